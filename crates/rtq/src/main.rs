@@ -1,0 +1,3 @@
+//! The `rtq` command.
+
+fn main() {}
