@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Sourced by the scripts here: where tools and state live, and how to fail and to wait.
+
+dev=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/rtq
+# install.sh links a program into $cache/bin only when the one on PATH is missing or won't do.
+export PATH=$cache/bin:$PATH:/usr/sbin:/sbin
+
+say() { echo "${0##*/}: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Prints the comment that opens the running script.
+usage() {
+  sed -n '1d; /^#/!q; s/^# \{0,1\}//p' "$0" >&2
+  exit 2
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# within SECONDS CMD...: succeeds as soon as CMD does, and fails when the time is up.
+within() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.2
+  done
+}
+
+install_tools() { "$dev/install.sh" "$@"; }

@@ -1,0 +1,136 @@
+#!/usr/bin/env bash
+# Installs what the build, the tests and the demo need. What is already there and works is kept.
+#
+#   install.sh GROUP...
+#
+#   build           a C and C++ toolchain, and the libraries that librdkafka links
+#   python          a virtual environment with the packages of requirements.txt
+#   kafka           Java, and Apache Kafka's jars
+#   s3              SeaweedFS
+#   clients         kubectl and Helm
+#   control-plane   etcd and the Kubernetes servers
+#   nodes           kubelet, containerd, cluster DNS and the network tools
+#   lint            ShellCheck, rustfmt and Clippy
+#
+# Debian's packages go into the system; the rest goes under ${XDG_CACHE_HOME:-~/.cache}/rtq.
+set -euo pipefail
+# shellcheck source=dev/env.sh
+source "$(dirname "$0")/env.sh"
+
+readonly kubernetes=1.34.3
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || die "'$*' failed:"$'\n'"$(tail -n 30 <<<"$output")"
+}
+
+# reports PATTERN CMD...: whether CMD runs and prints a match.
+reports() {
+  local pattern=$1 output
+  shift
+  output=$("$@" 2>&1) && grep -qE "$pattern" <<<"$output"
+}
+
+from_debian() {
+  has apt-get || die "there is no apt-get here; install your system's equivalent of: $*"
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID)); then
+    sudo -n true 2>/dev/null || die "run this first: sudo apt-get install --no-install-recommends $*"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  say "installing Debian's $*"
+  # Another group's install may hold the lock on the package lists, which apt-get doesn't wait for.
+  within 30 "${as_root[@]}" apt-get update || quietly "${as_root[@]}" apt-get update
+  quietly "${as_root[@]}" apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "$@"
+}
+
+# from_conda PACKAGE=VERSION PROGRAM...
+from_conda() {
+  local package=$1 prefix=$cache/conda/${1/=/-} program
+  shift
+  has micromamba || die "$1 is missing or too old: put $package on PATH, or install micromamba, which fetches it from conda-forge"
+  say "installing $package from conda-forge"
+  rm -rf "$prefix"
+  quietly micromamba create --yes --root-prefix "$cache/mamba" --prefix "$prefix" \
+    --override-channels --channel conda-forge "$package"
+  mkdir -p "$cache/bin"
+  for program; do ln -sf "$prefix/bin/$program" "$cache/bin/"; done
+}
+
+install_build() {
+  has cargo || die "cargo not found; install Rust with rustup"
+  if ! { has c++ && has make && pkg-config --exists openssl zlib 2>/dev/null; }; then
+    from_debian g++ make pkg-config libssl-dev zlib1g-dev
+  fi
+}
+
+install_python() {
+  local venv=$cache/venv
+  ! cmp -s "$dev/requirements.txt" "$venv/requirements.txt" || return 0
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || die "Python 3.11 or later must be on PATH as python3"
+  python3 -c 'import ensurepip' 2>/dev/null || from_debian python3-venv
+  say "installing Python packages into $venv"
+  quietly python3 -m venv "$venv"
+  quietly "$venv/bin/pip" install --no-deps --no-compile --requirement "$dev/requirements.txt"
+  cp "$dev/requirements.txt" "$venv/"
+}
+
+install_kafka() {
+  reports 'version "(1[7-9]|[2-9][0-9])' java -version || from_debian default-jre-headless
+  ! cmp -s "$dev/kafka-pom.xml" "$cache/kafka/pom.xml" || return 0
+  has mvn || from_debian maven
+  say "installing Apache Kafka with Maven"
+  rm -rf "$cache/kafka"
+  MAVEN_OPTS="${MAVEN_OPTS:-} -XX:TieredStopAtLevel=1" quietly mvn --batch-mode --quiet --file "$dev/kafka-pom.xml" \
+    -Dmaven.repo.local="$cache/maven" -DoutputDirectory="$cache/kafka/libs" dependency:copy-dependencies
+  cp "$dev/kafka-pom.xml" "$cache/kafka/pom.xml"
+}
+
+install_s3() {
+  has curl || from_debian curl
+  # Checkpoints need create-only writes, which this version is known to serve.
+  reports ' 4\.(1[89]|[2-9][0-9]) ' weed version || from_conda seaweedfs=4.18 weed
+}
+
+install_clients() {
+  # kubectl supports servers one minor version either side of its own.
+  reports 'Version: v1\.3[3-5]\.' kubectl version --client || from_conda kubernetes-client=$kubernetes kubectl
+  reports '^v[34]\.' helm version --short || from_conda kubernetes-helm=4.2.0 helm
+}
+
+install_control_plane() {
+  install_clients
+  reports '^OpenSSL [3-9]' openssl version || from_debian openssl
+  reports 'etcd Version: 3\.[4-9]' etcd --version || from_conda etcd=3.4.16 etcd
+  reports 'v1\.34\.' kube-apiserver --version ||
+    from_conda kubernetes-server=$kubernetes kube-apiserver kube-controller-manager kube-scheduler
+}
+
+install_nodes() {
+  local missing=()
+  install_control_plane
+  reports 'v1\.34\.' kubelet --version || from_conda kubernetes-node=$kubernetes kubelet kube-proxy
+  has coredns || from_conda coredns=1.8.4 coredns
+  { has containerd && has ctr; } || missing+=(containerd)
+  has runc || missing+=(runc)
+  has nft || missing+=(nftables)
+  has ip || missing+=(iproute2)
+  has jq || missing+=(jq)
+  { has busybox && ! ldd "$(command -v busybox)" &>/dev/null; } || missing+=(busybox-static)
+  [[ -x ${CLUSTER_CNI_BIN:-/usr/lib/cni}/ptp ]] || missing+=(containernetworking-plugins)
+  if ((${#missing[@]})); then from_debian "${missing[@]}"; fi
+}
+
+install_lint() {
+  has shellcheck || from_debian shellcheck
+  { cargo fmt --version && cargo clippy --version; } &>/dev/null || quietly rustup component add rustfmt clippy
+}
+
+(($#)) || usage
+for group; do
+  case $group in
+    build | python | kafka | s3 | clients | control-plane | nodes | lint) "install_${group/-/_}" ;;
+    *) usage ;;
+  esac
+done
