@@ -1,0 +1,55 @@
+//! The CustomResourceDefinition that the types generate.
+
+use kube::CustomResourceExt;
+use serde_json::{Value, json};
+
+use crate::RealTimeQuery;
+
+/// The CRD, as `crds/` holds it.
+pub fn custom_resource_definition() -> Value {
+    let mut crd = json!(RealTimeQuery::crd());
+    let version = &mut crd["spec"]["versions"][0];
+    version["additionalPrinterColumns"] = json!([
+        {"name": "Phase", "type": "string", "jsonPath": ".status.phase"},
+        {"name": "Slots", "type": "string", "jsonPath": ".status.slots"},
+        {"name": "Workers", "type": "string", "jsonPath": ".status.workers"},
+        {"name": "Checkpoint", "type": "integer", "jsonPath": ".status.checkpoint.batchId"},
+        {"name": "Lag", "type": "integer", "jsonPath": ".status.lag"},
+        {"name": "P99", "type": "string", "jsonPath": ".status.p99"},
+        {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+        {"name": "Message", "type": "string", "priority": 1,
+         "jsonPath": ".status.conditions[?(@.type==\"Ready\")].message"},
+    ]);
+    let schema = &mut version["schema"]["openAPIV3Schema"];
+    tidy(schema);
+    // Without a status, kstatus would read a query that no operator has seen as healthy.
+    schema["properties"]["status"]["default"] = json!({"observedGeneration": -1});
+    crd
+}
+
+/// Removes what the API server refuses or warns about, and unwraps descriptions.
+fn tidy(schema: &mut Value) {
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
+    if schema.get("additionalProperties") == Some(&json!(false)) {
+        schema.shift_remove("additionalProperties");
+    }
+    // The API server then drops a field that is null, as a manifest's empty `sql:` is.
+    schema.shift_remove("nullable");
+    match schema.get("format").and_then(Value::as_str) {
+        Some("uint32") => drop(schema.insert("format".into(), json!("int32"))),
+        Some("uint64") => drop(schema.insert("format".into(), json!("int64"))),
+        _ => {}
+    }
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    for (keyword, child) in schema {
+        match (keyword.as_str(), child) {
+            ("properties", Value::Object(fields)) => fields.values_mut().for_each(tidy),
+            ("items" | "additionalProperties", child) => tidy(child),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A running query's rates, offsets, state and latency, under Spark's names.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The most partitions of one source whose offsets are listed, so that status stays small.
+pub const MAX_LISTED_OFFSETS: usize = 32;
+
+/// The whole query's progress over its last checkpoint interval.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    /// Records read in the interval.
+    pub num_input_rows: u64,
+    /// The rate at which records reached the sources.
+    pub input_rows_per_second: f64,
+    /// The rate at which records were read.
+    pub processed_rows_per_second: f64,
+    /// Records sent to the dead-letter topic.
+    pub num_dead_letters: u64,
+    /// The watermark, if the query has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event_time: Option<EventTimeProgress>,
+    /// Each source's progress.
+    pub sources: Vec<SourceProgress>,
+    /// Each stateful operator's state.
+    pub state_operators: Vec<StateOperatorProgress>,
+    /// What the sink wrote.
+    pub sink: SinkProgress,
+    /// Latency percentiles, in milliseconds, if any record was measured in the interval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latencies: Option<Latencies>,
+}
+
+/// Event time.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EventTimeProgress {
+    /// The lowest watermark of the sources.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Time>")]
+    pub watermark: Option<Timestamp>,
+    /// Rows dated too far in the future to move the watermark.
+    pub num_future_rows: u64,
+}
+
+/// One source's progress.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SourceProgress {
+    /// The source's name.
+    pub name: String,
+    /// Records read in the interval.
+    pub num_input_rows: u64,
+    /// Records not yet read, over all partitions, once that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<u64>,
+    /// Records that were deleted before they were read, with `failOnDataLoss: false`.
+    pub num_lost_records: u64,
+    /// The number of partitions being read.
+    pub num_partitions: u32,
+    /// The next offset to read, by `TOPIC-PARTITION`, for at most 32 partitions.
+    pub offsets: BTreeMap<String, i64>,
+}
+
+/// One stateful operator's state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StateOperatorProgress {
+    /// The step and the operator within it, such as `sql/aggregate-0`.
+    pub operator_name: String,
+    /// Keys in its state.
+    pub num_rows_total: u64,
+    /// Memory that its state takes, over all workers.
+    pub memory_used_bytes: u64,
+    /// Rows that arrived behind the watermark.
+    pub num_rows_dropped_by_watermark: u64,
+}
+
+/// What the sink wrote.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SinkProgress {
+    /// Rows written in the interval.
+    pub num_output_rows: u64,
+}
+
+/// Latency percentiles, in milliseconds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Latencies {
+    /// From reading a record to writing its result.
+    pub processing_latency_ms: Percentiles,
+    /// From a record's Kafka timestamp to reading it.
+    pub source_queuing_latency_ms: Percentiles,
+    /// From a record's Kafka timestamp to writing its result.
+    pub e2e_latency_ms: Percentiles,
+}
+
+/// Percentiles of a latency.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub struct Percentiles {
+    /// The minimum.
+    pub p0: f64,
+    /// The median.
+    pub p50: f64,
+    /// The 90th percentile.
+    pub p90: f64,
+    /// The 95th percentile.
+    pub p95: f64,
+    /// The 99th percentile.
+    pub p99: f64,
+}

@@ -1,0 +1,169 @@
+//! What a user asks for.
+//!
+//! Durations, quantities and choices stay text here, so that validation can report every mistake at
+//! once instead of the API server refusing the first.
+
+mod pod;
+mod sink;
+mod source;
+mod step;
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::RealTimeQueryStatus;
+pub use pod::*;
+pub use sink::*;
+pub use source::*;
+pub use step::*;
+
+/// A streaming query: records from Kafka, through Spark SQL, to a sink.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "rtq.dev",
+    version = "v1alpha1",
+    kind = "RealTimeQuery",
+    plural = "realtimequeries",
+    shortname = "rtq",
+    namespaced,
+    status = "RealTimeQueryStatus",
+    derive = "PartialEq",
+    doc = "A streaming query that runs continuously on worker pods sized to fit it."
+)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RealTimeQuerySpec {
+    /// The connection that Kafka sources and sinks share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kafka: Option<KafkaConnection>,
+    /// The streams that the query reads, by name.
+    #[schemars(length(min = 1, max = 64))]
+    pub sources: Vec<Source>,
+    /// Small reference tables to join.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64))]
+    pub tables: Vec<Table>,
+    /// Named relations that later steps and `sql` read. State belongs to its step's name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 256))]
+    pub steps: Vec<Step>,
+    /// One Spark SQL SELECT, whose result goes to the sink. Default: all of the last step, or of
+    /// the only source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sql: Option<String>,
+    /// Where the result goes. Required on a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sink: Option<Sink>,
+    /// Where a record goes that can't be decoded, evaluated or written. Without it, such a record
+    /// stops the query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dead_letter: Option<DeadLetter>,
+    /// How the query runs. Default: `realTime: 5 seconds`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+    /// Spark's output mode. A real-time query supports only `update`, the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_mode: Option<String>,
+    /// Tasks in each stage after a shuffle. Default: the number of source tasks, at most 16.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub shuffle_partitions: Option<u32>,
+    /// Where offsets and state are kept: `s3://`, `gs://`, `abfss://` or `pvc://CLAIM/PATH`.
+    /// Required on a cluster, unless the operator has a default root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint_location: Option<String>,
+    /// Retention of checkpoints, and how to reach their store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<CheckpointSettings>,
+    /// Rewinds the query or drops state, once for each new `id`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reset: Option<Reset>,
+    /// The SQL time zone, such as `Europe/Paris`. Default: `UTC`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
+    /// How task slots become worker pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compute: Option<Compute>,
+    /// Settings for the query's pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod: Option<PodSettings>,
+    /// Take a checkpoint, then free the pods. Default: false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub suspend: bool,
+}
+
+/// How to reach a Kafka cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct KafkaConnection {
+    /// Brokers to start from, as `host:port`, separated by commas.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bootstrap_servers: Option<String>,
+    /// Settings for librdkafka. A credential here is refused.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub properties: BTreeMap<String, String>,
+}
+
+/// How the query runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Trigger {
+    /// Process each record as it arrives, and take a checkpoint at this interval, such as
+    /// `5 seconds` or `250ms`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub real_time: Option<String>,
+}
+
+/// Retention of checkpoints, and how to reach their store.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CheckpointSettings {
+    /// How far back checkpoints are kept; older ones are thinned. Default: `1 day`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retain: Option<String>,
+    /// Settings for the object store, such as `aws_endpoint`. Credentials go in `pod.env`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub options: BTreeMap<String, String>,
+}
+
+/// A one-off change to the query's offsets or state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "(has(self.toCheckpoint) ? 1 : 0) + (has(self.fromLocation) ? 1 : 0) + (has(self.toStartingOffsets) && self.toStartingOffsets ? 1 : 0) <= 1",
+    "message": "set at most one of toCheckpoint, fromLocation and toStartingOffsets",
+}]))]
+pub struct Reset {
+    /// Any text. A reset is applied once for each new id, so applying the manifest again is harmless.
+    #[schemars(length(min = 1))]
+    pub id: String,
+    /// Go back to the checkpoint with this batch id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_checkpoint: Option<u64>,
+    /// Start from the latest checkpoint of another location.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_location: Option<String>,
+    /// Drop all state, and read from the sources' starting offsets again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub to_starting_offsets: bool,
+    /// Steps whose state is dropped, while offsets are kept. The main query is `sql`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drop_state: Vec<String>,
+}
+
+/// Any settings at all, kept so that validation can refuse their field by name. The API server would
+/// silently prune a field that the schema lacks.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Unsupported(#[schemars(schema_with = "crate::schema::anything")] pub serde_json::Value);
+
+fn names_set<const N: usize>(
+    fields: [(&'static str, &Option<Unsupported>); N],
+) -> Vec<&'static str> {
+    fields
+        .into_iter()
+        .filter_map(|(name, value)| value.as_ref().map(|_| name))
+        .collect()
+}

@@ -1,0 +1,118 @@
+//! Where a query's results and its bad records go.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{KafkaConnection, Unsupported, names_set};
+
+/// Where the result goes: one of `kafka` and `console`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "!(has(self.kafka) && has(self.console))",
+    "message": "set only one of kafka and console",
+}]))]
+pub struct Sink {
+    /// Write to Kafka.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kafka: Option<KafkaSink>,
+    /// Print each row as a line of JSON on the workers' standard output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub console: Option<ConsoleSink>,
+    /// How a row becomes a record's value: `json`. Without it the columns are Spark's: `value`, and
+    /// optionally `key`, `topic`, `partition` and `headers`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<String>,
+    /// The columns of the record key: one as its text or bytes, several as a JSON object. Default:
+    /// the keys of the last aggregate, so that one key's updates stay in order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Vec<String>>,
+    /// A column that names each record's topic, and is left out of the value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic_column: Option<String>,
+    /// A column that holds each record's headers, and is left out of the value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headers_column: Option<String>,
+    /// A boolean column. A row in which it is true is written as a tombstone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delete_when: Option<String>,
+    /// Not supported in real-time mode; refused by validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delta: Option<Unsupported>,
+    /// Not supported in real-time mode; refused by validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<Unsupported>,
+    /// Not supported in real-time mode; refused by validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pubsub: Option<Unsupported>,
+    /// Not supported in real-time mode; refused by validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pulsar: Option<Unsupported>,
+    /// Not supported in real-time mode; refused by validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foreach_batch: Option<Unsupported>,
+}
+
+impl Sink {
+    /// The fields that are set although they exist only to be refused.
+    pub fn unsupported(&self) -> Vec<&'static str> {
+        names_set([
+            ("delta", &self.delta),
+            ("files", &self.files),
+            ("pubsub", &self.pubsub),
+            ("pulsar", &self.pulsar),
+            ("foreachBatch", &self.foreach_batch),
+        ])
+    }
+}
+
+/// A Kafka topic to write to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct KafkaSink {
+    /// Brokers for this topic. Default: `spec.kafka.bootstrapServers`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bootstrap_servers: Option<String>,
+    /// Settings for librdkafka, over those of `spec.kafka`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub properties: BTreeMap<String, String>,
+    /// The topic, which must exist. A sink may leave it out if a column names each record's topic.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+}
+
+impl KafkaSink {
+    /// What this sink sets of its connection, before merging with `spec.kafka`.
+    pub fn connection(&self) -> KafkaConnection {
+        KafkaConnection {
+            bootstrap_servers: self.bootstrap_servers.clone(),
+            properties: self.properties.clone(),
+        }
+    }
+}
+
+/// The workers' standard output. It has no settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConsoleSink {}
+
+/// Where a record goes that can't be decoded, evaluated or written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.kafka.topic)",
+    "message": "set kafka.topic",
+}]))]
+pub struct DeadLetter {
+    /// The topic for such records. Their cause and origin go in headers.
+    pub kafka: KafkaSink,
+    /// The query stops when more records than this go there in a minute. Default: 1000.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub max_per_minute: Option<u32>,
+    /// Also send rows that arrive behind the watermark. Default: false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub late_rows: bool,
+}

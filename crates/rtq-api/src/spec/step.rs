@@ -1,0 +1,68 @@
+//! The named relations between a query's sources and its result.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Unsupported, names_set};
+
+/// A named relation: one of `sql`, `dropDuplicates` and `repartition`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "(has(self.sql) ? 1 : 0) + (has(self.dropDuplicates) ? 1 : 0) + (has(self.repartition) ? 1 : 0) <= 1",
+    "message": "set only one of sql, dropDuplicates and repartition",
+}]))]
+pub struct Step {
+    /// The name that later steps and `sql` read this step by, and that its state is stored under.
+    #[schemars(length(min = 1))]
+    pub name: String,
+    /// The relation that `dropDuplicates` or `repartition` reads. Default: the step before, or the
+    /// only source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// One Spark SQL SELECT.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sql: Option<String>,
+    /// Keep the first row of each key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drop_duplicates: Option<DropDuplicates>,
+    /// Shuffle rows to a new stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repartition: Option<Repartition>,
+    /// Not supported in real-time mode; refused by validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub map_partitions: Option<Unsupported>,
+}
+
+impl Step {
+    /// The fields that are set although they exist only to be refused.
+    pub fn unsupported(&self) -> Vec<&'static str> {
+        names_set([("mapPartitions", &self.map_partitions)])
+    }
+}
+
+/// Keeps the first row of each key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct DropDuplicates {
+    /// The columns that identify a row. Default: all of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
+    /// Forget a key once the watermark's delay has passed, as Spark's
+    /// `dropDuplicatesWithinWatermark` does. Default: false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub within_watermark: bool,
+}
+
+/// Shuffles rows to a new stage.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Repartition {
+    /// Tasks in the new stage. Default: `shufflePartitions`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub partitions: Option<u32>,
+    /// The columns whose values choose a row's task. Default: rows go to the tasks in turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<String>,
+}

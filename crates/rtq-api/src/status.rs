@@ -1,0 +1,199 @@
+//! What the operator reports about a query.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Fault, Progress, RecordId};
+
+/// What the operator last saw of the query. The checkpoint store is the truth; this is a view.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RealTimeQueryStatus {
+    /// The generation that this status describes; -1 until the operator has looked at the query.
+    #[serde(default = "unobserved")]
+    pub observed_generation: i64,
+    /// The generation that the workers run. It lags after an edit that was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running_generation: Option<i64>,
+    /// Pending, Invalid, Starting, Running, Recovering, Suspended or Failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
+    /// Ready, Reconciling and Stalled, as kstatus reads them; and Valid and Degraded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// Everything that is wrong with the spec, or that preflight found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub validation_errors: Vec<ValidationError>,
+    /// What is allowed but may surprise, such as state that can grow without bound.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<ValidationError>,
+    /// The stages, slots and workers of the running spec.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanStatus>,
+    /// Available and required task slots, such as `28/28`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slots: Option<String>,
+    /// Available and required workers, such as `4/4`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workers: Option<String>,
+    /// Records that have reached the sources and are not yet read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<u64>,
+    /// The 99th percentile of end-to-end latency, such as `2.1ms`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p99: Option<String>,
+    /// The last committed checkpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<CheckpointStatus>,
+    /// Rates, offsets, state and latency, under Spark's names. Written at most every 10 seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_progress: Option<Progress>,
+    /// The last failure at run time. It stays after the query has recovered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<LastError>,
+}
+
+fn unobserved() -> i64 {
+    -1
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Phase {
+    Pending,
+    Invalid,
+    Starting,
+    Running,
+    Recovering,
+    Suspended,
+    Failed,
+}
+
+/// Something wrong with a spec, or worth a warning.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ValidationError {
+    /// Spark's error condition where there is one, else a name in that style.
+    pub code: String,
+    /// The path of the field, such as `spec.sources[0].schema`.
+    pub field: String,
+    /// The cause, and what to do.
+    pub message: String,
+    /// The line within the field's text, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The column within that line, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+}
+
+impl ValidationError {
+    pub fn new(
+        code: impl Into<String>,
+        field: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            code: code.into(),
+            field: field.into(),
+            message: message.into(),
+            line: None,
+            column: None,
+        }
+    }
+
+    /// Points at a place within the field's text.
+    pub fn at(self, line: u32, column: u32) -> Self {
+        Self {
+            line: Some(line),
+            column: Some(column),
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for ValidationError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}", self.code, self.field)?;
+        if let (Some(line), Some(column)) = (self.line, self.column) {
+            write!(f, ", line {line}, column {column}")?;
+        }
+        write!(f, ": {}", self.message)
+    }
+}
+
+impl std::error::Error for ValidationError {}
+
+/// The stages, slots and workers of a query.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanStatus {
+    /// The stages, which all run at once.
+    pub stages: Vec<StageStatus>,
+    /// The sum of the tasks of all stages.
+    pub required_slots: u32,
+    /// How many of the required slots are in workers that are up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub available_slots: Option<u32>,
+    /// The number of worker pods.
+    pub workers: u32,
+    /// Task slots in each worker.
+    pub slots_per_worker: u32,
+    /// Whether workers use the engine's low-latency settings.
+    pub real_time_mode: bool,
+}
+
+/// The operators between two shuffles.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StageStatus {
+    /// The stage's number, from 0.
+    pub id: u32,
+    /// Its tasks, each of which takes a slot.
+    pub tasks: u32,
+    /// What each task does, in order.
+    pub operators: Vec<String>,
+}
+
+/// A committed checkpoint.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckpointStatus {
+    /// Its number, which only grows.
+    pub batch_id: u64,
+    /// When it was committed.
+    #[schemars(with = "Time")]
+    pub time: Timestamp,
+    /// How long it took.
+    pub duration_ms: u64,
+    /// The size of the state that it holds.
+    pub size_bytes: u64,
+}
+
+/// A failure at run time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LastError {
+    /// Spark's error condition where there is one, else a name in that style.
+    pub code: String,
+    /// The cause, and what to do. Never a record's contents.
+    pub message: String,
+    /// When it happened.
+    #[schemars(with = "Time")]
+    pub time: Timestamp,
+    /// The record that caused it, ready to paste into its source's `skip`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<RecordId>,
+}
+
+impl LastError {
+    pub fn new(fault: Fault, time: Timestamp) -> Self {
+        Self {
+            code: fault.code,
+            message: fault.message,
+            time,
+            record: fault.record,
+        }
+    }
+}

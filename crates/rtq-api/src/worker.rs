@@ -1,0 +1,157 @@
+//! The versioned JSON that passes between the operator and a query's pods.
+//!
+//! Pods outlive operator upgrades, so readers ignore fields that they don't know, and a field
+//! added later must have a default.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CheckpointStatus, Fault, LastError, Progress, RealTimeQuerySpec, ValidationError};
+
+/// The `version` of the messages below.
+pub const VERSION: u32 = 1;
+/// Where a worker serves `GET /status` and `GET /healthz`.
+pub const HTTP_PORT: u16 = 8080;
+/// Where a worker listens for its peers.
+pub const PEER_PORT: u16 = 7077;
+/// The DNS name in the certificate that a query's workers share.
+pub const TLS_NAME: &str = "rtq-worker";
+/// The kubelet keeps no more of a container's termination message.
+const MAX_MESSAGE_BYTES: usize = 4096;
+
+/// What planning needs to know of the world outside the spec.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facts {
+    /// The partition count of each source, by its name.
+    pub partitions: BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QueryId {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+}
+
+/// All that a worker or a preflight pod is told about its query.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkerConfig {
+    pub version: u32,
+    pub query: QueryId,
+    pub revision: String,
+    /// With its defaults frozen.
+    pub spec: RealTimeQuerySpec,
+    /// Empty for preflight, which finds them.
+    pub facts: Facts,
+    pub real_time_mode: bool,
+    /// An object store's URL, or `file://` where a `pvc://` location is mounted.
+    pub checkpoint_location: String,
+    /// `reset.fromLocation`, in the same form.
+    pub reset_location: Option<String>,
+    /// Where each table's `configMapKeyRef` is mounted, by the table's name.
+    pub table_files: BTreeMap<String, PathBuf>,
+    pub memory_limit_bytes: u64,
+}
+
+/// The workers of one attempt at running the query.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Roster {
+    /// Grows with every change of members and every restart, for the whole life of a checkpoint location.
+    pub generation: u64,
+    pub members: Vec<Member>,
+    /// Asks for a last checkpoint, after which workers report `Stopped`.
+    #[serde(default)]
+    pub stop: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    /// The pod's UID.
+    pub id: String,
+    pub address: SocketAddr,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WorkerState {
+    /// It has no roster that names it.
+    #[default]
+    Waiting,
+    Connecting,
+    Restoring,
+    Running,
+    /// It took the last checkpoint that the roster asked for.
+    Stopped,
+    /// It met an error that would recur, and stays parked until the roster's generation changes.
+    Failed,
+}
+
+/// A worker's answer to `GET /status`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkerReport {
+    pub version: u32,
+    pub revision: String,
+    pub roster_generation: Option<u64>,
+    pub state: WorkerState,
+    /// Why it failed, or the outage that it is retrying after, which the next commit clears.
+    pub fault: Option<LastError>,
+    /// What is amiss while it runs, such as a stale table.
+    pub degraded: Vec<Fault>,
+    /// The whole query's, from member 0 only.
+    pub checkpoint: Option<CheckpointStatus>,
+    /// The whole query's, from member 0 only.
+    pub progress: Option<Progress>,
+}
+
+/// What a preflight pod found.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PreflightReport {
+    pub version: u32,
+    pub facts: Facts,
+    pub errors: Vec<ValidationError>,
+}
+
+impl PreflightReport {
+    /// The report as JSON that fits a termination message. What doesn't fit is shortened or left
+    /// out, but a report with errors always keeps one, and one whose facts don't fit gains one.
+    pub fn to_message(&self) -> String {
+        let mut report = self.clone();
+        loop {
+            let message = serde_json::to_string(&report).expect("a report is plain data");
+            if message.len() <= MAX_MESSAGE_BYTES {
+                return message;
+            }
+            report.shrink();
+        }
+    }
+
+    fn shrink(&mut self) {
+        // Two texts of this length fit even if JSON escapes every byte as six.
+        const SHORT: usize = 300;
+        let texts = self
+            .errors
+            .iter_mut()
+            .flat_map(|it| [&mut it.message, &mut it.field]);
+        if self.facts.partitions.is_empty() {
+            match texts.max_by_key(|text| text.len()) {
+                Some(text) if text.len() > SHORT => {
+                    text.truncate(text.floor_char_boundary(SHORT.max(text.len() / 2)))
+                }
+                _ => drop(self.errors.pop()),
+            }
+            return;
+        }
+        self.facts = Facts::default();
+        if self.errors.is_empty() {
+            self.errors.push(ValidationError::new(
+                "PREFLIGHT_REPORT_TOO_LARGE",
+                "spec.sources",
+                "The sources' names and partition counts take more than 4 KiB. Shorten the names.",
+            ));
+        }
+    }
+}
