@@ -132,11 +132,11 @@ impl PreflightReport {
     fn shrink(&mut self) {
         // Two texts of this length fit even if JSON escapes every byte as six.
         const SHORT: usize = 300;
-        let texts = self
-            .errors
-            .iter_mut()
-            .flat_map(|it| [&mut it.message, &mut it.field]);
         if self.facts.partitions.is_empty() {
+            let texts = self
+                .errors
+                .iter_mut()
+                .flat_map(|it| [&mut it.message, &mut it.field]);
             match texts.max_by_key(|text| text.len()) {
                 Some(text) if text.len() > SHORT => {
                     text.truncate(text.floor_char_boundary(SHORT.max(text.len() / 2)))

@@ -1,0 +1,40 @@
+//! Messages between the operator and its pods.
+
+use rtq_api::worker::{PreflightReport, VERSION};
+use rtq_api::{Facts, ValidationError};
+
+fn through_message(facts: Facts, errors: Vec<ValidationError>) -> PreflightReport {
+    let message = PreflightReport {
+        version: VERSION,
+        facts,
+        errors,
+    }
+    .to_message();
+    assert!(message.len() <= 4096);
+    serde_json::from_str(&message).unwrap()
+}
+
+#[test]
+fn a_small_preflight_report_arrives_whole() {
+    let facts = Facts {
+        partitions: [("payments".to_owned(), 8)].into(),
+    };
+    let errors = vec![ValidationError::new("CODE", "spec.sink", "no such topic")];
+    let report = through_message(facts.clone(), errors.clone());
+    assert_eq!((report.facts, report.errors), (facts, errors));
+}
+
+#[test]
+fn a_long_preflight_report_keeps_its_first_error() {
+    let errors =
+        (0..50).map(|n| ValidationError::new(format!("CODE_{n}"), "spec", "é\u{1}".repeat(3000)));
+    let report = through_message(Facts::default(), errors.collect());
+    assert_eq!(report.errors[0].code, "CODE_0");
+}
+
+#[test]
+fn facts_that_do_not_fit_become_an_error() {
+    let partitions = (0..64).map(|n| (format!("{n:0>100}"), 1)).collect();
+    let report = through_message(Facts { partitions }, Vec::new());
+    assert_eq!(report.errors[0].code, "PREFLIGHT_REPORT_TOO_LARGE");
+}
