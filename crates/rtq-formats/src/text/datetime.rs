@@ -1,0 +1,137 @@
+//! Dates and timestamps as text, in the spellings that `CAST` reads and writes.
+
+use std::ops::RangeInclusive;
+
+use super::{
+    Output, fraction_micros, split_digits, split_sign, trim, write_fraction, write_padded,
+};
+use crate::Zone;
+use crate::calendar::{Date, Local, time_of_day};
+
+/// Writes `2024-02-29`.
+pub fn write_date(days: i32, out: &mut impl Output) {
+    let date = Date::from_days(days);
+    if !(0..=9999).contains(&date.year) {
+        out.put(if date.year < 0 { "-" } else { "+" });
+    }
+    write_padded(date.year, 4, out);
+    for part in [date.month, date.day] {
+        out.put("-");
+        write_padded(part, 2, out);
+    }
+}
+
+/// Writes `2024-02-29 13:05:00.25`, as clocks in `zone` show it.
+pub fn write_timestamp(micros: i64, zone: &Zone, out: &mut impl Output) {
+    write_local(zone.local(micros), out);
+}
+
+pub fn write_timestamp_ntz(micros: i64, out: &mut impl Output) {
+    write_local(Local::from_micros(micros), out);
+}
+
+fn write_local(local: Local, out: &mut impl Output) {
+    write_date(local.days, out);
+    for (before, part) in [
+        (" ", local.hour()),
+        (":", local.minute()),
+        (":", local.second()),
+    ] {
+        out.put(before);
+        write_padded(part, 2, out);
+    }
+    write_fraction(local.fraction(), out);
+}
+
+/// Reads `yyyy[-m[-d]]`. After a whole date, anything may follow a space or a `T`.
+pub fn parse_date(text: &str) -> Option<i32> {
+    split_date(trim(text), 7)?.0.days()
+}
+
+/// Reads `yyyy[-m[-d[ h[:m[:s[.fraction][zone]]]]]]`, with a space or a `T`. A time alone is today's.
+pub fn parse_timestamp(text: &str, zone: &Zone) -> Option<i64> {
+    let trimmed = trim(text);
+    let (date, time) = match split_date(trimmed, 6) {
+        Some((date, time)) => (Some(date), time.unwrap_or("0")),
+        None if text.starts_with('T') => (None, &trimmed[1..]),
+        None if split_digits(trimmed).1.starts_with(':') => (None, trimmed),
+        None => return None,
+    };
+    let (time, named) = split_time(time)?;
+    let zone = named.as_ref().unwrap_or(zone);
+    let days = match date {
+        Some(date) => date.days()?,
+        None => zone.local(jiff::Timestamp::now().as_microsecond()).days,
+    };
+    zone.instant(Local { days, time })
+}
+
+/// As [`parse_timestamp`], but a date is required, and a zone is checked and then ignored.
+pub fn parse_timestamp_ntz(text: &str) -> Option<i64> {
+    parse_local(text)?.0.micros()
+}
+
+/// A date and time, and whether a zone followed them.
+pub(crate) fn parse_local(text: &str) -> Option<(Local, bool)> {
+    let (date, time) = split_date(trim(text), 6)?;
+    let (time, zone) = split_time(time.unwrap_or("0"))?;
+    Some((
+        Local {
+            days: date.days()?,
+            time,
+        },
+        zone.is_some(),
+    ))
+}
+
+/// The date at the start, and what follows its separator.
+fn split_date(text: &str, year_digits: usize) -> Option<(Date, Option<&str>)> {
+    let (negative, mut rest) = split_sign(text);
+    let year = take_number(&mut rest, 4..=year_digits)?;
+    let mut parts = [1, 1];
+    for part in &mut parts {
+        if !rest.is_empty() {
+            rest = rest.strip_prefix('-')?;
+            *part = take_number(&mut rest, 1..=2)?;
+        }
+    }
+    let time = if rest.is_empty() {
+        None
+    } else {
+        Some(rest.strip_prefix([' ', 'T'])?)
+    };
+    Some((
+        Date::new(if negative { -year } else { year }, parts[0], parts[1])?,
+        time,
+    ))
+}
+
+/// Microseconds since midnight, and the zone after them.
+fn split_time(mut rest: &str) -> Option<(i64, Option<Zone>)> {
+    let mut parts = [take_number(&mut rest, 1..=2)?, 0, 0];
+    for part in &mut parts[1..] {
+        if !rest.is_empty() {
+            rest = rest.strip_prefix(':')?;
+            *part = take_number(&mut rest, 1..=2)?;
+        }
+    }
+    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+    let zone = if rest.is_empty() {
+        None
+    } else {
+        Some(Zone::find(trim(rest))?)
+    };
+    let [hour, minute, second] = parts;
+    Some((
+        time_of_day(hour, minute, second, fraction_micros(fraction))?,
+        zone,
+    ))
+}
+
+fn take_number(text: &mut &str, length: RangeInclusive<usize>) -> Option<i32> {
+    let (digits, rest) = split_digits(text);
+    *text = rest;
+    length
+        .contains(&digits.len())
+        .then(|| digits.parse().ok())?
+}

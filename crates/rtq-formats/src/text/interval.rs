@@ -1,0 +1,172 @@
+//! ANSI intervals as text: `INTERVAL '1 02:03:04.5' DAY TO SECOND` and `INTERVAL '1-2' YEAR TO MONTH`.
+
+use super::{
+    Output, fraction_micros, split_digits, split_sign, trim, write_fraction, write_padded,
+};
+use crate::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum DayTimeField {
+    Day,
+    Hour,
+    Minute,
+    Second,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum YearMonthField {
+    Year,
+    Month,
+}
+
+struct Unit {
+    name: &'static str,
+    size: i64,
+    /// What is written between the unit before and this one.
+    separator: &'static str,
+    width: usize,
+}
+
+const DAY_TIME: [Unit; 4] = [
+    Unit {
+        name: "DAY",
+        size: MICROS_PER_DAY,
+        separator: "",
+        width: 1,
+    },
+    Unit {
+        name: "HOUR",
+        size: MICROS_PER_HOUR,
+        separator: " ",
+        width: 2,
+    },
+    Unit {
+        name: "MINUTE",
+        size: MICROS_PER_MINUTE,
+        separator: ":",
+        width: 2,
+    },
+    Unit {
+        name: "SECOND",
+        size: MICROS_PER_SECOND,
+        separator: ":",
+        width: 2,
+    },
+];
+const YEAR_MONTH: [Unit; 2] = [
+    Unit {
+        name: "YEAR",
+        size: 12,
+        separator: "",
+        width: 1,
+    },
+    Unit {
+        name: "MONTH",
+        size: 1,
+        separator: "-",
+        width: 1,
+    },
+];
+
+pub fn write_day_time(micros: i64, from: DayTimeField, to: DayTimeField, out: &mut impl Output) {
+    write(micros, &DAY_TIME[from as usize..=to as usize], out);
+}
+
+pub fn write_year_month(
+    months: i32,
+    from: YearMonthField,
+    to: YearMonthField,
+    out: &mut impl Output,
+) {
+    write(months.into(), &YEAR_MONTH[from as usize..=to as usize], out);
+}
+
+/// Reads a whole literal with these fields, or only its quoted part, as microseconds.
+pub fn parse_day_time(text: &str, from: DayTimeField, to: DayTimeField) -> Option<i64> {
+    parse(text, &DAY_TIME[from as usize..=to as usize])?
+        .try_into()
+        .ok()
+}
+
+/// Reads a whole literal with these fields, or only its quoted part, as months.
+pub fn parse_year_month(text: &str, from: YearMonthField, to: YearMonthField) -> Option<i32> {
+    parse(text, &YEAR_MONTH[from as usize..=to as usize])?
+        .try_into()
+        .ok()
+}
+
+fn write(value: i64, units: &[Unit], out: &mut impl Output) {
+    out.put(if value < 0 {
+        "INTERVAL '-"
+    } else {
+        "INTERVAL '"
+    });
+    let mut rest = value;
+    for (index, unit) in units.iter().enumerate() {
+        if index > 0 {
+            out.put(unit.separator);
+        }
+        write_padded(rest / unit.size, unit.width, out);
+        rest %= unit.size;
+        if unit.size == MICROS_PER_SECOND {
+            write_fraction(rest.abs() as i32, out);
+        }
+    }
+    out.put("'");
+    for word in qualifier(units) {
+        out.put(" ");
+        out.put(word);
+    }
+}
+
+fn qualifier(units: &[Unit]) -> impl Iterator<Item = &'static str> {
+    let words = [units[0].name, "TO", units[units.len() - 1].name];
+    words.into_iter().take(if units.len() == 1 { 1 } else { 3 })
+}
+
+fn parse(text: &str, units: &[Unit]) -> Option<i128> {
+    let text = trim(text);
+    let Some((before, rest)) = text.split_once('\'') else {
+        return parse_fields(text, units);
+    };
+    let (fields, after) = rest.split_once('\'')?;
+    let (keyword, sign) = before.split_at_checked("INTERVAL".len())?;
+    let words = after.split_whitespace().map(str::to_ascii_uppercase);
+    if !keyword.eq_ignore_ascii_case("INTERVAL") || !words.eq(qualifier(units)) {
+        return None;
+    }
+    match sign.trim() {
+        "" | "+" => parse_fields(fields, units),
+        "-" => parse_fields(fields, units).map(|value| -value),
+        _ => None,
+    }
+}
+
+fn parse_fields(text: &str, units: &[Unit]) -> Option<i128> {
+    let (negative, mut rest) = split_sign(text);
+    let mut total = 0;
+    for (index, unit) in units.iter().enumerate() {
+        let digits;
+        (digits, rest) = split_digits(if index == 0 {
+            rest
+        } else {
+            rest.strip_prefix(unit.separator)?
+        });
+        let amount = i128::from(digits.parse::<i64>().ok()?) * i128::from(unit.size);
+        if index > 0 && (digits.len() > 2 || amount >= units[index - 1].size.into()) {
+            return None;
+        }
+        total += amount;
+        if let (MICROS_PER_SECOND, Some(fraction)) = (unit.size, rest.strip_prefix('.')) {
+            let digits;
+            (digits, rest) = split_digits(fraction);
+            total += i128::from(
+                (1..=9)
+                    .contains(&digits.len())
+                    .then(|| fraction_micros(digits))?,
+            );
+        }
+    }
+    rest.is_empty()
+        .then_some(if negative { -total } else { total })
+}

@@ -1,0 +1,312 @@
+//! The parser of Spark's DDL for types and schemas.
+
+use std::collections::HashSet;
+
+use arrow::datatypes::{DataType, Fields};
+
+use super::{
+    DAY_TIME_INTERVAL, MAX_TYPE_DEPTH, TIMESTAMP_NTZ, YEAR_MONTH_INTERVAL, fields_of, json_schema,
+    list_of, map_of, timestamp, type_name,
+};
+use crate::FormatError;
+
+type Result<T> = std::result::Result<T, FormatError>;
+
+/// Reads columns: `id BIGINT, tags ARRAY<STRING>`, a `STRUCT<…>`, or Spark's JSON form of one.
+pub fn parse_schema(ddl: &str) -> Result<Fields> {
+    match parse_type_or_schema(ddl)? {
+        DataType::Struct(fields) => Ok(fields),
+        other => Err(syntax_error(format!(
+            "expected columns, each a name and a type, but found only the type {}",
+            type_name(&other)
+        ))),
+    }
+}
+
+/// Reads one type, such as `MAP<STRING, DECIMAL(10,2)>`.
+pub fn parse_type(ddl: &str) -> Result<DataType> {
+    let mut parser = Parser { ddl, rest: ddl };
+    let data_type = parser.data_type(0)?;
+    parser.end("the end of the type")?;
+    Ok(data_type)
+}
+
+/// Reads what `from_json` takes: a type, columns, or Spark's JSON form of a type.
+pub fn parse_type_or_schema(ddl: &str) -> Result<DataType> {
+    if ddl.trim_start().starts_with(['{', '"']) {
+        return json_schema::parse(ddl);
+    }
+    let as_type = parse_type(ddl);
+    let mut parser = Parser { ddl, rest: ddl };
+    if as_type.is_ok() || parser.word().is_some() && (parser.symbol('<') || parser.symbol('(')) {
+        return as_type;
+    }
+    parser.rest = ddl;
+    let fields = parser.fields(0)?;
+    parser.end("a comma")?;
+    Ok(DataType::Struct(fields))
+}
+
+fn syntax_error(message: String) -> FormatError {
+    FormatError::new("PARSE_SYNTAX_ERROR", message)
+}
+
+pub(super) fn distinct_fields(fields: Vec<(String, DataType)>) -> Result<Fields> {
+    let mut seen = HashSet::new();
+    if let Some((name, _)) = fields.iter().find(|(name, _)| !seen.insert(name)) {
+        let message = format!("the column `{name}` is declared twice");
+        return Err(FormatError::new("COLUMN_ALREADY_EXISTS", message));
+    }
+    Ok(fields_of(fields))
+}
+
+pub(super) fn check_depth(depth: usize) -> Result<()> {
+    if depth > MAX_TYPE_DEPTH {
+        let message = format!("a type may nest at most {MAX_TYPE_DEPTH} levels deep");
+        return Err(FormatError::new("LIMIT_EXCEEDED", message));
+    }
+    Ok(())
+}
+
+struct Parser<'a> {
+    ddl: &'a str,
+    rest: &'a str,
+}
+
+impl<'a> Parser<'a> {
+    fn fields(&mut self, depth: usize) -> Result<Fields> {
+        let mut fields = Vec::new();
+        loop {
+            let name = self.name()?;
+            self.symbol(':');
+            fields.push((name, self.data_type(depth)?));
+            // Spark's readers ignore NOT NULL too: any field of a record may be missing.
+            if self.keyword("NOT") && !self.keyword("NULL") {
+                return Err(self.expected("NULL"));
+            }
+            if self.keyword("COMMENT") {
+                self.comment_text()?;
+            }
+            if !self.symbol(',') {
+                return distinct_fields(fields);
+            }
+        }
+    }
+
+    fn data_type(&mut self, depth: usize) -> Result<DataType> {
+        check_depth(depth)?;
+        let word = self.word().ok_or_else(|| self.expected("a type"))?;
+        Ok(match word.to_ascii_uppercase().as_str() {
+            "VOID" => DataType::Null,
+            "BOOLEAN" => DataType::Boolean,
+            "TINYINT" | "BYTE" => DataType::Int8,
+            "SMALLINT" | "SHORT" => DataType::Int16,
+            "INT" | "INTEGER" => DataType::Int32,
+            "BIGINT" | "LONG" => DataType::Int64,
+            "FLOAT" | "REAL" => DataType::Float32,
+            "DOUBLE" => DataType::Float64,
+            "STRING" => DataType::Utf8,
+            "BINARY" => DataType::Binary,
+            "DATE" => DataType::Date32,
+            "TIMESTAMP" | "TIMESTAMP_LTZ" => timestamp(),
+            "TIMESTAMP_NTZ" => TIMESTAMP_NTZ,
+            "DECIMAL" | "DEC" | "NUMERIC" => self.decimal()?,
+            "INTERVAL" => self.interval()?,
+            "CHAR" | "CHARACTER" | "VARCHAR" => {
+                let message = format!("{word} can't be used in a schema; use STRING");
+                return Err(FormatError::new(
+                    "UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING",
+                    message,
+                ));
+            }
+            "ARRAY" => {
+                self.expect('<')?;
+                let element = self.data_type(depth + 1)?;
+                self.expect('>')?;
+                list_of(element)
+            }
+            "MAP" => {
+                self.expect('<')?;
+                let key = self.data_type(depth + 1)?;
+                self.expect(',')?;
+                let value = self.data_type(depth + 1)?;
+                self.expect('>')?;
+                map_of(key, value)
+            }
+            "STRUCT" => {
+                self.expect('<')?;
+                if self.symbol('>') {
+                    return Ok(DataType::Struct(Fields::empty()));
+                }
+                let fields = self.fields(depth + 1)?;
+                self.expect('>')?;
+                DataType::Struct(fields)
+            }
+            _ => {
+                let message = format!(
+                    "{word} is not a supported type; use BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, \
+                     DECIMAL(p,s), STRING, BINARY, DATE, TIMESTAMP, TIMESTAMP_NTZ, ARRAY, MAP or STRUCT"
+                );
+                return Err(FormatError::new("UNSUPPORTED_DATATYPE", message));
+            }
+        })
+    }
+
+    fn decimal(&mut self) -> Result<DataType> {
+        if !self.symbol('(') {
+            return Ok(DataType::Decimal128(10, 0));
+        }
+        let precision = self.number()?;
+        let scale = if self.symbol(',') { self.number()? } else { 0 };
+        self.expect(')')?;
+        if precision > 38 {
+            let message = format!("a DECIMAL has at most 38 digits, not {precision}");
+            return Err(FormatError::new(
+                "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+                message,
+            ));
+        }
+        if precision == 0 || scale > precision {
+            return Err(syntax_error(format!(
+                "DECIMAL({precision},{scale}) needs a precision of at least 1, and at least its scale"
+            )));
+        }
+        Ok(DataType::Decimal128(precision as u8, scale as i8))
+    }
+
+    /// A narrower interval, such as `INTERVAL HOUR`, reads and prints differently from these two.
+    fn interval(&mut self) -> Result<DataType> {
+        let start = self.rest;
+        for (from, to, data_type) in [
+            ("YEAR", "MONTH", YEAR_MONTH_INTERVAL),
+            ("DAY", "SECOND", DAY_TIME_INTERVAL),
+        ] {
+            if self.keyword(from) && self.keyword("TO") && self.keyword(to) {
+                return Ok(data_type);
+            }
+            self.rest = start;
+        }
+        let message = "a schema's intervals are INTERVAL YEAR TO MONTH and INTERVAL DAY TO SECOND";
+        Err(FormatError::new("UNSUPPORTED_DATATYPE", message))
+    }
+
+    fn name(&mut self) -> Result<String> {
+        if !self.symbol('`') {
+            return self
+                .word()
+                .map(str::to_owned)
+                .ok_or_else(|| self.expected("a column name"));
+        }
+        let mut name = String::new();
+        loop {
+            let (part, rest) = self
+                .rest
+                .split_once('`')
+                .ok_or_else(|| self.expected("a closing `"))?;
+            name.push_str(part);
+            self.rest = rest.strip_prefix('`').unwrap_or(rest);
+            if !rest.starts_with('`') {
+                return Ok(name);
+            }
+            name.push('`');
+        }
+    }
+
+    fn comment_text(&mut self) -> Result<()> {
+        let quote = ['\'', '"'].into_iter().find(|quote| self.symbol(*quote));
+        let quote = quote.ok_or_else(|| self.expected("a quoted comment"))?;
+        let mut chars = self.rest.chars();
+        while let Some(next) = chars.next() {
+            if next == '\\' || next == quote && chars.as_str().starts_with(quote) {
+                chars.next();
+            } else if next == quote {
+                self.rest = chars.as_str();
+                return Ok(());
+            }
+        }
+        Err(self.expected("a closing quote"))
+    }
+
+    fn number(&mut self) -> Result<u32> {
+        let start = self.rest;
+        self.word()
+            .and_then(|word| word.parse().ok())
+            .ok_or_else(|| {
+                self.rest = start;
+                self.expected("a number")
+            })
+    }
+
+    fn skip_space(&mut self) {
+        loop {
+            self.rest = self.rest.trim_start();
+            let end = match self.rest.get(..2) {
+                Some("--") => "\n",
+                Some("/*") => "*/",
+                _ => return,
+            };
+            self.rest = self.rest[2..].split_once(end).map_or("", |(_, rest)| rest);
+        }
+    }
+
+    fn word(&mut self) -> Option<&'a str> {
+        self.skip_space();
+        let end = self.rest.find(|c: char| !c.is_alphanumeric() && c != '_');
+        let (word, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        self.rest = rest;
+        (!word.is_empty()).then_some(word)
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        let start = self.rest;
+        let found = self
+            .word()
+            .is_some_and(|word| word.eq_ignore_ascii_case(keyword));
+        if !found {
+            self.rest = start;
+        }
+        found
+    }
+
+    fn symbol(&mut self, symbol: char) -> bool {
+        self.skip_space();
+        self.rest
+            .strip_prefix(symbol)
+            .map(|rest| self.rest = rest)
+            .is_some()
+    }
+
+    fn expect(&mut self, symbol: char) -> Result<()> {
+        if self.symbol(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("'{symbol}'")))
+        }
+    }
+
+    fn end(&mut self, otherwise: &str) -> Result<()> {
+        self.skip_space();
+        if self.rest.is_empty() {
+            Ok(())
+        } else {
+            Err(self.expected(otherwise))
+        }
+    }
+
+    fn expected(&self, what: &str) -> FormatError {
+        let rest = self.rest.trim_start();
+        if rest.is_empty() {
+            return syntax_error(format!("expected {what} at the end"));
+        }
+        let position = self.ddl[..self.ddl.len() - rest.len()].chars().count() + 1;
+        let near: String = rest.chars().take_while(|c| *c != '\n').take(20).collect();
+        let hint = if rest.starts_with(['-', '.', '@', '$', '/']) {
+            "; put a name that has such a character in `backticks`"
+        } else {
+            ""
+        };
+        syntax_error(format!(
+            "expected {what} at character {position}, near '{near}'{hint}"
+        ))
+    }
+}

@@ -1,0 +1,99 @@
+//! Spark's types as Arrow's: exactly one `DataType` for each, and their names.
+//!
+//! Every field is nullable, except a map's entries and keys. Nested fields have the names that
+//! Arrow's `ListBuilder` and `MapBuilder` give them.
+
+mod ddl;
+mod json_schema;
+
+use std::sync::{Arc, LazyLock};
+
+use arrow::datatypes::{DataType, Field, Fields, IntervalUnit, TimeUnit};
+
+pub use ddl::{parse_schema, parse_type, parse_type_or_schema};
+
+/// How deep a declared type may nest.
+pub const MAX_TYPE_DEPTH: usize = 64;
+
+/// TIMESTAMP: an instant. The session's zone is never part of the type.
+pub fn timestamp() -> DataType {
+    static UTC: LazyLock<Arc<str>> = LazyLock::new(|| "+00:00".into());
+    DataType::Timestamp(TimeUnit::Microsecond, Some(UTC.clone()))
+}
+
+pub const TIMESTAMP_NTZ: DataType = DataType::Timestamp(TimeUnit::Microsecond, None);
+pub const DAY_TIME_INTERVAL: DataType = DataType::Duration(TimeUnit::Microsecond);
+pub const YEAR_MONTH_INTERVAL: DataType = DataType::Interval(IntervalUnit::YearMonth);
+
+pub fn list_of(element: DataType) -> DataType {
+    DataType::new_list(element, true)
+}
+
+pub fn map_of(key: DataType, value: DataType) -> DataType {
+    let entry = Fields::from(vec![
+        Field::new("key", key, false),
+        Field::new("value", value, true),
+    ]);
+    DataType::Map(
+        Arc::new(Field::new("entries", DataType::Struct(entry), false)),
+        false,
+    )
+}
+
+pub fn struct_of<N: Into<String>>(fields: impl IntoIterator<Item = (N, DataType)>) -> DataType {
+    DataType::Struct(fields_of(fields))
+}
+
+pub fn fields_of<N: Into<String>>(fields: impl IntoIterator<Item = (N, DataType)>) -> Fields {
+    fields
+        .into_iter()
+        .map(|(name, data_type)| Field::new(name, data_type, true))
+        .collect()
+}
+
+/// The key and value types of a map.
+pub fn map_parts(data_type: &DataType) -> Option<(&DataType, &DataType)> {
+    let DataType::Map(entries, _) = data_type else {
+        return None;
+    };
+    let DataType::Struct(entry) = entries.data_type() else {
+        return None;
+    };
+    Some((entry.first()?.data_type(), entry.get(1)?.data_type()))
+}
+
+/// Spark's `simpleString`, such as `array<struct<id:bigint>>`.
+pub fn type_name(data_type: &DataType) -> String {
+    if let Some((key, value)) = map_parts(data_type) {
+        return format!("map<{},{}>", type_name(key), type_name(value));
+    }
+    match data_type {
+        DataType::Null => "void",
+        DataType::Boolean => "boolean",
+        DataType::Int8 => "tinyint",
+        DataType::Int16 => "smallint",
+        DataType::Int32 => "int",
+        DataType::Int64 => "bigint",
+        DataType::Float32 => "float",
+        DataType::Float64 => "double",
+        DataType::Utf8 => "string",
+        DataType::Binary => "binary",
+        DataType::Date32 => "date",
+        DataType::Timestamp(_, Some(_)) => "timestamp",
+        DataType::Timestamp(_, None) => "timestamp_ntz",
+        DataType::Duration(_) => "interval day to second",
+        DataType::Interval(IntervalUnit::YearMonth) => "interval year to month",
+        DataType::Interval(_) => "interval",
+        DataType::Decimal128(precision, scale) => return format!("decimal({precision},{scale})"),
+        DataType::List(element) => return format!("array<{}>", type_name(element.data_type())),
+        DataType::Struct(fields) => {
+            let fields: Vec<_> = fields
+                .iter()
+                .map(|field| format!("{}:{}", field.name(), type_name(field.data_type())))
+                .collect();
+            return format!("struct<{}>", fields.join(","));
+        }
+        other => return other.to_string(),
+    }
+    .to_owned()
+}
