@@ -10,6 +10,7 @@
 #   cluster.sh start-node N     start node-N again, or add it
 #   cluster.sh on-node N CMD... run CMD on node-N's network
 #   cluster.sh pids POD_UID     print the ids, as this machine knows them, of a pod's processes
+#   cluster.sh host             print the address at which pods reach servers started with exec
 #   cluster.sh check            say why nodes can't run on this machine, if they can't
 #   cluster.sh image NAME ROOTFS IMAGE.tar [ENTRYPOINT...]   pack a directory as an image
 #
@@ -154,6 +155,7 @@ command=${1:-}
 shift || true
 case $command in
   check) check; exit ;;
+  host) echo "$hub"; exit ;;
   image) image "$@"; exit ;;
 esac
 

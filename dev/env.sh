@@ -31,4 +31,12 @@ within() {
   done
 }
 
+# on_exit CMD: runs CMD however the script ends, and lets no second Ctrl-C cut it short.
+on_exit() {
+  # shellcheck disable=SC2064
+  trap "trap '' INT TERM HUP; $1" EXIT
+  trap 'exit 130' INT
+  trap 'exit 143' TERM HUP
+}
+
 install_tools() { "$dev/install.sh" "$@"; }

@@ -10,6 +10,8 @@ make_cgroups() {
     dir=/sys/fs/cgroup/${controllers#name=}${path%/}/$name
     echo "$controllers $dir" >>"$state/cgroups"
     mkdir -p "$dir"
+    # By default the whole cluster would weigh as much as one busy process beside it.
+    if [[ -f $dir/cpu.shares ]]; then echo 8192 >"$dir/cpu.shares"; fi
     if [[ $controllers == cpuset ]]; then
       for file in cpuset.cpus cpuset.mems; do cat "$dir/../$file" >"$dir/$file"; done
       echo 1 >"$dir/cgroup.clone_children"

@@ -1,0 +1,161 @@
+"""The cluster of dev/with-cluster.sh: kubectl, the image and the chart."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import ssl
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from testbed.manifests import Json
+from testbed.programs import ROOT, rtq_binary, run, script, setting
+
+OPERATOR_NAMESPACE = "rtq-system"
+RELEASE = "rtq"
+REPOSITORY = "localhost/rtq"
+
+
+class Kubernetes:
+    """Any cluster, through kubectl and Helm."""
+
+    def __init__(self, kubeconfig: str | Path) -> None:
+        self._flag = f"--kubeconfig={kubeconfig}"
+
+    def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
+        return run("kubectl", self._flag, *arguments, stdin=stdin)
+
+    def helm(self, *arguments: str | Path) -> str:
+        return run("helm", self._flag, "--namespace", OPERATOR_NAMESPACE, *arguments)
+
+    def get(self, *arguments: str) -> Json:
+        found: Json = json.loads(self.kubectl("get", *arguments, "--output=json"))
+        return found
+
+    def apply(self, *objects: Json, namespace: str = "default") -> None:
+        items = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+        self.kubectl("apply", "--namespace", namespace, "--filename=-", stdin=items)
+
+    def install_chart(self, tag: str, *arguments: str) -> None:
+        """Installs or upgrades the operator, and waits until it runs."""
+        self.helm(
+            *("upgrade", "--install", "--create-namespace", "--wait", RELEASE, ROOT / "charts/rtq"),
+            *("--set-string", f"image.repository={REPOSITORY},image.tag={tag}", *arguments),
+        )
+        self.kubectl("wait", "--for=condition=Established", "crd/realtimequeries.rtq.dev")
+
+    def scale_operator(self, replicas: int) -> None:
+        self.kubectl(
+            "scale", "-n", OPERATOR_NAMESPACE, "deployment", "--all", f"--replicas={replicas}"
+        )
+        if not replicas:
+            self.kubectl("delete", "-n", OPERATOR_NAMESPACE, "pods", "--all")
+
+    def operator_log(self, lines: int = 30) -> str:
+        return self.logs(self.get("pods", "-n", OPERATOR_NAMESPACE)["items"], lines)
+
+    def logs(self, pods: list[Json], lines: int = 30) -> str:
+        """The end of each pod's log, or why it can't be read."""
+        sections = []
+        for pod in pods:
+            name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
+            try:
+                log = self.kubectl(
+                    "logs", "-n", namespace, name, f"--tail={lines}", "--request-timeout=5s"
+                )
+            except RuntimeError as error:
+                log = str(error)
+            sections.append(f"--- {name}\n{log}")
+        return "\n".join(sections)
+
+
+class Cluster(Kubernetes):
+    """Ours, whose nodes and processes can be reached too."""
+
+    def __init__(self) -> None:
+        # Only `cluster.sh exec` sets this, so nobody's own cluster is ever mistaken for ours.
+        self.host = setting("CLUSTER_HOST")
+        self.state = Path(setting("CLUSTER_STATE"))
+        super().__init__(self.state / "pki/admin.conf")
+
+    def deploy(self) -> str:
+        """Runs the operator from RTQ_BIN, and returns the image's tag."""
+        tag = self.load_image()
+        self.install_chart(tag)
+        return tag
+
+    def load_image(self, tag: str | None = None) -> str:
+        """Gives the nodes RTQ_BIN as localhost/rtq:TAG, by default tagged with its hash."""
+        with rtq_binary().open("rb") as binary:
+            tag = tag or hashlib.file_digest(binary, "sha256").hexdigest()[:12]
+        archive = self.state / f"rtq-{tag}.tar"
+        if not archive.exists():
+            with tempfile.TemporaryDirectory(dir=self.state) as folder:
+                root, draft = Path(folder, "root"), Path(folder, "image.tar")
+                _fill_image(root)
+                script("cluster", "image", f"{REPOSITORY}:{tag}", root, draft, "/usr/local/bin/rtq")
+                script("cluster", "load", draft)
+                draft.rename(archive)
+        return tag
+
+    def nodes(self) -> list[str]:
+        return [node["metadata"]["name"] for node in self.get("nodes")["items"]]
+
+    def kill_node(self, name: str) -> None:
+        script("cluster", "kill-node", name.removeprefix("node-"))
+
+    def start_node(self, name: str) -> None:
+        script("cluster", "start-node", name.removeprefix("node-"))
+
+    def on_node(self, name: str, *command: str) -> str:
+        return script("cluster", "on-node", name.removeprefix("node-"), *command)
+
+    def signal_pod(self, pod: Json, number: signal.Signals) -> int:
+        """Signals the pod's rtq processes from outside, and returns how many there were."""
+        signalled = 0
+        for pid in script("cluster", "pids", pod["metadata"]["uid"]).split():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                if Path(f"/proc/{pid}/exe").readlink().name == "rtq":
+                    os.kill(int(pid), number)
+                    signalled += 1
+        return signalled
+
+    def volume_claim(self, namespace: str, name: str) -> Path:
+        """Makes a ReadWriteMany claim, and returns its folder, which all nodes share."""
+        folder = self.state / "volumes" / f"{namespace}-{name}"
+        folder.mkdir(parents=True)
+        folder.chmod(0o777)
+        size = {"storage": "1Gi"}
+        shared = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
+        self.apply(
+            core_object(
+                "PersistentVolume",
+                folder.name,
+                spec={**shared, "capacity": size, "hostPath": {"path": str(folder)}},
+            ),
+            core_object(
+                "PersistentVolumeClaim",
+                name,
+                spec={**shared, "resources": {"requests": size}, "volumeName": folder.name},
+            ),
+            namespace=namespace,
+        )
+        return folder
+
+
+def core_object(kind: str, name: str, **fields: object) -> Json:
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, **fields}
+
+
+def _fill_image(root: Path) -> None:
+    libraries = re.findall(r"(/\S+) \(0x", run("ldd", rtq_binary()))
+    files: dict[str, str | Path] = {library: library for library in libraries}
+    files["/usr/local/bin/rtq"] = rtq_binary()
+    files["/etc/ssl/certs/ca-certificates.crt"] = ssl.get_default_verify_paths().cafile
+    for inside, outside in files.items():
+        copy = root / inside.lstrip("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(outside, copy)

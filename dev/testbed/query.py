@@ -1,0 +1,155 @@
+"""RealTimeQuery objects on a cluster, in a namespace of their own."""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Self, TypeVar
+
+from testbed.cluster import Kubernetes, core_object
+from testbed.kafka import Kafka
+from testbed.manifests import Json, manifest, unique
+from testbed.s3 import CREDENTIALS, S3
+from testbed.waiting import TIMEOUT, wait_for
+
+T = TypeVar("T")
+
+
+class Query:
+    """`spec` is the one last applied."""
+
+    def __init__(self, cluster: Kubernetes, namespace: str, name: str, spec: Json) -> None:
+        self.cluster = cluster
+        self.namespace = namespace
+        self.name = name
+        self.spec = spec
+        self.edit({})
+
+    def edit(self, fields: Json) -> None:
+        """Replaces top-level fields of the spec; None removes one."""
+        self.spec = {key: value for key, value in (self.spec | fields).items() if value is not None}
+        self.cluster.apply(manifest(self.spec, self.name), namespace=self.namespace)
+
+    def kubectl(self, *arguments: str) -> str:
+        return self.cluster.kubectl("--namespace", self.namespace, *arguments)
+
+    def get(self) -> Json:
+        return self.cluster.get("rtq", self.name, "--namespace", self.namespace)
+
+    def status(self) -> Json:
+        """Empty until the operator has seen the latest spec."""
+        query = self.get()
+        status: Json = query.get("status", {})
+        return status if status.get("observedGeneration") == query["metadata"]["generation"] else {}
+
+    def pods(self) -> list[Json]:
+        """All that it owns, the preflight pod and terminating ones included."""
+        return [
+            pod
+            for pod in self.cluster.get("pods", "--namespace", self.namespace)["items"]
+            if any(
+                owner["name"] == self.name for owner in pod["metadata"].get("ownerReferences", [])
+            )
+        ]
+
+    def workers(self) -> list[Json]:
+        """The worker pods that are not being deleted."""
+        return [
+            pod
+            for pod in self.pods()
+            if pod["metadata"]["labels"].get("rtq.dev/real-time-mode") == "true"
+            and "deletionTimestamp" not in pod["metadata"]
+        ]
+
+    def delete_pod(self, pod: Json, *, force: bool = False) -> None:
+        """Returns without waiting for the pod to go."""
+        flags = ["--force", "--grace-period=0"] if force else []
+        self.kubectl("delete", "pod", pod["metadata"]["name"], "--wait=false", *flags)
+
+    def wait_for(self, what: str, condition: Callable[[], T | None], timeout: float = TIMEOUT) -> T:
+        """Explains a missed deadline with the status and the logs."""
+        return wait_for(what, condition, timeout, interval=0.5, explain=self.describe)
+
+    def await_status(
+        self, what: str, condition: Callable[[Json], object], timeout: float = TIMEOUT
+    ) -> Json:
+        def matching() -> Json | None:
+            status = self.status()
+            return status if status and condition(status) else None
+
+        return self.wait_for(f"{self.name}: {what}", matching, timeout)
+
+    def await_phase(self, phase: str = "Running", timeout: float = TIMEOUT) -> Json:
+        """For Running, the workers must run the latest spec."""
+
+        def reached(status: Json) -> bool:
+            current = status.get("runningGeneration") == status["observedGeneration"]
+            return status.get("phase") == phase and (current or phase != "Running")
+
+        return self.await_status(f"phase {phase}", reached, timeout)
+
+    def await_checkpoint(self, timeout: float = TIMEOUT) -> Json:
+        """Waits until status shows a checkpoint taken wholly after this call, and returns it."""
+        called = datetime.now(UTC)
+
+        def began_later(status: Json) -> bool:
+            checkpoint = status.get("checkpoint")
+            return checkpoint is not None and called < datetime.fromisoformat(
+                checkpoint["time"]
+            ) - timedelta(milliseconds=checkpoint["durationMs"])
+
+        return self.await_status("a new checkpoint", began_later, timeout)
+
+    def describe(self) -> str:
+        return "\n".join(
+            [
+                json.dumps(self.get().get("status"), indent=1),
+                self.kubectl("get", "pods", "--output=wide"),
+                self.cluster.logs(self.pods(), 15),
+                self.cluster.operator_log(15),
+            ]
+        )
+
+
+class Namespace:
+    """Has S3 credentials and Pod Security `restricted`. Leaving a `with` deletes it."""
+
+    def __init__(self, cluster: Kubernetes, kafka: Kafka, s3: S3) -> None:
+        self.name = unique("test")
+        self._cluster = cluster
+        secret = "s3-credentials"
+        self._environment: Callable[[], Json] = lambda: {
+            **kafka.connection,
+            **s3.checkpoints(),
+            "trigger": {"realTime": "1 second"},
+            "pod": {"env": [_from_secret(secret, key) for key in CREDENTIALS]},
+        }
+        namespace = core_object("Namespace", self.name)
+        namespace["metadata"]["labels"] = {"pod-security.kubernetes.io/enforce": "restricted"}
+        cluster.apply(
+            namespace,
+            core_object("Secret", secret, stringData=CREDENTIALS),
+            namespace=self.name,
+        )
+        # Pods are refused until this exists.
+        cluster.kubectl("wait", "-n", self.name, "--for=create", "serviceaccount/default")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Garbage collection can lag by a minute, while the pods would take CPU from the next test.
+        self._cluster.kubectl("delete", "-n", self.name, "rtq", "--all", "--wait=false")
+        self._cluster.kubectl(
+            "delete", "-n", self.name, "pods", "--all", "--wait=false", "--grace-period=1"
+        )
+        self._cluster.kubectl("delete", "namespace", self.name, "--wait=false")
+
+    def apply(self, spec: Json, name: str = "query") -> Query:
+        """Fills in the broker, a new S3 location, its credentials and a 1 s trigger, if absent."""
+        defaults = self._environment()
+        pod = defaults["pod"] | spec.get("pod", {})
+        return Query(self._cluster, self.name, name, defaults | spec | {"pod": pod})
+
+
+def _from_secret(secret: str, key: str) -> Json:
+    return {"name": key, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
