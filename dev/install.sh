@@ -40,8 +40,7 @@ from_debian() {
     as_root=(sudo "${as_root[@]}")
   fi
   say "installing Debian's $*"
-  # Another group's install may hold the lock on the package lists, which apt-get doesn't wait for.
-  within 30 "${as_root[@]}" apt-get update || quietly "${as_root[@]}" apt-get update
+  quietly "${as_root[@]}" apt-get update
   quietly "${as_root[@]}" apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "$@"
 }
 

@@ -113,15 +113,22 @@ class Cluster(Kubernetes):
     def on_node(self, name: str, *command: str) -> str:
         return script("cluster", "on-node", name.removeprefix("node-"), *command)
 
-    def signal_pod(self, pod: Json, number: signal.Signals) -> int:
-        """Signals the pod's rtq processes from outside, and returns how many there were."""
-        signalled = 0
+    def processes(self, pod: Json) -> list[int]:
+        """The ids of the pod's rtq processes, as this machine knows them."""
+        found = []
         for pid in script("cluster", "pids", pod["metadata"]["uid"]).split():
             with suppress(FileNotFoundError, ProcessLookupError):
                 if Path(f"/proc/{pid}/exe").readlink().name == "rtq":
-                    os.kill(int(pid), number)
-                    signalled += 1
-        return signalled
+                    found.append(int(pid))
+        return found
+
+    def signal_pod(self, pod: Json, number: signal.Signals) -> int:
+        """Signals the pod's rtq processes from outside, and returns how many there were."""
+        pids = self.processes(pod)
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+        return len(pids)
 
     def volume_claim(self, namespace: str, name: str) -> Path:
         """Makes a ReadWriteMany claim, and returns its folder, which all nodes share."""

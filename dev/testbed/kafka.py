@@ -109,6 +109,11 @@ class Kafka:
         partitions = self.admin.list_topics(topic, timeout=TIMEOUT).topics[topic].partitions
         return {number: partition.leader for number, partition in partitions.items()}
 
+    def in_sync(self, topic: str) -> bool:
+        """Whether every replica of every partition has caught up."""
+        partitions = self.admin.list_topics(topic, timeout=TIMEOUT).topics[topic].partitions
+        return all(len(each.isrs) == len(each.replicas) for each in partitions.values())
+
     def elect_preferred_leaders(self) -> None:
         self.admin.elect_leaders(ElectionType.PREFERRED, None).result()
 

@@ -10,6 +10,7 @@ from testbed.kafka import Kafka
 from testbed.manifests import Json, manifest, unique
 from testbed.s3 import CREDENTIALS, S3
 from testbed.waiting import TIMEOUT, wait_for
+from testbed.workers import read_report
 
 T = TypeVar("T")
 
@@ -52,18 +53,34 @@ class Query:
         ]
 
     def workers(self) -> list[Json]:
-        """The worker pods that are not being deleted."""
-        return [
+        """The worker pods that are not being deleted, by index."""
+        workers = [
             pod
             for pod in self.pods()
-            if pod["metadata"]["labels"].get("rtq.dev/real-time-mode") == "true"
+            if pod["metadata"]["labels"].get("app.kubernetes.io/component") == "worker"
             and "deletionTimestamp" not in pod["metadata"]
         ]
+        return sorted(workers, key=lambda pod: int(pod["metadata"]["labels"]["rtq.dev/worker"]))
+
+    def await_report(self, what: str, condition: Callable[[Json], object]) -> Json:
+        """Waits on the first worker's own report, which is up to ten seconds ahead of status."""
+        address = self.workers()[0]["status"]["podIP"]
+
+        def matching() -> Json | None:
+            report = read_report(address, 8080)
+            return report if report.get("progress") and condition(report) else None
+
+        def explain() -> str:
+            return f"{read_report(address, 8080)}\n{self.describe()}"
+
+        return wait_for(f"{self.name}: {what}", matching, explain=explain)
 
     def delete_pod(self, pod: Json, *, force: bool = False) -> None:
         """Returns without waiting for the pod to go."""
         flags = ["--force", "--grace-period=0"] if force else []
-        self.kubectl("delete", "pod", pod["metadata"]["name"], "--wait=false", *flags)
+        self.kubectl(
+            "delete", "pod", pod["metadata"]["name"], "--wait=false", "--ignore-not-found", *flags
+        )
 
     def wait_for(self, what: str, condition: Callable[[], T | None], timeout: float = TIMEOUT) -> T:
         """Explains a missed deadline with the status and the logs."""
@@ -98,6 +115,20 @@ class Query:
             ) - timedelta(milliseconds=checkpoint["durationMs"])
 
         return self.await_status("a new checkpoint", began_later, timeout)
+
+    def await_committed(self, records: int) -> Json:
+        """Waits for a checkpoint taken after its sources' offsets came to this sum."""
+
+        def read(report: Json) -> bool:
+            sources = report["progress"]["sources"]
+            return bool(sum(sum(source["offsets"].values()) for source in sources) >= records)
+
+        def batch_id(report: Json) -> int:
+            return int((report["checkpoint"] or {}).get("batchId", 0))
+
+        # The next one may have been in flight already.
+        second = batch_id(self.await_report(f"{records} records to be read", read)) + 2
+        return self.await_report("a checkpoint", lambda report: batch_id(report) >= second)
 
     def describe(self) -> str:
         return "\n".join(

@@ -16,6 +16,19 @@ from testbed.waiting import TIMEOUT, wait_for
 PROTOCOL_VERSION = 1
 
 
+def read_report(host: str, port: int) -> Json:
+    """A worker's report, which is empty while it doesn't answer."""
+    connection = http.client.HTTPConnection(host, port, timeout=2)
+    try:
+        connection.request("GET", "/status")
+        report: Json = json.load(connection.getresponse())
+    except (OSError, http.client.HTTPException):
+        return {}
+    finally:
+        connection.close()
+    return report
+
+
 class Worker(Process):
     def __init__(self, folder: Path, identity: str, ports: range) -> None:
         self.id = identity
@@ -31,16 +44,7 @@ class Worker(Process):
         )
 
     def status(self) -> Json:
-        """Its report, which is empty while it doesn't answer."""
-        connection = http.client.HTTPConnection(LOOPBACK, self.ports[1], timeout=2)
-        try:
-            connection.request("GET", "/status")
-            report: Json = json.load(connection.getresponse())
-        except (OSError, http.client.HTTPException):
-            return {}
-        finally:
-            connection.close()
-        return report
+        return read_report(LOOPBACK, self.ports[1])
 
 
 class Workers:

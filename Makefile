@@ -1,0 +1,76 @@
+# Each target installs what it needs. docs/development.md describes them.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rtq
+VENV := $(CACHE)/venv/bin
+export CARGO_TARGET_DIR ?= $(CACHE)/target
+export PATH := $(VENV):$(CACHE)/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)/dev
+
+CARGO ?= cargo
+# Everything is built as --workspace: one package alone would get other features, and so its own
+# build of every dependency.
+WORKSPACE := --locked --workspace
+# A binary given as RTQ_BIN is used as it is.
+DEBUG := RTQ_BIN="$(or $(RTQ_BIN),$(CARGO_TARGET_DIR)/debug/rtq)"
+RELEASE := RTQ_BIN="$(or $(RTQ_BIN),$(CARGO_TARGET_DIR)/release/rtq)"
+FAULTS ?= 100
+
+.PHONY: help demo test test-local test-cluster chaos bench lint generate check-generated build suites
+
+help:
+	@echo "make demo       build, start a cluster and Kafka, and watch a query run"
+	@echo "make test       all tests; test-local and test-cluster are its halves"
+	@echo "make lint       formatters, linters and type checks"
+	@echo "make generate   rewrite the generated files"
+	@echo "make chaos      random faults on the cluster [FAULTS=100] [SEED=n]"
+	@echo "make bench      measure an optimised build"
+
+demo:
+	@dev/demo.sh $(PLACE)
+
+# Integration tests bring the binary with them, so `make test` compiles everything once.
+build:
+	dev/install.sh build
+	$(if $(RTQ_BIN),,$(CARGO) build $(WORKSPACE) --bins --tests)
+
+test:
+	$(MAKE) test-local
+	$(MAKE) test-cluster
+
+test-local: build
+	dev/install.sh python
+	$(DEBUG) dev/with-services.sh $(MAKE) suites
+
+suites:
+	$(CARGO) test $(WORKSPACE) --tests
+	$(VENV)/python tests/conformance/check.py "$$RTQ_BIN" tests/conformance/*.jsonl --min-match 0.97 --quiet
+	$(VENV)/pytest --ignore=tests/cluster
+
+test-cluster: build
+	dev/install.sh python
+	$(DEBUG) dev/with-cluster.sh $(VENV)/pytest tests/cluster
+
+chaos: build
+	dev/install.sh python
+	$(DEBUG) dev/with-cluster.sh $(VENV)/python -m chaos --faults $(FAULTS) $(if $(SEED),--seed $(SEED))
+
+bench:
+	dev/install.sh build python
+	$(if $(RTQ_BIN),,$(CARGO) build $(WORKSPACE) --release --bins --examples)
+	$(RELEASE) KAFKA_JVM_OPTIONS="-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20" dev/with-services.sh bench/run $(ARGS)
+
+lint:
+	dev/install.sh build python clients lint
+	$(CARGO) fmt --all --check
+	$(VENV)/ruff format --check .
+	$(VENV)/ruff check .
+	$(VENV)/mypy
+	shellcheck --external-sources .ci/run $$(git ls-files '*.sh')
+	helm lint --strict charts/rtq
+	$(CARGO) clippy $(WORKSPACE) --all-targets -- --deny warnings
+
+generate: build
+	$(DEBUG) dev/generate-crd.sh
+
+check-generated: build
+	$(DEBUG) dev/generate-crd.sh --check
