@@ -119,7 +119,8 @@ down() {
     kill -KILL -- "-$group"
     while pgrep --pgroup "$group" --runstates R,S,D >/dev/null; do sleep 0.1; done
   fi
-  rm -rf --one-file-system "$state"
+  # The marker goes last, so that a 'down' that was cut short can be run again.
+  rm -rf --one-file-system "${state:?}"/* "$state"
 }
 
 kill_node() {

@@ -59,5 +59,6 @@ remove_state() {
   [[ -e $1 ]] || return 0
   require_state "$1"
   for pid_file in "$1"/*.pid; do halt "${pid_file%.pid}" KILL; done
-  rm -rf "$1"
+  # The marker goes last, so that a 'down' that was cut short can be run again.
+  rm -rf "${1:?}"/* "$1"
 }

@@ -1,4 +1,4 @@
-"""Judges the output topics by the input topic. It knows nothing of rtq, the feeder or the faults."""
+"""Judges the output topics by the input topic. It knows nothing of rtq or the faults."""
 
 from collections import Counter
 from collections.abc import Sequence

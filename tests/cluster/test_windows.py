@@ -13,7 +13,8 @@ MOST_ROWS = 30 + 4 * CARDS * 3
 
 BATCH_SQL = """
     SELECT card, category,
-           strftime('%Y-%m-%dT%H:%M:%S.000Z', (strftime('%s', ts) / 20 - back) * 20, 'unixepoch') AS since,
+           strftime('%Y-%m-%dT%H:%M:%fZ', (strftime('%s', ts) / 20 - back) * 20, 'unixepoch')
+               AS since,
            count(*) AS n, round(sum(amount), 2) AS total
     FROM (SELECT DISTINCT * FROM payments) JOIN merchants USING (merchant),
          (SELECT 0 AS back UNION SELECT 1 UNION SELECT 2)
