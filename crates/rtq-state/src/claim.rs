@@ -1,0 +1,223 @@
+//! Who may claim a location, and how long the new holder must wait for earlier ones.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep};
+
+use crate::head::{Holder, Survey};
+use crate::layout::{claim_path, lease_path};
+use crate::objects::Objects;
+use crate::{Result, StateError, document};
+
+/// How long after sending a successful renewal its holder may write.
+pub const LEASE: Duration = Duration::from_secs(10);
+/// What others wait for a lease, which allows for their clock running faster than the holder's.
+const LEASE_WAIT: Duration = Duration::from_millis(10_100);
+const LEASE_POLL: Duration = Duration::from_millis(250);
+const FORMER_UIDS: usize = 100;
+
+/// Counts the runs that have held a location, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClaimNumber(pub u64);
+
+impl ClaimNumber {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+impl std::fmt::Display for ClaimNumber {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owner {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+}
+
+impl Owner {
+    fn full_name(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Claimant {
+    pub owner: Owner,
+    pub roster_generation: u64,
+    /// The workers of this attempt. Each must have dropped any earlier attempt of its own.
+    pub members: Vec<String>,
+    /// How long a worker can go on after one of its peers has left.
+    pub peer_grace: Duration,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Claim {
+    owner: Owner,
+    roster_generation: u64,
+    members: BTreeSet<String>,
+    /// Those that lost the location, and may not take it back.
+    former_uids: Vec<String>,
+    /// Lets the writer know its own claim when it reads one back.
+    nonce: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Lease {
+    pub renewal: u64,
+    pub released: bool,
+    /// The holder's last commit, which shows when the latest manifest has been deleted.
+    pub committed: Option<u64>,
+}
+
+impl Claim {
+    /// Refuses an owner that can never follow this claim.
+    pub fn admit(&self, objects: &Objects, owner: &Owner) -> Result<()> {
+        let location = objects.location();
+        let holder = self.owner.full_name();
+        if holder != owner.full_name() {
+            return Err(StateError::OwnedByAnother {
+                location,
+                owner: holder,
+            });
+        }
+        if self.former_uids.contains(&owner.uid) {
+            return Err(StateError::Superseded {
+                location,
+                owner: holder,
+                uid: self.owner.uid.clone(),
+            });
+        }
+        Ok(())
+    }
+
+    fn uids_lost_to(&self, successor: &Owner) -> Vec<String> {
+        let mut uids = self.former_uids.clone();
+        if self.owner.uid != successor.uid {
+            uids.push(self.owner.uid.clone());
+        }
+        uids.split_off(uids.len().saturating_sub(FORMER_UIDS))
+    }
+}
+
+/// A claim that is in the store.
+pub(crate) struct Won {
+    pub number: ClaimNumber,
+    /// When its write was sent, which is when its lease began.
+    pub sent: Instant,
+    /// From when no earlier holder can be writing.
+    pub alone_from: Instant,
+    pub survey: Survey,
+}
+
+pub(crate) async fn take(objects: &Objects, claimant: &Claimant) -> Result<Won> {
+    let members: BTreeSet<_> = claimant.members.iter().cloned().collect();
+    // A turn is repeated only when another claim has landed, which the next survey judges.
+    loop {
+        let survey = Survey::take(objects).await?;
+        let waits = survey
+            .holders
+            .iter()
+            .map(|holder| wait_for(holder, &members, claimant.peer_grace));
+        let mut wait = waits.max().unwrap_or_default();
+        let highest = survey.holders.last();
+        if let Some(holder) = highest
+            && is_rival(objects, holder, claimant, &members)?
+            && !holder.has_released()
+        {
+            await_stop(objects, holder).await?;
+            wait = Duration::ZERO;
+        }
+
+        let number = highest.map_or(ClaimNumber(1), |holder| holder.number.next());
+        let claim = Claim {
+            owner: claimant.owner.clone(),
+            roster_generation: claimant.roster_generation,
+            members: members.clone(),
+            former_uids: highest
+                .map(|holder| holder.claim.uids_lost_to(&claimant.owner))
+                .unwrap_or_default(),
+            nonce: uuid::Uuid::new_v4().to_string(),
+        };
+        let sent = Instant::now();
+        if objects
+            .create(&claim_path(number), document::encode(&claim))
+            .await?
+        {
+            return Ok(Won {
+                number,
+                sent,
+                alone_from: Instant::now() + wait,
+                survey,
+            });
+        }
+    }
+}
+
+/// Whether the holder is another copy of the query, which is not to be disturbed while it runs,
+/// rather than an earlier attempt of this one.
+fn is_rival(
+    objects: &Objects,
+    holder: &Holder,
+    claimant: &Claimant,
+    members: &BTreeSet<String>,
+) -> Result<bool> {
+    let claim = &holder.claim;
+    claim.admit(objects, &claimant.owner)?;
+    if claim.owner.uid != claimant.owner.uid {
+        return Ok(true);
+    }
+    if claim.roster_generation > claimant.roster_generation {
+        return Err(StateError::StaleRoster {
+            location: objects.location(),
+            generation: claimant.roster_generation,
+            newer: claim.roster_generation,
+        });
+    }
+    Ok(claim.roster_generation == claimant.roster_generation && claim.members != *members)
+}
+
+/// Returns once the holder has released its lease or let it lapse, and fails if it renews it.
+async fn await_stop(objects: &Objects, holder: &Holder) -> Result<()> {
+    let lapses = Instant::now() + LEASE_WAIT;
+    loop {
+        sleep(LEASE_POLL).await;
+        let asked = Instant::now();
+        let lease: Option<Lease> = document::read(objects, &lease_path(holder.number)).await?;
+        if lease.as_ref().is_some_and(|lease| lease.released) {
+            return Ok(());
+        }
+        if lease != holder.lease {
+            let owner = &holder.claim.owner;
+            return Err(StateError::InUse {
+                location: objects.location(),
+                owner: owner.full_name(),
+                uid: owner.uid.clone(),
+            });
+        }
+        if asked >= lapses {
+            return Ok(());
+        }
+    }
+}
+
+fn wait_for(holder: &Holder, members: &BTreeSet<String>, peer_grace: Duration) -> Duration {
+    let theirs = &holder.claim.members;
+    if holder.has_released() {
+        Duration::ZERO
+    } else if theirs.is_disjoint(members) {
+        LEASE_WAIT
+    } else if theirs.is_subset(members) {
+        Duration::ZERO
+    } else {
+        peer_grace.min(LEASE_WAIT)
+    }
+}

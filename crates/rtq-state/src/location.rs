@@ -1,0 +1,132 @@
+//! Turns a URL or a path, with its options, into an object store.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use object_store::aws::AmazonS3Builder;
+use object_store::azure::MicrosoftAzureBuilder;
+use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{BackoffConfig, ObjectStore, RetryConfig};
+use url::Url;
+
+use crate::error::safe_cause;
+use crate::objects::Objects;
+use crate::{Result, StateError};
+
+/// One object in a store, such as a table's file.
+#[derive(Clone, Debug)]
+pub struct Object {
+    objects: Objects,
+    path: Path,
+}
+
+/// Takes the same URLs and options as `Store::open`. Connects to nothing yet.
+pub fn open_object(url: &str, options: &BTreeMap<String, String>) -> Result<Object> {
+    let (store, path) = open(url, options)?;
+    let root = url
+        .trim_end_matches('/')
+        .strip_suffix(path.as_ref())
+        .unwrap_or(url);
+    Ok(Object {
+        objects: Objects::new(store, root),
+        path,
+    })
+}
+
+impl Object {
+    /// The whole object, or `None` if there is none. One cut short is an error.
+    pub async fn read(&self, max_bytes: u64) -> Result<Option<Bytes>> {
+        self.objects.download(&self.path, max_bytes).await
+    }
+}
+
+/// The store that a location names, and the path within it. Credentials come from the environment.
+pub(crate) fn open(
+    location: &str,
+    options: &BTreeMap<String, String>,
+) -> Result<(Arc<dyn ObjectStore>, Path)> {
+    if !location.contains("://") {
+        return open_volume(location.as_ref());
+    }
+    let url =
+        Url::parse(location).map_err(|error| invalid(format!("it is not a URL ({error})")))?;
+    if url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
+        return Err(invalid(
+            "it must not have a password, a `?` or a `#`; credentials belong in the environment",
+        ));
+    }
+    macro_rules! build {
+        ($builder:ty) => {{
+            let mut builder = <$builder>::from_env()
+                .with_url(location)
+                .with_retry(brief_retries());
+            for (name, value) in options {
+                let key = name.to_ascii_lowercase().parse();
+                let key = key.map_err(|_| {
+                    invalid(format!("`{name}` is not an option of {}://", url.scheme()))
+                })?;
+                builder = builder.with_config(key, value);
+            }
+            Arc::new(
+                builder
+                    .build()
+                    .map_err(|error| invalid(safe_cause(&error)))?,
+            )
+        }};
+    }
+    let store: Arc<dyn ObjectStore> = match url.scheme() {
+        "s3" => build!(AmazonS3Builder),
+        "gs" => build!(GoogleCloudStorageBuilder),
+        "abfss" => build!(MicrosoftAzureBuilder),
+        "file" => {
+            let path = url
+                .to_file_path()
+                .map_err(|()| invalid("a file URL starts with file:///"))?;
+            return open_volume(&path);
+        }
+        other => {
+            return Err(invalid(format!(
+                "{other}:// is not one of s3://, gs://, abfss:// and file://"
+            )));
+        }
+    };
+    Ok((store, Path::from_url_path(url.path()).map_err(invalid)?))
+}
+
+fn open_volume(path: &std::path::Path) -> Result<(Arc<dyn ObjectStore>, Path)> {
+    // `..` is not allowed in an object's path, so the part that exists is resolved first.
+    let absolute = std::path::absolute(path).map_err(invalid)?;
+    let resolved = absolute.ancestors().find_map(|existing| {
+        Some(
+            existing
+                .canonicalize()
+                .ok()?
+                .join(absolute.strip_prefix(existing).ok()?),
+        )
+    });
+    let path = Path::from_absolute_path(resolved.unwrap_or(absolute)).map_err(invalid)?;
+    Ok((Arc::new(LocalFileSystem::new().with_fsync(true)), path))
+}
+
+/// Enough for a throttled or dropped request. The library's default would hide an outage for minutes.
+fn brief_retries() -> RetryConfig {
+    RetryConfig {
+        backoff: BackoffConfig {
+            init_backoff: Duration::from_millis(50),
+            max_backoff: Duration::from_millis(500),
+            base: 2.0,
+        },
+        max_retries: 5,
+        retry_timeout: Duration::from_secs(3),
+    }
+}
+
+fn invalid(cause: impl ToString) -> StateError {
+    StateError::InvalidLocation {
+        cause: cause.to_string(),
+    }
+}

@@ -1,0 +1,117 @@
+//! Deletes what no retained checkpoint uses and no future one can.
+//!
+//! Names are never reused, and a successor builds on this holder's last commit or a later one. So
+//! garbage stays garbage, and a deletion is harmless however late it reaches the store.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream, try_join};
+
+use super::Shared;
+use crate::layout::{CHECKPOINTS, FileId, Record, STATE};
+use crate::objects::Objects;
+use crate::store::CONCURRENT_READS;
+use crate::{Manifest, Result, StateError, document};
+
+/// A sweep lists the store, so it follows a commit only this often.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const DELETIONS_AT_ONCE: usize = 100;
+
+pub(super) async fn run(shared: Arc<Shared>) {
+    let mut sweeper = Sweeper::default();
+    loop {
+        shared.cleanup_due.notified().await;
+        match shared.tenure.during(sweeper.sweep(&shared)).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => {
+                tracing::warn!(%error, "old checkpoints are left for the next clean-up")
+            }
+            Err(_) => return,
+        }
+        tokio::time::sleep(shared.settings.retain.min(LONGEST_PAUSE)).await;
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Sweeper {
+    /// The files of each retained checkpoint, so that a manifest is read once.
+    files: HashMap<Record, Vec<FileId>>,
+}
+
+impl Sweeper {
+    pub async fn sweep(&mut self, shared: &Shared) -> Result<()> {
+        shared.tenure.ensure_held()?;
+        let objects = &shared.store.objects;
+        // Listed before the books are read, so that the books know of every file in the listing.
+        let (records, parts) = try_join!(objects.list(CHECKPOINTS), objects.list(STATE))?;
+        let (retained, mut in_use, next_batch_id) = {
+            let books = shared.books.lock();
+            let retained: Vec<_> = books
+                .retained
+                .iter()
+                .map(|checkpoint| checkpoint.record())
+                .collect();
+            let manifests = books.base.iter().chain(&books.committing);
+            let compacting = books.compacting.iter().flat_map(|job| job.file_ids());
+            let in_use: HashSet<_> = manifests
+                .flat_map(Manifest::file_ids)
+                .chain(compacting)
+                .collect();
+            (retained, in_use, books.next_batch_id())
+        };
+        self.learn(objects, &retained).await?;
+        in_use.extend(self.files.values().flatten());
+
+        let own = shared.tenure.number;
+        let is_past = |claim, batch_id| (claim, batch_id) < (own, next_batch_id);
+        let old_records = records.into_iter().filter(|path| {
+            Record::parse(path).is_some_and(|record| match record.batch_id {
+                Some(batch_id) => {
+                    is_past(record.claim, batch_id) && !self.files.contains_key(&record)
+                }
+                None => record.claim < own,
+            })
+        });
+        let old_parts = parts.into_iter().filter(|path| {
+            FileId::parse(path)
+                .is_some_and(|id| is_past(id.claim, id.batch_id) && !in_use.contains(&id))
+        });
+        let garbage: Vec<_> = old_records.chain(old_parts).collect();
+        for paths in garbage.chunks(DELETIONS_AT_ONCE) {
+            shared.tenure.ensure_highest().await?;
+            shared.tenure.ensure_held()?;
+            objects.delete(paths).await?;
+        }
+        Ok(())
+    }
+
+    async fn learn(&mut self, objects: &Objects, retained: &[Record]) -> Result<()> {
+        self.files.retain(|record, _| retained.contains(record));
+        let unknown: Vec<_> = retained
+            .iter()
+            .copied()
+            .filter(|record| !self.files.contains_key(record))
+            .collect();
+        let mut reads = stream::iter(unknown)
+            .map(|record| files_of(objects, record))
+            .buffer_unordered(CONCURRENT_READS);
+        while let Some((record, files)) = reads.try_next().await? {
+            self.files.insert(record, files);
+        }
+        Ok(())
+    }
+}
+
+async fn files_of(objects: &Objects, record: Record) -> Result<(Record, Vec<FileId>)> {
+    match document::require::<Manifest>(objects, &record.path()).await {
+        Ok(manifest) => Ok((record, manifest.file_ids().collect())),
+        // It can't be restored anyway, and must not stop the clean-up for as long as it is retained.
+        Err(error @ (StateError::Missing { .. } | StateError::Corrupt { .. })) => {
+            tracing::warn!(%error, "a retained checkpoint can't be read");
+            Ok((record, Vec::new()))
+        }
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,347 @@
+//! The holder of a location: the one party that commits, compacts and deletes.
+
+mod cleanup;
+mod compaction;
+mod lease;
+mod retention;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+use tokio::task::JoinSet;
+
+use self::lease::Tenure;
+use crate::head::Start;
+use crate::layout::{FileId, Record, started_path};
+use crate::manifest::Retained;
+use crate::run::{Merge, RunWriter};
+use crate::{
+    ClaimNumber, Claimant, Commit, KEY_GROUPS, Manifest, Result, StateError, StateManifest, Store,
+    claim, document,
+};
+
+const ALL_GROUPS: &[bool] = &[true; KEY_GROUPS as usize];
+/// A run too short for the background clean-up gets this long for one as it stops.
+const LAST_CLEANUP: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How far back checkpoints are kept. The latest is always kept.
+    pub retain: Duration,
+}
+
+/// A held claim. Its background work ends when it is dropped.
+pub struct Session {
+    shared: Arc<Shared>,
+    tasks: JoinSet<()>,
+}
+
+struct Shared {
+    store: Store,
+    settings: Settings,
+    tenure: Tenure,
+    books: Mutex<Books>,
+    compaction_due: Notify,
+    compaction_done: Notify,
+    cleanup_due: Notify,
+}
+
+/// Everything that keeps a file alive. A file of this claim or an earlier one that is not
+/// reachable from here, and is not for a future batch, can never be referred to again.
+#[derive(Default)]
+struct Books {
+    /// What the next commit builds on: the last one, with the compactions since.
+    base: Option<Manifest>,
+    /// As of the last commit that counts, which comes last.
+    retained: Vec<Retained>,
+    /// Stays set if its commit fails or is cancelled, since the manifest may yet land.
+    committing: Option<Manifest>,
+    compacting: Vec<compaction::Job>,
+    /// Whether the location's `started` marker is known to exist.
+    started: bool,
+}
+
+impl Books {
+    fn next_batch_id(&self) -> u64 {
+        self.retained.last().map_or(0, |last| last.batch_id + 1)
+    }
+}
+
+impl Session {
+    pub(crate) async fn begin(
+        store: Store,
+        claimant: &Claimant,
+        settings: Settings,
+    ) -> Result<Self> {
+        let objects = store.objects.clone();
+        let won = claim::take(&objects, claimant).await?;
+        let shared = Arc::new(Shared {
+            tenure: Tenure::new(objects.clone(), won.number, won.sent),
+            store,
+            settings,
+            books: Mutex::default(),
+            compaction_due: Notify::new(),
+            compaction_done: Notify::new(),
+            cleanup_due: Notify::new(),
+        });
+        let mut session = Self {
+            shared: shared.clone(),
+            tasks: JoinSet::new(),
+        };
+        let renewing = shared.clone();
+        session
+            .tasks
+            .spawn(async move { renewing.tenure.keep().await });
+        if won.alone_from > tokio::time::Instant::now() {
+            shared
+                .tenure
+                .during(tokio::time::sleep_until(won.alone_from))
+                .await?;
+        }
+
+        // Read after the claim, so that it includes every commit that an earlier holder was told of.
+        let base = won.survey.latest(&objects).await?;
+        let retained = base.as_ref().map(Manifest::retained).unwrap_or_default();
+        let start = Record {
+            claim: won.number,
+            batch_id: None,
+        };
+        shared
+            .publish(
+                start,
+                &Start {
+                    base: retained.last().copied(),
+                },
+            )
+            .await?;
+        shared.tenure.ensure_held()?;
+        *shared.books.lock() = Books {
+            base,
+            retained,
+            started: won.survey.started,
+            ..Books::default()
+        };
+
+        session.tasks.spawn(compaction::run(shared.clone()));
+        session.tasks.spawn(cleanup::run(shared));
+        Ok(session)
+    }
+
+    pub fn number(&self) -> ClaimNumber {
+        self.shared.tenure.number
+    }
+
+    /// The checkpoint to restore. Its files stay until the first commit.
+    pub fn base(&self) -> Option<Manifest> {
+        self.shared.books.lock().base.clone()
+    }
+
+    /// The id of the next commit: 0 in a new location, then one more than the last.
+    pub fn next_batch_id(&self) -> u64 {
+        self.shared.books.lock().next_batch_id()
+    }
+
+    /// Until when the query may write anywhere. It drops to the present when the claim is lost.
+    pub fn lease(&self) -> watch::Receiver<std::time::Instant> {
+        self.shared.tenure.deadline()
+    }
+
+    /// Resolves, with the reason, once this session can no longer commit.
+    pub async fn lost(&self) -> StateError {
+        self.shared.tenure.ended().await
+    }
+
+    /// Makes a retained checkpoint the base. Ids keep growing, and later checkpoints stay listed.
+    pub async fn rewind(&self, manifest: Manifest) -> Result<()> {
+        let mut books = self.shared.books.lock();
+        let wanted = Record {
+            claim: manifest.claim,
+            batch_id: Some(manifest.batch_id),
+        };
+        if !books
+            .retained
+            .iter()
+            .any(|checkpoint| checkpoint.record() == wanted)
+        {
+            let location = self.shared.store.objects.location();
+            return Err(StateError::NoSuchCheckpoint {
+                location,
+                batch_id: manifest.batch_id,
+            });
+        }
+        books.base = Some(manifest);
+        Ok(())
+    }
+
+    /// Copies another location's latest checkpoint in as the base. That location is only read.
+    pub async fn import(&self, other: &Store) -> Result<()> {
+        let nothing = || StateError::NothingToImport {
+            location: other.objects.location(),
+        };
+        let mut manifest = other.latest().await?.ok_or_else(nothing)?;
+        for (name, state) in &mut manifest.states {
+            let origin = format!("import {:?} {} {name}", other.objects, manifest.batch_id);
+            let id = FileId::new(self.number(), self.next_batch_id(), &origin);
+            let mut copy = RunWriter::new(self.shared.store.objects.clone(), id);
+            let mut merge = Merge::open(&other.objects, &state.files, ALL_GROUPS).await?;
+            while let Some(entry) = merge.next().await? {
+                if !entry.is_expired(state.watermark) {
+                    copy.push(entry).await?;
+                }
+            }
+            state.files = vec![copy.finish().await?];
+        }
+        self.shared.books.lock().base = Some(manifest);
+        Ok(())
+    }
+
+    /// Removes a state from the base, watermark and all.
+    pub fn drop_state(&self, name: &str) {
+        if let Some(base) = &mut self.shared.books.lock().base {
+            base.states.remove(name);
+        }
+    }
+
+    /// Commits the checkpoint `next_batch_id()`. An error ends the session, and leaves it to the
+    /// next claim to find out whether the checkpoint landed.
+    pub async fn commit(&self, commit: Commit) -> Result<Manifest> {
+        self.try_commit(commit)
+            .await
+            .map_err(|error| self.shared.tenure.end(error))
+    }
+
+    /// Gives the claim up, so that a successor needn't wait. Every worker must have stopped writing.
+    pub async fn release(&self) -> Result<()> {
+        if let Ok(Err(error)) = tokio::time::timeout(
+            LAST_CLEANUP,
+            cleanup::Sweeper::default().sweep(&self.shared),
+        )
+        .await
+        {
+            tracing::debug!(%error, "the last clean-up is left to the next run");
+        }
+        self.shared.tenure.release().await
+    }
+
+    async fn try_commit(&self, commit: Commit) -> Result<Manifest> {
+        let shared = &self.shared;
+        shared.tenure.during(compaction::catch_up(shared)).await?;
+        let manifest = shared.prepare(&commit)?;
+        let record = Record {
+            claim: manifest.claim,
+            batch_id: Some(manifest.batch_id),
+        };
+        shared.publish(record, &manifest).await?;
+        if !shared.books.lock().started {
+            shared
+                .store
+                .objects
+                .put(&started_path(), document::encode(&()))
+                .await?;
+        }
+
+        let mut books = shared.books.lock();
+        // Applied afresh, as a compaction may have finished in the meantime.
+        let states = apply(books.base.as_ref(), &commit);
+        books.base = Some(Manifest {
+            states,
+            ..manifest.clone()
+        });
+        books.retained = manifest.retained();
+        books.committing = None;
+        books.started = true;
+        shared.tenure.note_commit(manifest.batch_id);
+        shared.compaction_due.notify_one();
+        shared.cleanup_due.notify_one();
+        Ok(manifest)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.shared.tenure.give_up();
+    }
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "claim {} on {:?}",
+            self.number(),
+            self.shared.store.objects
+        )
+    }
+}
+
+impl Shared {
+    fn prepare(&self, commit: &Commit) -> Result<Manifest> {
+        self.tenure.ensure_held()?;
+        let mut books = self.books.lock();
+        let (claim, batch_id, time) = (
+            self.tenure.number,
+            books.next_batch_id(),
+            (self.store.clock)(),
+        );
+        let misuse = |cause: &str| {
+            Err(StateError::Internal {
+                cause: format!("checkpoint {batch_id} {cause}"),
+            })
+        };
+        if books.committing.is_some() {
+            return misuse("is already being committed");
+        }
+        // Any other file may have been cleaned up.
+        let mut new_files = commit.states.values().flat_map(|update| &update.new_files);
+        if new_files.any(|file| file.id.claim != claim || file.id.batch_id < batch_id) {
+            return misuse("names a file that was uploaded for an earlier one");
+        }
+        let manifest = Manifest {
+            batch_id,
+            claim,
+            time,
+            meta: commit.meta.clone(),
+            states: apply(books.base.as_ref(), commit),
+            earlier: retention::thin(&books.retained, time, self.settings.retain),
+        };
+        books.committing = Some(manifest.clone());
+        Ok(manifest)
+    }
+
+    /// Stores a record, which counts if the claim is still the highest afterwards: every
+    /// successor then lists the records later, and sees it.
+    async fn publish(&self, record: Record, content: &impl serde::Serialize) -> Result<()> {
+        let objects = &self.store.objects;
+        if !objects
+            .create(&record.path(), document::encode(content))
+            .await?
+        {
+            return Err(objects.corrupt(
+                &record.path(),
+                "something other than the claim's holder wrote it",
+            ));
+        }
+        self.tenure.ensure_highest().await
+    }
+}
+
+fn apply(base: Option<&Manifest>, commit: &Commit) -> BTreeMap<String, StateManifest> {
+    let states = commit.states.iter().map(|(name, update)| {
+        let before = base.and_then(|base| base.states.get(name));
+        let files = before
+            .iter()
+            .flat_map(|state| &state.files)
+            .chain(&update.new_files);
+        let state = StateManifest {
+            files: files.filter(|file| file.entries > 0).cloned().collect(),
+            watermark: before
+                .map_or(i64::MIN, |state| state.watermark)
+                .max(update.watermark),
+        };
+        (name.clone(), state)
+    });
+    states.collect()
+}

@@ -1,0 +1,169 @@
+//! A checkpoint location: what anyone may do with it, claim or no claim.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use object_store::ObjectStore;
+use object_store::prefix::PrefixStore;
+
+use crate::changes::SortedChanges;
+use crate::head::Survey;
+use crate::layout::{FileId, probe_path};
+use crate::objects::Objects;
+use crate::run::{Merge, RunWriter};
+use crate::{
+    Changes, ClaimNumber, Claimant, Entry, Manifest, Owner, Result, Session, Settings, StateError,
+    StateFile, StateManifest, document, location,
+};
+
+pub(crate) const CONCURRENT_READS: usize = 8;
+/// Below this, sorting takes less time than handing it to another thread.
+const INLINE_SORT_BYTES: usize = 16 << 10;
+
+/// Dates checkpoints, for people and for retention. No safety rule depends on it.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) objects: Objects,
+    pub(crate) clock: Clock,
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Store").field(&self.objects).finish()
+    }
+}
+
+impl Store {
+    /// Takes an `s3://`, `gs://`, `abfss://` or `file://` URL, or a path. Connects to nothing yet.
+    pub fn open(location: &str, options: &BTreeMap<String, String>) -> Result<Self> {
+        let (store, prefix) = location::open(location, options)?;
+        Ok(Self::over(
+            Arc::new(PrefixStore::new(store, prefix)),
+            location,
+            Arc::new(Timestamp::now),
+        ))
+    }
+
+    /// A location at the root of any object store. `location` names it in messages.
+    pub fn over(store: Arc<dyn ObjectStore>, location: &str, clock: Clock) -> Self {
+        Self {
+            objects: Objects::new(store, location),
+            clock,
+        }
+    }
+
+    /// `None` only if nothing was ever committed here.
+    pub async fn latest(&self) -> Result<Option<Manifest>> {
+        Survey::take(&self.objects)
+            .await?
+            .latest(&self.objects)
+            .await
+    }
+
+    /// A retained checkpoint.
+    pub async fn manifest(&self, batch_id: u64) -> Result<Manifest> {
+        let retained = self
+            .latest()
+            .await?
+            .map(|latest| latest.retained())
+            .unwrap_or_default();
+        match retained
+            .iter()
+            .find(|checkpoint| checkpoint.batch_id == batch_id)
+        {
+            Some(checkpoint) => document::require(&self.objects, &checkpoint.record().path()).await,
+            None => Err(StateError::NoSuchCheckpoint {
+                location: self.objects.location(),
+                batch_id,
+            }),
+        }
+    }
+
+    /// The retained checkpoints, oldest first.
+    pub async fn list(&self) -> Result<Vec<Manifest>> {
+        let Some(latest) = self.latest().await? else {
+            return Ok(Vec::new());
+        };
+        let earlier: Vec<Option<Manifest>> = stream::iter(latest.earlier.clone())
+            .map(|checkpoint| async move {
+                document::read(&self.objects, &checkpoint.record().path()).await
+            })
+            .buffered(CONCURRENT_READS)
+            .try_collect()
+            .await?;
+        // One that is gone has been thinned out since `latest` was read.
+        Ok(earlier.into_iter().flatten().chain([latest]).collect())
+    }
+
+    /// Whether `owner` could run here. Disturbs no holder.
+    pub async fn check(&self, owner: &Owner) -> Result<()> {
+        if let Some(holder) = Survey::take(&self.objects).await?.holders.last() {
+            holder.claim.admit(&self.objects, owner)?;
+        }
+        let probe = probe_path();
+        self.objects
+            .create(&probe, Bytes::from_static(b"first"))
+            .await?;
+        let overwritten = self
+            .objects
+            .create_once(&probe, Bytes::from_static(b"second"))
+            .await?;
+        self.objects.delete(&[probe]).await?;
+        match overwritten {
+            true => Err(StateError::NoCreateOnly {
+                location: self.objects.location(),
+            }),
+            false => Ok(()),
+        }
+    }
+
+    /// Takes the next claim, and returns once no earlier holder can be writing.
+    pub async fn claim(&self, claimant: Claimant, settings: Settings) -> Result<Session> {
+        Session::begin(self.clone(), &claimant, settings).await
+    }
+
+    /// Stores changes for the checkpoint `batch_id`. Call it once for a claim, batch, writer and
+    /// state, as those make the file's name. With no changes, nothing is written.
+    pub async fn upload(
+        &self,
+        claim: ClaimNumber,
+        batch_id: u64,
+        writer: u32,
+        state: &str,
+        changes: Vec<Changes>,
+    ) -> Result<StateFile> {
+        let sorted = if changes.iter().map(Changes::bytes).sum::<usize>() < INLINE_SORT_BYTES {
+            SortedChanges::new(changes)
+        } else {
+            tokio::task::spawn_blocking(|| SortedChanges::new(changes)).await?
+        };
+        let id = FileId::new(claim, batch_id, &format!("upload {writer} {state}"));
+        let mut run = RunWriter::new(self.objects.clone(), id);
+        for index in 0..sorted.len() {
+            run.push(sorted.get(index)).await?;
+        }
+        run.finish().await
+    }
+
+    /// Visits each live key of the wanted groups once, in order of group and key. Only the parts
+    /// that span a wanted group are fetched, so a reader should want ranges of groups.
+    pub async fn read<E: From<StateError>>(
+        &self,
+        state: &StateManifest,
+        groups: &[bool],
+        mut visit: impl FnMut(Entry<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut merge = Merge::open(&self.objects, &state.files, groups).await?;
+        while let Some(entry) = merge.next().await? {
+            if !entry.is_expired(state.watermark) {
+                visit(entry)?;
+            }
+        }
+        Ok(())
+    }
+}
