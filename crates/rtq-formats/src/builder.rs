@@ -16,6 +16,8 @@ use arrow::datatypes::{
     IntervalUnit, IntervalYearMonthType, TimestampMicrosecondType,
 };
 
+use crate::{TimeReader, text};
+
 /// Push to `values`, then call [`Builder::commit`].
 pub(crate) struct Builder {
     pub data_type: DataType,
@@ -139,6 +141,24 @@ impl Builder {
         }
     }
 
+    /// Pushes the string, bytes, number or time that a CSV cell spells, uncommitted.
+    pub fn push_text(&mut self, cell: &str, times: &TimeReader) -> Option<()> {
+        match (&mut self.values, &self.data_type) {
+            (Values::Bytes(_, bytes), _) => bytes.extend_from_slice(cell.as_bytes()),
+            (Values::I8(values), _) => values.push(cell.parse().ok()?),
+            (Values::I16(values), _) => values.push(cell.parse().ok()?),
+            (Values::I32(values), DataType::Int32) => values.push(cell.parse().ok()?),
+            (Values::I64(values), DataType::Int64) => values.push(cell.parse().ok()?),
+            (Values::F32(values), _) => values.push(text::parse_f32(cell)?),
+            (Values::F64(values), _) => values.push(text::parse_f64(cell)?),
+            (Values::I128(values), DataType::Decimal128(precision, scale)) => {
+                values.push(text::parse_decimal(cell, *precision, *scale).ok()?);
+            }
+            _ => times.push(cell, self)?,
+        }
+        Some(())
+    }
+
     pub fn push_null(&mut self) {
         match &mut self.values {
             Values::Boolean(values) => values.append(false),
@@ -156,6 +176,15 @@ impl Builder {
             }
         }
         self.nulls.append_null();
+    }
+
+    /// Pushes a struct whose fields are all null, or for any other type a null.
+    pub fn push_null_fields(&mut self) {
+        let Values::Struct(fields) = &mut self.values else {
+            return self.push_null();
+        };
+        fields.iter_mut().for_each(Self::push_null);
+        self.commit();
     }
 
     /// Keeps the first `len` values, and drops whatever is not committed.
@@ -180,6 +209,15 @@ impl Builder {
             }
             Values::Struct(fields) => fields.iter_mut().for_each(|field| field.truncate(len)),
         }
+    }
+
+    /// Returns a struct's fields as columns, and starts empty ones.
+    pub fn finish_fields(&mut self) -> Vec<ArrayRef> {
+        self.nulls = NullBufferBuilder::new(0);
+        let Values::Struct(fields) = &mut self.values else {
+            unreachable!("only called on a struct")
+        };
+        fields.iter_mut().map(Self::finish).collect()
     }
 
     /// Returns the column, and starts an empty one.

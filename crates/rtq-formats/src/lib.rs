@@ -12,11 +12,18 @@
 mod builder;
 pub mod calendar;
 mod error;
+pub mod json;
+mod malformed;
+pub mod pattern;
 pub mod row;
+pub mod table;
 pub mod text;
+mod time_formats;
 pub mod types;
 mod view;
 mod zone;
 
 pub use error::FormatError;
+pub use malformed::OnMalformed;
+pub use time_formats::{TimeReader, TimeWriter};
 pub use zone::Zone;

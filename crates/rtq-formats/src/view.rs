@@ -1,12 +1,18 @@
 //! A column of any Spark type, downcast once so that encoders can read it row by row.
 
-use arrow::array::{Array, ArrowPrimitiveType, AsArray, BinaryArray, StringArray};
+use arrow::array::{
+    Array, ArrayRef, ArrowPrimitiveType, AsArray, BinaryArray, RecordBatch, StringArray,
+};
 use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow::datatypes::{
     DataType, Date32Type, Decimal128Type, DurationMicrosecondType, Fields, Float32Type,
     Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, IntervalMonthDayNano,
     IntervalMonthDayNanoType, IntervalUnit, IntervalYearMonthType, TimestampMicrosecondType,
 };
+use base64::Engine;
+
+use crate::TimeWriter;
+use crate::text::{self, DayTimeField, Output, YearMonthField};
 
 pub(crate) struct View {
     nulls: Option<NullBuffer>,
@@ -101,12 +107,70 @@ impl View {
         }
     }
 
-    pub fn all(columns: &[arrow::array::ArrayRef]) -> Vec<Self> {
+    pub fn all(columns: &[ArrayRef]) -> Vec<Self> {
         columns.iter().map(|column| Self::new(column)).collect()
     }
 
     #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// The rows of a batch, as structs.
+    pub fn of_batch(batch: &RecordBatch) -> Self {
+        Self {
+            nulls: None,
+            cells: Cells::Struct(
+                batch.schema_ref().fields().clone(),
+                Self::all(batch.columns()),
+            ),
+        }
+    }
+
+    /// Writes a scalar as JSON and CSV spell it, without quotes; nothing for a container.
+    pub fn write_scalar(&self, row: usize, times: &TimeWriter, out: &mut impl Output) {
+        match &self.cells {
+            Cells::Boolean(values) => out.put(if values.value(row) { "true" } else { "false" }),
+            Cells::TinyInt(values) => text::write_integer(values[row], out),
+            Cells::SmallInt(values) => text::write_integer(values[row], out),
+            Cells::Int(values) => text::write_integer(values[row], out),
+            Cells::BigInt(values) => text::write_integer(values[row], out),
+            Cells::Float(values) => text::write_f32(values[row], out),
+            Cells::Double(values) => text::write_f64(values[row], out),
+            Cells::Decimal(values, scale) => {
+                text::write_decimal_scientific(values[row], *scale, out)
+            }
+            Cells::String(values) => out.put(values.value(row)),
+            Cells::Binary(values) => {
+                let mut buffer = [0; 256];
+                for chunk in values.value(row).chunks(buffer.len() / 4 * 3) {
+                    let length = base64::prelude::BASE64_STANDARD
+                        .encode_slice(chunk, &mut buffer)
+                        .expect("room for a chunk");
+                    out.put(str::from_utf8(&buffer[..length]).expect("base64 is ASCII"));
+                }
+            }
+            Cells::Date(values) => times.date.write(values[row].into(), out),
+            Cells::Timestamp(values) => times.timestamp.write(values[row], out),
+            Cells::TimestampNtz(values) => times.timestamp_ntz.write(values[row], out),
+            Cells::DayTime(values) => {
+                text::write_day_time(values[row], DayTimeField::Day, DayTimeField::Second, out)
+            }
+            Cells::YearMonth(values) => text::write_year_month(
+                values[row],
+                YearMonthField::Year,
+                YearMonthField::Month,
+                out,
+            ),
+            Cells::Calendar(values) => {
+                let IntervalMonthDayNano {
+                    months,
+                    days,
+                    nanoseconds,
+                } = values[row];
+                text::write_calendar_interval(months, days, nanoseconds / 1000, out);
+            }
+            Cells::Null | Cells::List(..) | Cells::Map(..) | Cells::Struct(..) => {}
+        }
     }
 }

@@ -141,6 +141,15 @@ impl Zone {
         }
     }
 
+    /// A region's abbreviation at an instant, and whether that is its daylight-saving one.
+    pub(crate) fn abbreviation_at(&self, micros: i64) -> Option<(String, bool)> {
+        let Rules::Region(zone) = &self.0 else {
+            return None;
+        };
+        let info = zone.to_offset_info(within_database(micros.div_euclid(MICROS_PER_SECOND)));
+        Some((info.abbreviation().to_owned(), info.dst().is_dst()))
+    }
+
     /// What clocks here show at an instant.
     pub fn local(&self, micros: i64) -> Local {
         Local::at_offset(micros, self.offset_at(micros))

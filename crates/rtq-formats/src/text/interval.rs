@@ -1,7 +1,8 @@
 //! ANSI intervals as text: `INTERVAL '1 02:03:04.5' DAY TO SECOND` and `INTERVAL '1-2' YEAR TO MONTH`.
 
 use super::{
-    Output, fraction_micros, split_digits, split_sign, trim, write_fraction, write_padded,
+    Output, fraction_micros, split_digits, split_sign, trim, write_fraction, write_integer,
+    write_padded,
 };
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
 
@@ -79,6 +80,31 @@ pub fn write_year_month(
     out: &mut impl Output,
 ) {
     write(months.into(), &YEAR_MONTH[from as usize..=to as usize], out);
+}
+
+/// Writes an interval of mixed units, as `make_interval` gives: `1 years 2 days 3.5 seconds`.
+pub fn write_calendar_interval(months: i32, days: i32, micros: i64, out: &mut impl Output) {
+    let whole = [
+        (i64::from(months / 12), " years"),
+        (i64::from(months % 12), " months"),
+        (i64::from(days), " days"),
+        (micros / MICROS_PER_HOUR, " hours"),
+        (micros / MICROS_PER_MINUTE % 60, " minutes"),
+    ];
+    let mut separator = "";
+    for (amount, unit) in whole.into_iter().filter(|(amount, _)| *amount != 0) {
+        out.put(std::mem::replace(&mut separator, " "));
+        write_integer(amount, out);
+        out.put(unit);
+    }
+    let rest = micros % MICROS_PER_MINUTE;
+    if rest != 0 || separator.is_empty() {
+        out.put(separator);
+        out.put(if rest < 0 { "-" } else { "" });
+        write_padded(rest / MICROS_PER_SECOND, 1, out);
+        write_fraction((rest % MICROS_PER_SECOND).abs() as i32, out);
+        out.put(" seconds");
+    }
 }
 
 /// Reads a whole literal with these fields, or only its quoted part, as microseconds.

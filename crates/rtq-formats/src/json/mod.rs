@@ -1,0 +1,21 @@
+//! JSON as Spark reads and writes it.
+//!
+//! ```text
+//! scanner ─▶ reader ─▶ Decoder (sources), tables, Parser (from_json)
+//!    └─────▶ copy: a value's normalised text
+//! Encoder (sinks, to_json)
+//! ```
+
+mod copy;
+mod decoder;
+mod encoder;
+mod parser;
+pub(crate) mod reader;
+mod scalar;
+mod scanner;
+
+pub use copy::{copy_value, write_string};
+pub use decoder::{Decoded, Decoder};
+pub use encoder::{Encoder, Rows};
+pub use parser::Parser;
+pub use scanner::{Dialect, MAX_DEPTH, Scanner, SyntaxError, Text, Token};

@@ -1,0 +1,54 @@
+//! `from_json`: a struct, an array or a map from each string, with what fits of a bad one.
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+
+use super::reader::{Origin, Reader};
+use super::scanner::{Dialect, Scanner};
+use crate::{FormatError, OnMalformed, TimeReader};
+
+#[derive(Debug, Clone)]
+pub struct Parser {
+    pub data_type: DataType,
+    pub dialect: Dialect,
+    pub times: TimeReader,
+    pub on_malformed: OnMalformed,
+}
+
+impl Parser {
+    /// As in Spark, blank text is a null, and whatever follows the first value is ignored.
+    pub fn parse<'a>(
+        &self,
+        texts: impl IntoIterator<Item = Option<&'a str>>,
+    ) -> Result<ArrayRef, FormatError> {
+        let mut reader = Reader::new(
+            &self.on_malformed.data_part(&self.data_type),
+            self.times.clone(),
+            Origin::Function,
+        );
+        let mut malformed = Vec::new();
+        for (row, text) in texts.into_iter().enumerate() {
+            let mut scanner = Scanner::new(text.unwrap_or_default(), self.dialect);
+            let problem = if scanner.at_end() {
+                None
+            } else {
+                let outcome = scanner
+                    .value()
+                    .and_then(|token| reader.read(&mut scanner, token));
+                outcome.unwrap_or_else(|error| Some(format!("it is not JSON: {error}")))
+            };
+            malformed.push(text.filter(|_| problem.is_some()));
+            if let Some(problem) = &problem {
+                self.on_malformed.tolerate(problem)?;
+            }
+            match reader.column.len() > row {
+                true => {}
+                false if problem.is_some() => reader.column.push_null_fields(),
+                false => reader.column.push_null(),
+            }
+        }
+        Ok(self
+            .on_malformed
+            .complete(reader.column.finish(), &self.data_type, malformed))
+    }
+}

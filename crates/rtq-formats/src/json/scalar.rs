@@ -1,0 +1,119 @@
+//! Which JSON scalars fit which of Spark's types, and as what.
+
+use arrow::datatypes::DataType;
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use super::scanner::{Token, is_non_numeric};
+use crate::builder::{Builder, Values};
+use crate::calendar::MICROS_PER_SECOND;
+use crate::{TimeReader, text};
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
+
+pub(super) struct Scalars {
+    pub times: TimeReader,
+    /// Whether `"NaN"` and `"Infinity"` are numbers.
+    pub non_numeric_numbers: bool,
+    /// Whether to follow Spark where it turns a value that doesn't fit into another one.
+    pub wraps: bool,
+    pub scratch: String,
+}
+
+impl Scalars {
+    /// Pushes a value, uncommitted, to a column of any type but STRING.
+    #[inline]
+    pub fn push(&mut self, token: Token, column: &mut Builder) -> Option<()> {
+        match (token, &mut column.values, &column.data_type) {
+            (Token::Integer(number), Values::I64(values), DataType::Int64) => {
+                values.push(number.parse().ok()?)
+            }
+            (Token::Integer(number), Values::I32(values), DataType::Int32) => {
+                values.push(number.parse().ok()?)
+            }
+            (Token::Integer(number), Values::I16(values), _) => values.push(number.parse().ok()?),
+            (Token::Integer(number), Values::I8(values), _) => {
+                let unsigned = || {
+                    number
+                        .parse()
+                        .ok()
+                        .filter(|_| self.wraps)
+                        .map(u8::cast_signed)
+                };
+                values.push(number.parse().ok().or_else(unsigned)?);
+            }
+            (Token::Integer(seconds), Values::I64(values), DataType::Timestamp(_, Some(_))) => {
+                let (micros, overflowed) = seconds
+                    .parse::<i64>()
+                    .ok()?
+                    .overflowing_mul(MICROS_PER_SECOND);
+                values.push((self.wraps || !overflowed).then_some(micros)?);
+            }
+            (Token::Integer(number) | Token::Float(number), ..) => push_number(number, column)?,
+            (Token::Boolean(value), Values::Boolean(values), _) => values.append(value),
+            (Token::String(text), ..) => {
+                let text = text.unescaped_in(&mut self.scratch);
+                match &mut column.values {
+                    Values::Bytes(_, bytes) => BASE64.decode_vec(text.trim_ascii(), bytes).ok()?,
+                    Values::F32(_) | Values::F64(_)
+                        if self.non_numeric_numbers && is_non_numeric(text) =>
+                    {
+                        push_number(text, column)?;
+                    }
+                    Values::I128(_) if text.contains(',') => {
+                        push_number(&text.replace(',', ""), column)?
+                    }
+                    Values::I128(_) if text.trim() == text => push_number(text, column)?,
+                    _ => self
+                        .times
+                        .push(text, column)
+                        .or_else(|| push_legacy_time(text, &self.times, self.wraps, column))?,
+                }
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+#[inline]
+fn push_number(number: &str, column: &mut Builder) -> Option<()> {
+    match (&mut column.values, &column.data_type) {
+        (Values::F64(values), _) => values.push(number.parse().ok()?),
+        (Values::F32(values), _) => values.push(number.parse().ok()?),
+        (Values::I128(values), DataType::Decimal128(precision, scale)) => {
+            values.push(text::parse_decimal(number, *precision, *scale).ok()?);
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+/// Where no pattern is given, Spark also reads what its first versions wrote: a needless `GMT`, and
+/// a date as a number of days.
+#[cold]
+fn push_legacy_time(
+    text: &str,
+    times: &TimeReader,
+    wraps: bool,
+    column: &mut Builder,
+) -> Option<()> {
+    let cleaned = text.replacen("GMT", "", 1);
+    match (&mut column.values, &column.data_type) {
+        (Values::I32(values), DataType::Date32) if times.date.is_none() => {
+            values.push(
+                times
+                    .date(&cleaned)
+                    .or_else(|| text.parse().ok().filter(|_| wraps))?,
+            );
+        }
+        (Values::I64(values), DataType::Timestamp(_, Some(_))) if times.timestamp.is_none() => {
+            values.push(times.timestamp(&cleaned)?);
+        }
+        _ => return None,
+    }
+    Some(())
+}

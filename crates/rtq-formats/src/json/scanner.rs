@@ -1,0 +1,442 @@
+//! A pull scanner of JSON that borrows every token from its input, with Jackson's extensions.
+
+use std::borrow::Cow;
+
+use crate::text::Output;
+
+/// How deep arrays and objects may nest, as in Spark.
+pub const MAX_DEPTH: usize = 1000;
+
+/// Spark's `allow…` options.
+#[derive(Debug, Clone, Copy)]
+pub struct Dialect {
+    pub comments: bool,
+    pub unquoted_names: bool,
+    pub single_quotes: bool,
+    pub leading_zeros: bool,
+    /// `NaN` and `Infinity`.
+    pub non_numeric_numbers: bool,
+    pub any_escape: bool,
+    pub control_characters: bool,
+}
+
+impl Default for Dialect {
+    /// What Spark's reader takes unless told otherwise.
+    fn default() -> Self {
+        Self {
+            comments: false,
+            unquoted_names: false,
+            single_quotes: true,
+            leading_zeros: false,
+            non_numeric_numbers: true,
+            any_escape: false,
+            control_characters: false,
+        }
+    }
+}
+
+/// What is wrong; [`Scanner::position`] says where.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum SyntaxError {
+    #[error("it ends too soon")]
+    End,
+    #[error("expected a value")]
+    Value,
+    #[error("expected a field name in quotes")]
+    Name,
+    #[error("expected ':'")]
+    Colon,
+    #[error("expected ',' or the closing bracket")]
+    Separator,
+    #[error("a number is malformed")]
+    Number,
+    #[error("a string has an invalid escape")]
+    Escape,
+    #[error("a string has a line break or another control character that is not escaped")]
+    ControlCharacter,
+    #[error("it nests more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+}
+
+type Result<T> = std::result::Result<T, SyntaxError>;
+
+/// A scalar, or the opening bracket of a container.
+#[derive(Debug, Clone, Copy)]
+pub enum Token<'a> {
+    Null,
+    Boolean(bool),
+    Integer(&'a str),
+    /// A number with a fraction or an exponent, or `NaN` or an infinity.
+    Float(&'a str),
+    String(Text<'a>),
+    Array,
+    Object,
+}
+
+/// What is between a string's quotes, with its escapes checked but not yet replaced.
+#[derive(Debug, Clone, Copy)]
+pub struct Text<'a> {
+    raw: &'a str,
+    escaped: bool,
+}
+
+impl<'a> Text<'a> {
+    pub fn unescaped(self) -> Cow<'a, str> {
+        if !self.escaped {
+            return Cow::Borrowed(self.raw);
+        }
+        let mut text = String::with_capacity(self.raw.len());
+        self.write(&mut text);
+        Cow::Owned(text)
+    }
+
+    /// As [`Text::unescaped`], using `scratch` instead of allocating.
+    #[inline]
+    pub(crate) fn unescaped_in<'s>(self, scratch: &'s mut String) -> &'s str
+    where
+        'a: 's,
+    {
+        if !self.escaped {
+            return self.raw;
+        }
+        scratch.clear();
+        self.write(scratch);
+        scratch
+    }
+
+    #[inline]
+    pub fn write(self, out: &mut impl Output) {
+        let mut rest = self.raw;
+        while let Some((before, escape)) = self.escaped.then(|| rest.split_once('\\')).flatten() {
+            out.put(before);
+            let character;
+            (character, rest) = unescape(escape);
+            out.put(character.encode_utf8(&mut [0; 4]));
+        }
+        out.put(rest);
+    }
+}
+
+/// The character that the text after a backslash stands for, and what follows it.
+fn unescape(text: &str) -> (char, &str) {
+    let mut chars = text.chars();
+    let character = match chars.next().expect("the scanner checked the escape") {
+        'b' => '\x08',
+        'f' => '\x0c',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'u' => {
+            let unit = |text: &str| u16::from_str_radix(text.get(..4)?, 16).ok();
+            let units = [
+                unit(&text[1..]),
+                text[5..].strip_prefix("\\u").and_then(unit),
+            ];
+            return match char::decode_utf16(units.into_iter().flatten()).next() {
+                Some(Ok(character)) => (character, &text[6 * character.len_utf16() - 1..]),
+                // Half of a surrogate pair, which Java's encoder replaces so.
+                _ => ('?', &text[5..]),
+            };
+        }
+        other => other,
+    };
+    (character, chars.as_str())
+}
+
+/// After [`Token::Object`], call `key` and `value` in turn until `key` gives `None`; after
+/// [`Token::Array`], call `element` until it gives `None`.
+pub struct Scanner<'a> {
+    text: &'a str,
+    position: usize,
+    depth: usize,
+    /// Whether a bracket has just opened, so that no comma is due.
+    opened: bool,
+    dialect: Dialect,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str, dialect: Dialect) -> Self {
+        Self {
+            text,
+            position: 0,
+            depth: 0,
+            opened: false,
+            dialect,
+        }
+    }
+
+    /// How many bytes have been read.
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// Whether only white space is left.
+    pub fn at_end(&mut self) -> bool {
+        self.peek().is_err()
+    }
+
+    #[inline]
+    pub fn value(&mut self) -> Result<Token<'a>> {
+        match self.peek()? {
+            b'"' => self.string(b'"').map(Token::String),
+            b'0'..=b'9' | b'-' => self.number(),
+            b'{' => self.open(Token::Object),
+            b'[' => self.open(Token::Array),
+            b'\'' if self.dialect.single_quotes => self.string(b'\'').map(Token::String),
+            _ => self.word(),
+        }
+    }
+
+    #[inline]
+    pub fn key(&mut self) -> Result<Option<Text<'a>>> {
+        if !self.advance(b'}')? {
+            return Ok(None);
+        }
+        let key = match self.peek()? {
+            b'"' => self.string(b'"')?,
+            b'\'' if self.dialect.single_quotes => self.string(b'\'')?,
+            _ => self.unquoted_name()?,
+        };
+        if self.peek()? != b':' {
+            return Err(SyntaxError::Colon);
+        }
+        self.position += 1;
+        Ok(Some(key))
+    }
+
+    #[inline]
+    pub fn element(&mut self) -> Result<Option<Token<'a>>> {
+        if self.advance(b']')? {
+            self.value().map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Checks and passes the rest of the value that `token` began.
+    pub fn skip(&mut self, token: Token) -> Result<()> {
+        match token {
+            Token::Object => {
+                while self.key()?.is_some() {
+                    let token = self.value()?;
+                    self.skip(token)?;
+                }
+            }
+            Token::Array => {
+                while let Some(token) = self.element()? {
+                    self.skip(token)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, token: Token<'a>) -> Result<Token<'a>> {
+        if self.depth == MAX_DEPTH {
+            return Err(SyntaxError::TooDeep);
+        }
+        self.position += 1;
+        self.depth += 1;
+        self.opened = true;
+        Ok(token)
+    }
+
+    /// Moves to a container's next member, or out of it.
+    #[inline]
+    fn advance(&mut self, closing: u8) -> Result<bool> {
+        let next = self.peek()?;
+        let first = std::mem::take(&mut self.opened);
+        if next == closing {
+            self.depth -= 1;
+        } else if first {
+            return Ok(true);
+        } else if next != b',' {
+            return Err(SyntaxError::Separator);
+        }
+        self.position += 1;
+        Ok(next != closing)
+    }
+
+    #[inline]
+    fn byte(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.position).copied()
+    }
+
+    /// The next byte that is not white space.
+    #[inline]
+    fn peek(&mut self) -> Result<u8> {
+        loop {
+            match self.byte().ok_or(SyntaxError::End)? {
+                b' ' | b'\t' | b'\n' | b'\r' => self.position += 1,
+                b'/' if self.dialect.comments && self.skip_comment() => {}
+                byte => return Ok(byte),
+            }
+        }
+    }
+
+    #[cold]
+    fn skip_comment(&mut self) -> bool {
+        let rest = &self.text[self.position..];
+        let length = match rest.get(..2) {
+            Some("//") => rest.find(['\n', '\r']).or(Some(rest.len())),
+            Some("/*") => rest[2..].find("*/").map(|end| end + 4),
+            _ => None,
+        };
+        self.position += length.unwrap_or(0);
+        length.is_some()
+    }
+
+    #[inline]
+    fn string(&mut self, quote: u8) -> Result<Text<'a>> {
+        let start = self.position + 1;
+        let mut escaped = false;
+        self.position = start;
+        loop {
+            self.position += plain_length(&self.text.as_bytes()[self.position..], quote);
+            match self.byte().ok_or(SyntaxError::End)? {
+                byte if byte == quote => break,
+                b'\\' => {
+                    escaped = true;
+                    self.position += self.escape_length()?;
+                }
+                _ if self.dialect.control_characters => self.position += 1,
+                _ => return Err(SyntaxError::ControlCharacter),
+            }
+        }
+        self.position += 1;
+        Ok(Text {
+            raw: &self.text[start..self.position - 1],
+            escaped,
+        })
+    }
+
+    fn escape_length(&self) -> Result<usize> {
+        match &self.text.as_bytes()[self.position + 1..] {
+            [] => Err(SyntaxError::End),
+            [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Ok(2),
+            [b'u', rest @ ..] => match rest.get(..4) {
+                Some(digits) if digits.iter().all(u8::is_ascii_hexdigit) => Ok(6),
+                _ => Err(SyntaxError::Escape),
+            },
+            [b'\'', ..] if self.dialect.single_quotes => Ok(2),
+            _ if self.dialect.any_escape => Ok(2),
+            _ => Err(SyntaxError::Escape),
+        }
+    }
+
+    #[inline]
+    fn number(&mut self) -> Result<Token<'a>> {
+        let start = self.position;
+        if self.eat(b"-") && self.byte() == Some(b'I') {
+            self.position = start;
+            return self.word();
+        }
+        let leading_zero = self.byte() == Some(b'0');
+        if self.digits()? > 1 && leading_zero && !self.dialect.leading_zeros {
+            return Err(SyntaxError::Number);
+        }
+        let whole_end = self.position;
+        if self.eat(b".") {
+            self.digits()?;
+        }
+        if self.eat(b"eE") {
+            self.eat(b"+-");
+            self.digits()?;
+        }
+        if self.depth == 0 && self.byte().is_some_and(|byte| !byte.is_ascii_whitespace()) {
+            return Err(SyntaxError::Number);
+        }
+        let text = &self.text[start..self.position];
+        Ok(if self.position == whole_end {
+            Token::Integer(text)
+        } else {
+            Token::Float(text)
+        })
+    }
+
+    #[inline]
+    fn eat(&mut self, any_of: &[u8]) -> bool {
+        let found = self.byte().is_some_and(|byte| any_of.contains(&byte));
+        self.position += usize::from(found);
+        found
+    }
+
+    #[inline]
+    fn digits(&mut self) -> Result<usize> {
+        let rest = &self.text.as_bytes()[self.position..];
+        let count = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        self.position += count;
+        if count == 0 {
+            Err(SyntaxError::Number)
+        } else {
+            Ok(count)
+        }
+    }
+
+    fn word(&mut self) -> Result<Token<'a>> {
+        let rest = &self.text[self.position..];
+        let length = rest
+            .bytes()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(byte))
+            .count();
+        let token = match &rest[..length] {
+            "null" => Token::Null,
+            "true" => Token::Boolean(true),
+            "false" => Token::Boolean(false),
+            word if self.dialect.non_numeric_numbers && is_non_numeric(word) => Token::Float(word),
+            _ => return Err(SyntaxError::Value),
+        };
+        self.position += length;
+        Ok(token)
+    }
+
+    fn unquoted_name(&mut self) -> Result<Text<'a>> {
+        let rest = &self.text[self.position..];
+        let end = rest.find(|c: char| !c.is_alphanumeric() && !"_$@#*+-".contains(c));
+        let raw = &rest[..end.unwrap_or(rest.len())];
+        if raw.is_empty() || !self.dialect.unquoted_names {
+            return Err(SyntaxError::Name);
+        }
+        self.position += raw.len();
+        Ok(Text {
+            raw,
+            escaped: false,
+        })
+    }
+}
+
+pub(super) fn is_non_numeric(word: &str) -> bool {
+    matches!(
+        word,
+        "NaN" | "Infinity" | "+Infinity" | "-Infinity" | "+INF" | "-INF"
+    )
+}
+
+/// How many bytes come before the first `quote`, backslash or control character.
+#[inline]
+pub(super) fn plain_length(bytes: &[u8], quote: u8) -> usize {
+    // Eight bytes at a time. A byte's top bit is set by `below` if it is under the limit; a borrow
+    // can set it in later bytes too, but only the first counts.
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let found = below(word, 0x20)
+            | below(word ^ (ONES * u64::from(quote)), 1)
+            | below(word ^ (ONES * u64::from(b'\\')), 1);
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8
+        + tail
+            .iter()
+            .take_while(|byte| **byte >= 0x20 && **byte != quote && **byte != b'\\')
+            .count()
+}
