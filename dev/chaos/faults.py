@@ -144,11 +144,9 @@ def leader_change(scene: Scene) -> float:
 
 
 def store_down(scene: Scene) -> float:
+    """SeaweedFS takes no writes for some 15 s after a restart, which outlasts the lease."""
     script("s3", "kill")
-    try:
-        scene.hold(8)
-    finally:
-        script("s3", "start")
+    script("s3", "start")
     return time.monotonic()
 
 
@@ -202,7 +200,7 @@ KINDS = (
     Kind(partition, 8, "the repair", needs=NODE),
     Kind(broker_restart, 4, "its return", takes=BROKER),
     Kind(leader_change, 4, "the handover", takes=BROKER),
-    Kind(store_down, 4, "its return", takes=STORE),
+    Kind(store_down, 3, "its return", takes=STORE),
     Kind(store_slow, 6, "the last pause", takes=STORE),
     Kind(operator_down, 4, "a kill meanwhile", takes=OPERATOR),
 )
