@@ -17,7 +17,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Print the CustomResourceDefinition.
+    Crd(commands::crd::Args),
+}
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -31,7 +34,9 @@ fn main() -> ExitCode {
         .install_default()
         .expect("nothing has installed a provider before main");
 
-    let result: anyhow::Result<ExitCode> = match cli.command {};
+    let result: anyhow::Result<ExitCode> = match cli.command {
+        Command::Crd(args) => commands::crd::run(args),
+    };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE

@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "rtq.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "rtq.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "rtq.name" . }}
+  labels: {{- include "rtq.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [rtq.dev]
+    resources: [realtimequeries]
+    verbs: [list, watch]
+  - apiGroups: [rtq.dev]
+    resources: [realtimequeries/status]
+    verbs: [update]
+  # Patching is for the roster's annotation.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [list, watch, create, delete]
+  # The pods' config and the workers' certificate. The garbage collector removes them.
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [create]
+  # To tell spot nodes and dead ones.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "rtq.name" . }}
+  labels: {{- include "rtq.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "rtq.name" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "rtq.name" . }}
+    namespace: {{ .Release.Namespace | quote }}

@@ -1,0 +1,263 @@
+//! Carrying out decisions: every write to the API server is here.
+
+use std::fmt::Debug;
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::api::apps::v1::ControllerRevision;
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::events::v1::Event;
+use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
+use kube::{Api, Client, Resource, ResourceExt};
+use rtq_api::RealTimeQueryStatus;
+use rtq_api::worker::{Roster, TLS_NAME};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::decide::Action;
+use crate::observe::Observed;
+use crate::placement::Placement;
+use crate::query::Query;
+use crate::status::events::{self, Notice};
+use crate::{Settings, build, names};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Admission, a quota or validation said no, which is for the query's owner to mend.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Api(#[from] kube::Error),
+    #[error("could not make the workers' certificate: {0}")]
+    Certificate(#[from] rcgen::Error),
+}
+
+trait Child:
+    Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned
+{
+}
+impl<
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
+> Child for K
+{
+}
+
+/// Writes on behalf of one query.
+pub struct Writer<'a> {
+    pub client: &'a Client,
+    pub settings: &'a Settings,
+    pub query: &'a Query,
+}
+
+impl Writer<'_> {
+    pub async fn apply(
+        &self,
+        action: &Action,
+        observed: &Observed,
+        placement: &Placement,
+    ) -> Result<(), Error> {
+        let owner = self.query.id();
+        match action {
+            Action::StartPreflight { checked, attempt } => {
+                let (pod, config) = build::preflight_pod(
+                    self.query,
+                    checked,
+                    *attempt,
+                    self.settings,
+                    placement,
+                    observed.now,
+                );
+                if let Some(uid) = self.create(&pod).await? {
+                    let config_map =
+                        build::config_map::<Pod>(&owner, &pod.name_any(), &uid, &config);
+                    if let Err(error) = self.create(&config_map).await {
+                        self.delete::<Pod>(&pod.name_any()).await?;
+                        return Err(error);
+                    }
+                }
+            }
+            Action::Freeze { checked, facts } => {
+                let plan = checked.plan.clone().unwrap_or_default();
+                let revision = build::revision(self.query, checked, &plan, facts, self.settings);
+                self.create(&build::controller_revision(&owner, &revision))
+                    .await?;
+            }
+            Action::DeleteRevision { name } => self.delete::<ControllerRevision>(name).await?,
+            Action::CreateWorkers { indexes } => {
+                self.create_workers(indexes, observed, placement).await?
+            }
+            Action::WriteRoster {
+                pods,
+                roster,
+                restart_token,
+            } => {
+                self.write_roster(pods, roster, restart_token.as_deref(), observed.now)
+                    .await?;
+            }
+            Action::DeletePod { name } => self.delete::<Pod>(name).await?,
+            Action::Replace { name, why, .. } => {
+                self.delete::<Pod>(name).await?;
+                let note = format!("Replacing worker {name}, which {why}.");
+                self.tell(&Notice {
+                    warning: true,
+                    reason: "WorkerLost".to_owned(),
+                    note,
+                })
+                .await;
+            }
+            Action::Announce { reason, note } => {
+                self.tell(&Notice {
+                    warning: false,
+                    reason: (*reason).to_owned(),
+                    note: note.clone(),
+                })
+                .await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns false if the query has changed since it was read, which brings another reconcile.
+    pub async fn write_status(&self, status: &RealTimeQueryStatus) -> Result<bool, Error> {
+        let name = self.query.name_any();
+        let body = json!({
+            "apiVersion": Query::api_version(&()),
+            "kind": Query::kind(&()),
+            "metadata": {"name": name, "resourceVersion": self.query.resource_version()},
+            "status": status,
+        });
+        match self
+            .api::<Query>()
+            .replace_subresource("status", &name, &post_params(), &body)
+            .await
+        {
+            Ok(_) => Ok(true),
+            Err(kube::Error::Api(refusal)) if refusal.is_conflict() || refusal.is_not_found() => {
+                Ok(false)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub async fn tell(&self, notice: &Notice) {
+        tracing::info!(reason = notice.reason, "{}", notice.note);
+        let event = events::event(self.query, notice, Timestamp::now());
+        if let Err(error) = self.api::<Event>().create(&post_params(), &event).await {
+            tracing::warn!(%error, "could not record an event");
+        }
+    }
+
+    async fn create_workers(
+        &self,
+        indexes: &[u32],
+        observed: &Observed,
+        placement: &Placement,
+    ) -> Result<(), Error> {
+        let (owner, Some(stored)) = (self.query.id(), observed.newest_revision()) else {
+            return Ok(());
+        };
+        // These two can't be read, so the only way to know that they exist is to create them.
+        let key = rcgen::generate_simple_self_signed([TLS_NAME.to_owned()])?;
+        let secret = build::tls_secret(&owner, key.cert.pem(), key.signing_key.serialize_pem());
+        let config = build::config_map::<ControllerRevision>(
+            &owner,
+            &stored.name,
+            &stored.uid,
+            &stored.revision.config,
+        );
+        let (secret, config) = futures::join!(self.create(&secret), self.create(&config));
+        // A full quota refuses them even when they exist, which must not keep a lost worker from being replaced.
+        if observed
+            .workers
+            .iter()
+            .all(|worker| worker.revision != stored.revision.id)
+        {
+            secret.and(config)?;
+        }
+        for index in indexes {
+            self.create(&build::worker_pod(
+                &owner,
+                &stored.revision,
+                *index,
+                placement,
+                observed.now,
+            ))
+            .await?;
+        }
+        Ok(())
+    }
+
+    async fn write_roster(
+        &self,
+        pods: &[String],
+        roster: &Roster,
+        restart_token: Option<&str>,
+        now: Timestamp,
+    ) -> Result<(), Error> {
+        let patch = Patch::Merge(json!({"metadata": {"annotations": {
+            names::ROSTER: json!(roster).to_string(),
+            names::RESTART: restart_token,
+            names::STOP_REQUESTED_AT: roster.stop.then_some(now),
+        }}}));
+        let (api, params) = (
+            self.api::<Pod>(),
+            PatchParams {
+                field_manager: Some(names::MANAGER.to_owned()),
+                ..PatchParams::default()
+            },
+        );
+        try_join_all(
+            pods.iter()
+                .map(|name| async { unless_gone(api.patch(name, &params, &patch).await) }),
+        )
+        .await?;
+        Ok(())
+    }
+
+    /// Returns the new object's UID, or nothing if it was there already.
+    async fn create<K: Child + Serialize>(&self, object: &K) -> Result<Option<String>, Error> {
+        match self.api::<K>().create(&post_params(), object).await {
+            Ok(created) => Ok(created.uid()),
+            Err(kube::Error::Api(refusal)) if refusal.is_already_exists() => Ok(None),
+            Err(kube::Error::Api(refusal)) if matches!(refusal.code, 400 | 403 | 413 | 422) => {
+                // A pod's name is new at each try, and would make each refusal a change of status.
+                let cause = refusal
+                    .message
+                    .replace(&format!(" \"{}\"", object.name_any()), "");
+                Err(Error::Refused(format!(
+                    "The API server refused a {}: {cause}",
+                    K::kind(&())
+                )))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    async fn delete<K: Child>(&self, name: &str) -> Result<(), Error> {
+        unless_gone(
+            self.api::<K>()
+                .delete(name, &DeleteParams::background())
+                .await,
+        )
+    }
+
+    fn api<K: Child>(&self) -> Api<K> {
+        Api::namespaced(self.client.clone(), &self.query.id().namespace)
+    }
+}
+
+fn post_params() -> PostParams {
+    PostParams {
+        field_manager: Some(names::MANAGER.to_owned()),
+        dry_run: false,
+    }
+}
+
+fn unless_gone<T>(result: kube::Result<T>) -> Result<(), Error> {
+    match result {
+        Err(kube::Error::Api(refusal)) if refusal.is_not_found() => Ok(()),
+        result => Ok(result.map(drop)?),
+    }
+}

@@ -1,0 +1,188 @@
+//! The pod templates of workers and of preflight.
+
+use k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use rtq_api::worker::{HTTP_PORT, PEER_PORT};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::mounts::{Mount, Mounts};
+use crate::check::Checked;
+use crate::{Settings, names};
+
+pub const CONFIG_FILE: &str = "config.json";
+/// The image's user.
+const USER: i64 = 65532;
+/// A worker takes up to 20 s over its last checkpoint.
+const WORKER_GRACE_SECONDS: i64 = 30;
+
+/// Moving one worker pauses the whole query, so nothing should do it just to save a node.
+const SHIELDS: [(&str, &str); 3] = [
+    ("cluster-autoscaler.kubernetes.io/safe-to-evict", "false"),
+    ("karpenter.sh/do-not-disrupt", "true"),
+    ("descheduler.alpha.kubernetes.io/prefer-no-eviction", "true"),
+];
+
+pub fn worker(
+    checked: &Checked,
+    mounts: &Mounts,
+    settings: &Settings,
+    config_map: &str,
+    secret: &str,
+) -> PodTemplateSpec {
+    let config = config_mount(config_map);
+    let tls = Mount::new(
+        "tls",
+        "secret",
+        json!({"secretName": secret, "defaultMode": 0o440}),
+    );
+    let annotation = format!("metadata.annotations['{}']", names::ROSTER);
+    let items = json!({"items": [{"path": "roster.json", "fieldRef": {"fieldPath": annotation}}]});
+    let roster = Mount::new("roster", "downwardAPI", items);
+    let container = typed(json!({
+        "name": names::CONTAINER,
+        "args": [
+            "worker",
+            format!("--config={}/{CONFIG_FILE}", config.path()),
+            format!("--roster={}/roster.json", roster.path()),
+            "--id=$(RTQ_POD_UID)",
+            format!("--tls={}", tls.path()),
+            format!("--http=0.0.0.0:{HTTP_PORT}"),
+        ],
+        "env": [{"name": "RTQ_POD_UID", "valueFrom": {"fieldRef": {"fieldPath": "metadata.uid"}}}],
+        "ports": [{"name": "http", "containerPort": HTTP_PORT}, {"name": "shuffle", "containerPort": PEER_PORT}],
+        // The kubelet is a second witness to a worker that doesn't answer the operator.
+        "readinessProbe": {"httpGet": {"path": "/healthz", "port": HTTP_PORT}, "periodSeconds": 2, "timeoutSeconds": 2},
+    }));
+    let volumes = [&[config, roster, tls][..], &mounts.volumes].concat();
+    let (mut metadata, spec) = common(checked, settings, container, &volumes);
+    metadata
+        .labels
+        .get_or_insert_default()
+        .insert(names::REAL_TIME_MODE.to_owned(), "true".to_owned());
+    metadata
+        .annotations
+        .get_or_insert_default()
+        .extend(SHIELDS.map(|(key, value)| (key.to_owned(), value.to_owned())));
+    let spec = PodSpec {
+        restart_policy: Some("Always".to_owned()),
+        termination_grace_period_seconds: Some(WORKER_GRACE_SECONDS),
+        ..spec
+    };
+    PodTemplateSpec {
+        metadata: Some(metadata),
+        spec: Some(spec),
+    }
+}
+
+pub fn preflight(
+    checked: &Checked,
+    mounts: &Mounts,
+    settings: &Settings,
+    config_map: &str,
+) -> PodTemplateSpec {
+    let config = config_mount(config_map);
+    let container = typed(json!({
+        "name": names::CONTAINER,
+        "args": ["preflight", format!("--config={}/{CONFIG_FILE}", config.path()), "--report=/dev/termination-log"],
+    }));
+    let volumes = [&[config][..], &mounts.volumes].concat();
+    let (metadata, spec) = common(checked, settings, container, &volumes);
+    let spec = PodSpec {
+        restart_policy: Some("Never".to_owned()),
+        termination_grace_period_seconds: Some(1),
+        ..spec
+    };
+    PodTemplateSpec {
+        metadata: Some(metadata),
+        spec: Some(spec),
+    }
+}
+
+fn config_mount(config_map: &str) -> Mount {
+    Mount::new("config", "configMap", json!({"name": config_map}))
+}
+
+/// Adds the user's settings, the resources, and what Pod Security `restricted` asks for.
+fn common(
+    checked: &Checked,
+    settings: &Settings,
+    role: Container,
+    ours: &[Mount],
+) -> (ObjectMeta, PodSpec) {
+    let user = checked.spec.pod.clone().unwrap_or_default();
+    let volume_name = |mount: &Mount| format!("rtq-{}", mount.name);
+    let volumes = ours
+        .iter()
+        .map(|mount| typed(json!({"name": volume_name(mount), mount.kind: mount.source})));
+    let volume_mounts = ours
+        .iter()
+        .map(|mount| typed(json!({"name": volume_name(mount), "mountPath": mount.path()})));
+
+    let (cpu, memory) = (
+        format!("{}m", checked.size.cpu_millis),
+        checked.size.memory_bytes.to_string(),
+    );
+    let mut resources =
+        json!({"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": memory}});
+    if checked
+        .spec
+        .compute
+        .as_ref()
+        .is_some_and(|compute| compute.guaranteed)
+    {
+        resources["limits"]["cpu"] = json!(cpu);
+    }
+
+    let container = Container {
+        image: Some(user.image.unwrap_or_else(|| settings.image.clone())),
+        image_pull_policy: Some(settings.image_pull_policy.clone()),
+        command: Some(vec!["rtq".to_owned()]),
+        env: non_empty([user.env, role.env.clone().unwrap_or_default()].concat()),
+        env_from: non_empty(user.env_from),
+        resources: Some(typed(resources)),
+        volume_mounts: Some(volume_mounts.chain(user.volume_mounts).collect()),
+        security_context: Some(typed(json!({
+            "allowPrivilegeEscalation": false,
+            "readOnlyRootFilesystem": true,
+            "capabilities": {"drop": ["ALL"]},
+        }))),
+        ..role
+    };
+    let spec = PodSpec {
+        containers: vec![container],
+        volumes: Some(volumes.chain(user.volumes).collect()),
+        automount_service_account_token: Some(false),
+        enable_service_links: Some(false),
+        security_context: Some(typed(json!({
+            "runAsNonRoot": true,
+            "runAsUser": USER,
+            "runAsGroup": USER,
+            "fsGroup": USER,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        }))),
+        service_account_name: user.service_account_name,
+        image_pull_secrets: non_empty(user.image_pull_secrets),
+        node_selector: non_empty(user.node_selector),
+        affinity: user.affinity,
+        tolerations: non_empty(user.tolerations),
+        priority_class_name: user.priority_class_name,
+        scheduler_name: user.scheduler_name,
+        ..PodSpec::default()
+    };
+    let metadata = ObjectMeta {
+        labels: non_empty(user.labels),
+        annotations: non_empty(user.annotations),
+        ..ObjectMeta::default()
+    };
+    (metadata, spec)
+}
+
+fn typed<T: DeserializeOwned>(literal: Value) -> T {
+    serde_json::from_value(literal).expect("the literals in this file have their types' shapes")
+}
+
+fn non_empty<T: Default + PartialEq>(items: T) -> Option<T> {
+    (items != T::default()).then_some(items)
+}

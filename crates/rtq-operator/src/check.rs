@@ -1,0 +1,38 @@
+//! What the operator asks of the child process that checks a spec, and what it is told.
+
+use rtq_api::{Facts, PlanStatus, RealTimeQuerySpec, ValidationError};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What the process that checks one spec may use.
+pub const CPU_SECONDS: u64 = 10;
+pub const MEMORY_BYTES: u64 = 512 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub spec: Value,
+    /// The checkpoint location for a spec that names none.
+    pub default_location: Option<String>,
+    /// What preflight found, once it has passed.
+    pub facts: Option<Facts>,
+}
+
+pub type Verdict = Result<Checked, Vec<ValidationError>>;
+
+/// A valid spec, and the size of the pods that come next for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checked {
+    /// With every default filled in.
+    pub spec: RealTimeQuerySpec,
+    pub warnings: Vec<ValidationError>,
+    /// There is none until the facts are known.
+    pub plan: Option<PlanStatus>,
+    /// Of a worker if there is a plan, and otherwise of the preflight pod.
+    pub size: PodSize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PodSize {
+    pub cpu_millis: u64,
+    pub memory_bytes: u64,
+}

@@ -1,0 +1,109 @@
+//! Runs checks in child processes, so that no spec can crash or stall the operator.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::{BoxFuture, FutureExt, Shared};
+use rtq_api::ValidationError;
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+
+use crate::check::{CPU_SECONDS, MEMORY_BYTES, Request, Verdict};
+
+/// The chart's memory limit allows for this many children.
+const CONCURRENT_CHECKS: usize = 2;
+/// The child limits its own CPU time. This only ends one that is starved or stuck.
+const DEADLINE: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_secs(5);
+/// A reconcile waits no longer, as it also has to look after the running workers.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Checker {
+    program: PathBuf,
+    turns: Arc<Semaphore>,
+}
+
+/// A check that has started, which remembers its verdict.
+pub struct Check {
+    pub request: Request,
+    verdict: Shared<BoxFuture<'static, Option<Verdict>>>,
+    task: tokio::task::AbortHandle,
+}
+
+impl Checker {
+    pub fn new(program: PathBuf) -> Self {
+        Self {
+            program,
+            turns: Arc::new(Semaphore::new(CONCURRENT_CHECKS)),
+        }
+    }
+
+    pub fn start(&self, request: Request) -> Check {
+        let input = serde_json::to_vec(&request).expect("a request is plain data");
+        let (program, turns) = (self.program.clone(), self.turns.clone());
+        let task = tokio::spawn(async move {
+            loop {
+                let turn = turns.acquire().await;
+                match timeout(DEADLINE, run_child(&program, &input))
+                    .await
+                    .unwrap_or_else(|late| Err(late.into()))
+                {
+                    Ok(verdict) => return verdict,
+                    // That is no fault of the spec, so it must not become its verdict.
+                    Err(error) => tracing::warn!(%error, "could not run the check of a spec"),
+                }
+                drop(turn);
+                sleep(RETRY).await;
+            }
+        });
+        Check {
+            request,
+            task: task.abort_handle(),
+            verdict: task.map(Result::ok).boxed().shared(),
+        }
+    }
+}
+
+impl Check {
+    pub async fn verdict(&self) -> Option<Verdict> {
+        timeout(PATIENCE, self.verdict.clone()).await.ok().flatten()
+    }
+}
+
+impl Drop for Check {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+async fn run_child(program: &Path, input: &[u8]) -> io::Result<Verdict> {
+    let mut child = Command::new(program)
+        .arg("check-spec")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()?;
+    let mut stdin = child.stdin.take().expect("it was piped");
+    stdin.write_all(input).await?;
+    drop(stdin);
+    let output = child.wait_with_output().await?;
+    if output.status.success() {
+        return Ok(serde_json::from_slice(&output.stdout)?);
+    }
+    let message = format!(
+        "Planning the query did not finish ({}). It may take {CPU_SECONDS} s of CPU time and {} MiB. \
+         Simplify the query; `rtq validate` runs the same checks without these limits.",
+        output.status,
+        MEMORY_BYTES >> 20,
+    );
+    Ok(Err(vec![ValidationError::new(
+        "PLANNING_ABORTED",
+        "spec",
+        message,
+    )]))
+}

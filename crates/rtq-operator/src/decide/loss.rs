@@ -1,0 +1,82 @@
+//! Telling when a worker is lost, and what holds one up.
+
+use jiff::SignedDuration;
+use rtq_api::worker::WorkerState;
+
+use super::{Action, obstacle_to_start};
+use crate::observe::{Observed, Obstacle, Worker};
+
+const MAX_SILENCE: SignedDuration = SignedDuration::from_secs(10);
+/// A node that refuses every pod must not make us create them as fast as we can.
+const MIN_AGE: SignedDuration = SignedDuration::from_secs(3);
+
+/// The action that gets rid of `worker`, if it is lost. `peers` are all the workers of its revision.
+pub fn replacement(worker: &Worker, peers: &[&Worker], observed: &Observed) -> Option<Action> {
+    let (pod, age) = (&worker.pod, observed.age(&worker.pod));
+    let replace = |why: String, crashed| {
+        Some(Action::Replace {
+            name: pod.name.clone(),
+            why,
+            crashed,
+        })
+    };
+    if let Some(why) = &pod.ended {
+        return replace(format!("has ended: {why}"), false).filter(|_| age >= MIN_AGE);
+    }
+    let node = pod.node.as_ref()?;
+    // The operator alone can't tell a dead worker from its own broken network, so it needs a second
+    // witness: the kubelet, the node controller, or a peer that has lost its connection.
+    let missed_by_peer = peers.iter().any(|peer| {
+        matches!(
+            peer.state(),
+            Some(WorkerState::Waiting | WorkerState::Connecting)
+        )
+    });
+    let why = if node.is_spot && age >= MIN_AGE {
+        format!("is on spot node {}", node.name)
+    } else if node.is_down && age >= MIN_AGE && worker.state() != Some(WorkerState::Running) {
+        format!("has lost its node, {}", node.name)
+    } else if !pod.acknowledged && age > MAX_SILENCE + MAX_SILENCE {
+        format!("was not picked up by node {}", node.name)
+    } else if worker.silence >= MAX_SILENCE && (!pod.container.ready || missed_by_peer) {
+        format!("has not answered for {MAX_SILENCE:#}")
+    } else if is_backing_off(worker) && observed.progressed {
+        // A new pod skips the kubelet's back-off, which is left in force for a worker that gets nowhere.
+        return replace(pod.container.exit()?, true);
+    } else {
+        return None;
+    };
+    replace(why, false)
+}
+
+/// The kubelet restarts a container at once only the first time.
+fn is_backing_off(worker: &Worker) -> bool {
+    !worker.pod.container.running && worker.pod.container.restarts > 0
+}
+
+pub fn obstacle(worker: &Worker, observed: &Observed) -> Option<Obstacle> {
+    let name = &worker.pod.name;
+    if let Some(exit) = worker
+        .pod
+        .container
+        .exit()
+        .filter(|_| is_backing_off(worker))
+    {
+        return Some(Obstacle {
+            reason: "WorkerCrashing",
+            message: format!("Worker {name} {exit}."),
+            stalls: false,
+        });
+    }
+    if worker.silence >= MAX_SILENCE {
+        let message = format!(
+            "The operator can't reach worker {name}, although its kubelet can. Check the network policies."
+        );
+        return Some(Obstacle {
+            reason: "WorkerUnreachable",
+            message,
+            stalls: false,
+        });
+    }
+    obstacle_to_start(observed, &worker.pod)
+}

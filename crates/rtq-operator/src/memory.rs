@@ -1,0 +1,53 @@
+//! What the operator remembers of a query between reconciles. Losing it only restarts some timers.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use crate::check::{Request, Verdict};
+use crate::checker::{Check, Checker};
+use crate::poll::Contact;
+
+#[derive(Default)]
+pub struct Memory {
+    /// The last check, so that a spec is validated once and not at every reconcile.
+    check: Option<Check>,
+    /// By the pod's UID.
+    pub contacts: HashMap<String, Contact>,
+    /// Nodes on which a worker was lost, until the query runs again.
+    pub suspect_nodes: BTreeSet<String>,
+    /// When a crashing worker was last replaced, if no checkpoint has been committed since.
+    pub crashed_at: Option<Timestamp>,
+    /// The creations that the API server refused last, by what they were for.
+    pub refusals: HashMap<Creation, Refusal>,
+    pub status_written: Timestamp,
+    pub state_changed: Timestamp,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Creation {
+    Change,
+    Workers,
+}
+
+pub struct Refusal {
+    /// An edit is tried at once.
+    pub generation: i64,
+    pub time: Timestamp,
+    pub message: String,
+}
+
+impl Memory {
+    pub async fn verdict(
+        &mut self,
+        request: Option<Request>,
+        checker: &Checker,
+    ) -> Option<Verdict> {
+        let known = self
+            .check
+            .take()
+            .filter(|check| Some(&check.request) == request.as_ref());
+        self.check = known.or_else(|| Some(checker.start(request?)));
+        self.check.as_ref()?.verdict().await
+    }
+}

@@ -1,0 +1,49 @@
+//! The names, labels and annotations of a query's children.
+
+use sha2::{Digest, Sha256};
+
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub const MANAGER: &str = "rtq-operator";
+pub const COMPONENT: &str = "app.kubernetes.io/component";
+pub const QUERY: &str = "rtq.dev/query";
+pub const QUERY_UID: &str = "rtq.dev/query-uid";
+pub const REAL_TIME_MODE: &str = "rtq.dev/real-time-mode";
+pub const REVISION: &str = "rtq.dev/revision";
+/// A worker's place in the roster.
+pub const WORKER: &str = "rtq.dev/worker";
+/// The spec that a preflight pod checks, and how often that was tried before.
+pub const SPEC_HASH: &str = "rtq.dev/spec-hash";
+pub const ATTEMPT: &str = "rtq.dev/attempt";
+
+pub const ROSTER: &str = "rtq.dev/roster";
+/// On a query, any new text asks for a restart. On a worker, the text that its roster answers.
+pub const RESTART: &str = "rtq.dev/restart";
+pub const STOP_REQUESTED_AT: &str = "rtq.dev/stop-requested-at";
+
+/// Our container in a pod, which admission may have given others.
+pub const CONTAINER: &str = "rtq";
+
+/// The limit on a label's value, and on a pod's name where it serves as a host name.
+const MAX_LENGTH: usize = 63;
+
+/// A short digest that is safe in a name or a label.
+pub fn digest(parts: &[&str]) -> String {
+    let hash = Sha256::digest(parts.join("\0"));
+    hex::encode(&hash[..5])
+}
+
+/// As much of the query's name as leaves room for `suffix`, which must tell the child apart.
+pub fn child(query: &str, suffix: &str) -> String {
+    let room = MAX_LENGTH.saturating_sub(suffix.len() + 1);
+    let stem = query[..query.floor_char_boundary(room)].replace('.', "-");
+    format!("{}-{suffix}", stem.trim_end_matches('-'))
+}
+
+/// The query's name, or a stand-in for one that is too long for a label.
+pub fn label_value(query: &str) -> String {
+    if query.len() <= MAX_LENGTH {
+        query.to_owned()
+    } else {
+        child(query, &digest(&[query]))
+    }
+}

@@ -1,0 +1,272 @@
+//! What is known of a query at one moment, reduced to what decisions need.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::{
+    ContainerStateTerminated, ContainerStatus, Node, Pod, PodCondition,
+};
+use kube::ResourceExt;
+use rtq_api::worker::{PreflightReport, Roster, WorkerReport, WorkerState};
+
+use crate::names;
+use crate::placement::Labels;
+use crate::revision::StoredRevision;
+
+/// A query's children.
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    pub now: Timestamp,
+    /// From the oldest to the newest.
+    pub revisions: Vec<StoredRevision>,
+    pub workers: Vec<Worker>,
+    pub preflights: Vec<Preflight>,
+    /// Whether a checkpoint has been committed since a crashing worker was last replaced.
+    pub progressed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PodState {
+    pub name: String,
+    pub uid: String,
+    pub created: Timestamp,
+    /// If it is being deleted, the end of its grace period.
+    pub deleted_by: Option<Timestamp>,
+    pub node: Option<NodeState>,
+    pub ip: Option<IpAddr>,
+    /// Whether its kubelet has reported on it at all.
+    pub acknowledged: bool,
+    /// Why the pod as a whole is over, if it is.
+    pub ended: Option<String>,
+    pub container: ContainerState,
+    /// What keeps it from starting.
+    pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NodeState {
+    pub name: String,
+    pub is_down: bool,
+    pub is_spot: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ContainerState {
+    pub running: bool,
+    pub ready: bool,
+    pub restarts: i32,
+    pub last_exit: Option<ContainerStateTerminated>,
+}
+
+/// Something outside the spec that holds a query up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Obstacle {
+    /// A condition's reason.
+    pub reason: &'static str,
+    pub message: String,
+    /// Whether it lasts until a person acts.
+    pub stalls: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Worker {
+    pub pod: PodState,
+    pub revision: String,
+    pub index: u32,
+    pub roster: Option<Roster>,
+    pub restart_token: Option<String>,
+    pub stop_requested: Option<Timestamp>,
+    pub report: Option<WorkerReport>,
+    /// For how long it has failed to answer.
+    pub silence: SignedDuration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Preflight {
+    pub pod: PodState,
+    pub spec_hash: String,
+    pub attempt: u32,
+}
+
+impl Observed {
+    pub fn newest_revision(&self) -> Option<&StoredRevision> {
+        self.revisions.last()
+    }
+
+    pub fn age(&self, pod: &PodState) -> SignedDuration {
+        self.now.duration_since(pod.created)
+    }
+
+    /// Whether a worker is still within its grace period, and so may hold resources.
+    pub fn has_leaving_worker(&self) -> bool {
+        self.workers
+            .iter()
+            .any(|worker| worker.pod.deleted_by.is_some_and(|end| end > self.now))
+    }
+}
+
+impl Worker {
+    pub fn read(pod: &Pod, state: PodState) -> Option<Self> {
+        let annotation = |key| pod.annotations().get(key);
+        Some(Self {
+            pod: state,
+            revision: pod.labels().get(names::REVISION)?.clone(),
+            index: pod.labels().get(names::WORKER)?.parse().ok()?,
+            roster: annotation(names::ROSTER).and_then(|text| serde_json::from_str(text).ok()),
+            restart_token: annotation(names::RESTART).cloned(),
+            stop_requested: annotation(names::STOP_REQUESTED_AT).and_then(|text| text.parse().ok()),
+            report: None,
+            silence: SignedDuration::ZERO,
+        })
+    }
+
+    pub fn state(&self) -> Option<WorkerState> {
+        self.report.as_ref().map(|report| report.state)
+    }
+}
+
+impl Preflight {
+    pub fn read(pod: &Pod, state: PodState) -> Option<Self> {
+        Some(Self {
+            pod: state,
+            spec_hash: pod.labels().get(names::SPEC_HASH)?.clone(),
+            attempt: pod.labels().get(names::ATTEMPT)?.parse().ok()?,
+        })
+    }
+
+    /// Read from our container, not the pod's phase, as a sidecar may outlive it.
+    pub fn report(&self) -> Option<PreflightReport> {
+        serde_json::from_str(self.pod.container.last_exit.as_ref()?.message.as_ref()?).ok()
+    }
+}
+
+impl NodeState {
+    pub fn read(node: &Node, is_spot: impl Fn(&Labels) -> bool) -> Self {
+        let mut conditions = node
+            .status
+            .iter()
+            .flat_map(|status| status.conditions.iter().flatten());
+        Self {
+            name: node.name_any(),
+            is_down: conditions.any(|it| it.type_ == "Ready" && it.status != "True"),
+            is_spot: is_spot(node.labels()),
+        }
+    }
+}
+
+impl PodState {
+    pub fn read(pod: &Pod, node: impl Fn(&str) -> NodeState) -> Self {
+        let status = pod.status.clone().unwrap_or_default();
+        let conditions: BTreeMap<&str, &PodCondition> = status
+            .conditions
+            .iter()
+            .flatten()
+            .map(|it| (it.type_.as_str(), it))
+            .collect();
+        let ours = status
+            .container_statuses
+            .iter()
+            .flatten()
+            .find(|it| it.name == names::CONTAINER);
+        let mut container = ours.map(ContainerState::read).unwrap_or_default();
+        // When a node goes silent, only the pod's condition is changed for it.
+        container.ready &= conditions
+            .get("Ready")
+            .is_some_and(|it| it.status == "True");
+        let is_over = matches!(status.phase.as_deref(), Some("Failed" | "Succeeded"));
+        Self {
+            name: pod.name_any(),
+            uid: pod.uid().unwrap_or_default(),
+            created: pod
+                .creation_timestamp()
+                .map(|time| time.0)
+                .unwrap_or_default(),
+            deleted_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            node: pod
+                .spec
+                .as_ref()
+                .and_then(|spec| spec.node_name.as_deref())
+                .map(node),
+            ip: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
+            acknowledged: status.start_time.is_some(),
+            ended: is_over.then(|| {
+                status
+                    .message
+                    .clone()
+                    .or(status.phase.clone())
+                    .unwrap_or_default()
+            }),
+            container,
+            obstacle: unschedulable(conditions.get("PodScheduled").copied())
+                .or_else(|| unstartable(ours?)),
+        }
+    }
+}
+
+impl ContainerState {
+    fn read(status: &ContainerStatus) -> Self {
+        let state = status.state.clone().unwrap_or_default();
+        Self {
+            running: state.running.is_some(),
+            ready: status.ready,
+            restarts: status.restart_count,
+            last_exit: state
+                .terminated
+                .or_else(|| status.last_state.clone()?.terminated),
+        }
+    }
+
+    /// How it last ended, in words.
+    pub fn exit(&self) -> Option<String> {
+        let exit = self.last_exit.as_ref()?;
+        Some(match exit.reason.as_deref() {
+            Some("OOMKilled") => "ran out of memory; raise spec.compute.memoryPerSlot".to_owned(),
+            Some("StartError") => format!(
+                "could not start: {}",
+                exit.message.as_deref().unwrap_or_default()
+            ),
+            _ => format!("exited with status {}", exit.exit_code),
+        })
+    }
+}
+
+fn unschedulable(scheduled: Option<&PodCondition>) -> Option<Obstacle> {
+    let condition = scheduled.filter(|it| it.status == "False")?;
+    let message = condition.message.as_deref().unwrap_or_default();
+    // What follows explains preemption, which only repeats it.
+    let cause = message.split(" preemption:").next().unwrap_or(message);
+    // A node autoscaler may yet make room.
+    Some(Obstacle {
+        reason: "Unschedulable",
+        message: format!("No node can take the pod: {cause}"),
+        stalls: false,
+    })
+}
+
+fn unstartable(container: &ContainerStatus) -> Option<Obstacle> {
+    let waiting = container.state.as_ref()?.waiting.as_ref()?;
+    let (reason, message) = match waiting.reason.as_deref()? {
+        // The kubelet alternates between the first two, so its message is left out.
+        "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => (
+            "ImageUnavailable",
+            format!(
+                "The image {} can't be pulled. Check spec.pod.image and spec.pod.imagePullSecrets.",
+                container.image
+            ),
+        ),
+        "CreateContainerConfigError" | "CreateContainerError" => (
+            "PodConfigInvalid",
+            format!(
+                "The container can't be created: {}",
+                waiting.message.as_deref().unwrap_or_default()
+            ),
+        ),
+        _ => return None,
+    };
+    Some(Obstacle {
+        reason,
+        message,
+        stalls: true,
+    })
+}

@@ -1,0 +1,104 @@
+//! Asking workers how they are.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use futures::future::join_all;
+use jiff::{SignedDuration, Timestamp};
+use rtq_api::worker::{HTTP_PORT, WorkerReport};
+
+use crate::observe::Worker;
+
+const TIMEOUT: Duration = Duration::from_secs(1);
+/// One slow answer from a busy worker is no change of state.
+const REPORT_LIFE: SignedDuration = SignedDuration::from_secs(4);
+const MAX_REPORT_BYTES: u64 = 1 << 20;
+
+/// The dealings with one worker so far.
+#[derive(Default)]
+pub struct Contact {
+    report: Option<WorkerReport>,
+    silent_since: Option<Timestamp>,
+}
+
+pub fn client() -> reqwest::Result<reqwest::Client> {
+    // Users choose their workers' image, so what answers may be anything.
+    reqwest::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .tls_certs_only([])
+        .timeout(TIMEOUT)
+        .build()
+}
+
+/// Asks all the workers at once, and forgets those that are gone.
+pub async fn poll(
+    http: &reqwest::Client,
+    workers: &[Worker],
+    contacts: &mut HashMap<String, Contact>,
+) {
+    let asked = workers.iter().map(|worker| {
+        let contact = contacts.remove(&worker.pod.uid).unwrap_or_default();
+        async { (worker.pod.uid.clone(), ask(http, worker, contact).await) }
+    });
+    *contacts = join_all(asked).await.into_iter().collect();
+}
+
+/// Gives each worker what was last heard from it.
+pub fn recall(workers: &mut [Worker], contacts: &HashMap<String, Contact>, now: Timestamp) {
+    for worker in workers {
+        if let Some(contact) = contacts.get(&worker.pod.uid) {
+            worker.report = contact.report.clone();
+            worker.silence = contact
+                .silent_since
+                .map_or(SignedDuration::ZERO, |since| now.duration_since(since));
+        }
+    }
+}
+
+async fn ask(http: &reqwest::Client, worker: &Worker, last: Contact) -> Contact {
+    let pod = &worker.pod;
+    let Some(ip) = pod.ip.filter(|_| pod.container.running) else {
+        return Contact::default();
+    };
+    let is_leaving = pod.deleted_by.is_some();
+    // A pod on a dead node never finishes leaving, and must not slow every reconcile.
+    if is_leaving && last.silent_since.is_some() {
+        return Contact {
+            report: None,
+            ..last
+        };
+    }
+    let asked = Timestamp::now();
+    match fetch(http, SocketAddr::new(ip, HTTP_PORT)).await {
+        Ok(report) => Contact {
+            report,
+            silent_since: None,
+        },
+        Err(error) => {
+            let since = last.silent_since.unwrap_or(asked);
+            let still_holds =
+                error.is_timeout() && !is_leaving && asked.duration_since(since) < REPORT_LIFE;
+            Contact {
+                report: last.report.filter(|_| still_holds),
+                silent_since: Some(since),
+            }
+        }
+    }
+}
+
+/// An answer that is not a report still shows that the worker is alive.
+async fn fetch(
+    http: &reqwest::Client,
+    address: SocketAddr,
+) -> reqwest::Result<Option<WorkerReport>> {
+    let response = http.get(format!("http://{address}/status")).send().await?;
+    if response
+        .content_length()
+        .is_none_or(|length| length > MAX_REPORT_BYTES)
+    {
+        return Ok(None);
+    }
+    Ok(serde_json::from_slice(&response.bytes().await?).ok())
+}

@@ -1,0 +1,301 @@
+//! One reconcile: observe, decide, apply, write status.
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::apps::v1::ControllerRevision;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::ListParams;
+use kube::runtime::controller::Action as Next;
+use kube::runtime::reflector::ObjectRef;
+use kube::{Api, Resource, ResourceExt};
+use rtq_api::worker::WorkerState;
+
+use crate::apply::{Error, Writer};
+use crate::controller::Context;
+use crate::decide::{Action, Change, Decision, Fleet, check_request, decide};
+use crate::memory::{Creation, Memory, Refusal};
+use crate::observe::{NodeState, Observed, Obstacle, PodState, Preflight, Worker};
+use crate::placement::{Placement, SpotLabel};
+use crate::query::Query;
+use crate::revision::StoredRevision;
+use crate::status::{events, is_change_of_state, status};
+use crate::{names, poll};
+
+const PROGRESS_INTERVAL: SignedDuration = SignedDuration::from_secs(10);
+/// Workers are polled quickly for this long after a change of state, unless they are running.
+const HASTE: SignedDuration = SignedDuration::from_secs(30);
+const QUICK_POLL: Duration = Duration::from_millis(150);
+const SLOW_POLL: Duration = Duration::from_secs(1);
+
+pub async fn reconcile(query: Arc<Query>, context: Arc<Context>) -> Result<Next, Error> {
+    // The garbage collector removes its children.
+    if query.metadata.deletion_timestamp.is_some() {
+        return Ok(Next::await_change());
+    }
+    let memory = context.memory(&query);
+    let mut pass = Pass {
+        query: &query,
+        context: &context,
+        memory: &mut *memory.lock().await,
+        spot: context.spot_labels(),
+    };
+
+    let mut observed = pass.observe_cached();
+    poll::poll(&context.http, &observed.workers, &mut pass.memory.contacts).await;
+    let mut decision = pass.decide(&mut observed).await;
+    if decision.actions.iter().any(|action| pass.is_due(action)) {
+        // The caches may lag our own writes, and acting on them could create a pod twice.
+        observed = pass.observe_live().await?;
+        decision = pass.decide(&mut observed).await;
+    }
+    let applied = pass.apply(&observed, &decision).await;
+    pass.write_status(&observed, &decision).await?;
+    applied.map(|()| pass.next(&observed, &decision))
+}
+
+struct Pass<'a> {
+    query: &'a Query,
+    context: &'a Context,
+    memory: &'a mut Memory,
+    spot: Vec<SpotLabel>,
+}
+
+impl Pass<'_> {
+    fn observe_cached(&self) -> Observed {
+        let pods = self.context.pods.state_filter(|pod| self.owns(pod));
+        self.observe(
+            &pods,
+            &self
+                .context
+                .revisions
+                .state_filter(|revision| self.owns(revision)),
+        )
+    }
+
+    async fn observe_live(&self) -> Result<Observed, Error> {
+        let (id, client) = (self.query.id(), &self.context.client);
+        let ours = ListParams::default().labels(&format!("{}={}", names::QUERY_UID, id.uid));
+        let pods = Api::<Pod>::namespaced(client.clone(), &id.namespace);
+        let revisions = Api::<ControllerRevision>::namespaced(client.clone(), &id.namespace);
+        let (mut pods, mut revisions) =
+            futures::try_join!(pods.list(&ours), revisions.list(&ours))?;
+        pods.items.retain(|pod| self.owns(pod));
+        revisions.items.retain(|revision| self.owns(revision));
+        Ok(self.observe(&pods.items, &revisions.items))
+    }
+
+    fn owns(&self, child: &impl Resource) -> bool {
+        let query = &self.query.metadata;
+        child
+            .owner_references()
+            .iter()
+            .any(|owner| Some(&owner.uid) == query.uid.as_ref())
+            && child.meta().namespace == query.namespace
+    }
+
+    fn observe(
+        &self,
+        pods: &[impl Borrow<Pod>],
+        revisions: &[impl Borrow<ControllerRevision>],
+    ) -> Observed {
+        let node = |name: &str| match self.context.nodes.get(&ObjectRef::new(name)) {
+            Some(node) => {
+                NodeState::read(&node, |labels| self.spot.iter().any(|it| it.marks(labels)))
+            }
+            None => NodeState {
+                name: name.to_owned(),
+                ..NodeState::default()
+            },
+        };
+        let mut pods: Vec<&Pod> = pods.iter().map(Borrow::borrow).collect();
+        pods.sort_by_key(|pod| &pod.metadata.name);
+        let mut revisions: Vec<_> = revisions
+            .iter()
+            .filter_map(|it| StoredRevision::read(it.borrow()))
+            .collect();
+        revisions.sort_by_key(|it| it.revision.generation);
+        Observed {
+            revisions,
+            workers: pods
+                .iter()
+                .filter_map(|pod| Worker::read(pod, PodState::read(pod, node)))
+                .collect(),
+            preflights: pods
+                .iter()
+                .filter_map(|pod| Preflight::read(pod, PodState::read(pod, node)))
+                .collect(),
+            ..Observed::default()
+        }
+    }
+
+    async fn decide(&mut self, observed: &mut Observed) -> Decision {
+        observed.now = Timestamp::now();
+        poll::recall(&mut observed.workers, &self.memory.contacts, observed.now);
+        let checkpoints = observed
+            .workers
+            .iter()
+            .filter_map(|it| it.report.as_ref()?.checkpoint.as_ref());
+        let last_commit = checkpoints.map(|it| it.time).max();
+        self.memory
+            .crashed_at
+            .take_if(|crash| last_commit > Some(*crash));
+        observed.progressed = self.memory.crashed_at.is_none();
+
+        let request = check_request(
+            self.query,
+            observed,
+            self.context.settings.checkpoint_root.as_deref(),
+        );
+        let verdict = self.memory.verdict(request, &self.context.checker).await;
+        decide(self.query, observed, verdict.as_ref())
+    }
+
+    /// A creation that was refused is tried again only after a pause.
+    fn is_due(&self, action: &Action) -> bool {
+        let refusal = creation(action).and_then(|it| self.memory.refusals.get(&it));
+        refusal.is_none_or(|it| {
+            let pause = if it.time.duration_since(self.memory.state_changed) < HASTE {
+                1
+            } else {
+                10
+            };
+            it.generation != self.query.generation()
+                || Timestamp::now().duration_since(it.time).as_secs() >= pause
+        })
+    }
+
+    /// Goes on after a failure, so that trouble with an edit never keeps a worker from being replaced.
+    async fn apply(&mut self, observed: &Observed, decision: &Decision) -> Result<(), Error> {
+        self.memory.refusals.retain(|kind, _| {
+            decision
+                .actions
+                .iter()
+                .any(|action| creation(action) == Some(*kind))
+        });
+        if decision.fleet == Fleet::Running {
+            self.memory.suspect_nodes.clear();
+        }
+        let placement = Placement {
+            spot: self.spot.clone(),
+            suspect_nodes: self.memory.suspect_nodes.clone(),
+        };
+        let mut outcome = Ok(());
+        for action in &decision.actions {
+            if !self.is_due(action) {
+                continue;
+            }
+            match (
+                self.writer().apply(action, observed, &placement).await,
+                creation(action),
+            ) {
+                (Ok(()), _) => self.remember(action, observed),
+                (Err(Error::Refused(message)), Some(kind)) => {
+                    let refusal = Refusal {
+                        generation: self.query.generation(),
+                        time: observed.now,
+                        message,
+                    };
+                    self.memory.refusals.insert(kind, refusal);
+                }
+                (Err(error), _) => outcome = Err(error),
+            }
+        }
+        outcome
+    }
+
+    fn remember(&mut self, action: &Action, observed: &Observed) {
+        self.memory
+            .refusals
+            .retain(|kind, _| creation(action) != Some(*kind));
+        match action {
+            Action::Replace { crashed: true, .. } => self.memory.crashed_at = Some(observed.now),
+            Action::Replace { name, .. } => {
+                let lost = observed.workers.iter().find(|it| it.pod.name == *name);
+                self.memory
+                    .suspect_nodes
+                    .extend(lost.and_then(|it| Some(it.pod.node.as_ref()?.name.clone())));
+            }
+            _ => {}
+        }
+    }
+
+    async fn write_status(
+        &mut self,
+        observed: &Observed,
+        decision: &Decision,
+    ) -> Result<(), Error> {
+        let refusal = [Creation::Workers, Creation::Change]
+            .iter()
+            .find_map(|kind| self.memory.refusals.get(kind));
+        // A quota may be full only until the pods that are leaving have left.
+        let stalls = !observed.has_leaving_worker();
+        let refusal = refusal.map(|it| Obstacle {
+            reason: "CreationRefused",
+            message: it.message.clone(),
+            stalls,
+        });
+        let (old, new) = (
+            self.query.last_status(),
+            status(self.query, observed, decision, refusal.as_ref()),
+        );
+
+        let is_new_state = is_change_of_state(&old, &new);
+        let is_last_chance = observed
+            .workers
+            .iter()
+            .any(|it| it.state() == Some(WorkerState::Stopped));
+        let is_due = is_new_state
+            || is_last_chance
+            || observed.now.duration_since(self.memory.status_written) >= PROGRESS_INTERVAL;
+        if old == new || !is_due || !self.writer().write_status(&new).await? {
+            return Ok(());
+        }
+        self.memory.status_written = observed.now;
+        if old.phase != new.phase || old.observed_generation != new.observed_generation {
+            self.memory.state_changed = observed.now;
+        }
+        for notice in events::notices(&old, &new) {
+            self.writer().tell(&notice).await;
+        }
+        Ok(())
+    }
+
+    /// Changes to pods and to the query bring a reconcile by themselves; workers and timers need polling.
+    fn next(&self, observed: &Observed, decision: &Decision) -> Next {
+        let is_recent = observed.now.duration_since(self.memory.state_changed) < HASTE;
+        match (&decision.fleet, &decision.change) {
+            (Fleet::Stopping | Fleet::Assembling { .. }, _) | (_, Change::Validating)
+                if is_recent =>
+            {
+                Next::requeue(QUICK_POLL)
+            }
+            (Fleet::Absent, change)
+                if *change != Change::Validating
+                    && observed.preflights.is_empty()
+                    && decision.actions.is_empty() =>
+            {
+                Next::await_change()
+            }
+            _ => Next::requeue(SLOW_POLL),
+        }
+    }
+
+    fn writer(&self) -> Writer<'_> {
+        Writer {
+            client: &self.context.client,
+            settings: &self.context.settings,
+            query: self.query,
+        }
+    }
+}
+
+fn creation(action: &Action) -> Option<Creation> {
+    match action {
+        Action::StartPreflight { .. } | Action::Freeze { .. } => Some(Creation::Change),
+        Action::CreateWorkers { .. } => Some(Creation::Workers),
+        _ => None,
+    }
+}

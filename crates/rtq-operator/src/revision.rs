@@ -1,0 +1,70 @@
+//! A spec that has passed preflight, frozen with everything that its workers are made from.
+
+use k8s_openapi::api::apps::v1::ControllerRevision;
+use k8s_openapi::api::core::v1::PodTemplateSpec;
+use kube::ResourceExt;
+use rtq_api::{PlanStatus, RealTimeQuerySpec, ValidationError};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Kept in a `ControllerRevision`, which can't be changed and which a namespace's editors can't
+/// create. The operator makes pods from it, so a ConfigMap would let anyone who can write one run a pod.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Revision {
+    pub id: String,
+    /// Of the query, when the revision was made.
+    pub generation: i64,
+    pub spec_hash: String,
+    pub plan: PlanStatus,
+    pub warnings: Vec<ValidationError>,
+    pub checkpoint_location: String,
+    pub reset_id: Option<String>,
+    /// The workers' `WorkerConfig`. It stays as this release wrote it, whichever release reads it.
+    pub config: Value,
+    pub template: PodTemplateSpec,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredRevision {
+    pub name: String,
+    pub uid: String,
+    pub revision: Revision,
+}
+
+impl StoredRevision {
+    pub fn read(object: &ControllerRevision) -> Option<Self> {
+        Some(Self {
+            name: object.name_any(),
+            uid: object.uid()?,
+            revision: Revision::deserialize(&object.data.as_ref()?.0).ok()?,
+        })
+    }
+}
+
+impl Revision {
+    /// Refuses a move to another checkpoint location unless a new reset says what to start from.
+    /// The query would otherwise silently start from empty state.
+    pub fn check_successor(&self, spec: &RealTimeQuerySpec) -> Result<(), ValidationError> {
+        let old = self.checkpoint_location.trim_end_matches('/');
+        let stays = spec
+            .checkpoint_location
+            .as_ref()
+            .is_some_and(|new| new.trim_end_matches('/') == old);
+        let is_reset = spec.reset.as_ref().is_some_and(|reset| {
+            Some(&reset.id) != self.reset_id.as_ref()
+                && (reset.from_location.is_some() || reset.to_starting_offsets)
+        });
+        if stays || is_reset {
+            return Ok(());
+        }
+        Err(ValidationError::new(
+            "CHECKPOINT_LOCATION_CHANGED",
+            "spec.checkpointLocation",
+            format!(
+                "The query's offsets and state are in {old}. To move them, add a `reset` with a new `id` and \
+                 `fromLocation: {old}`; to leave them behind, one with `toStartingOffsets: true`."
+            ),
+        ))
+    }
+}

@@ -1,0 +1,177 @@
+//! The conditions, such that kstatus and `kubectl wait` read each situation as a person would.
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use rtq_api::worker::WorkerReport;
+use rtq_api::{LastError, Phase, RealTimeQueryStatus};
+
+use super::{MAX_TEXT_BYTES, shortened};
+use crate::decide::{Change, Decision, Fleet};
+use crate::observe::Obstacle;
+
+/// Exactly one of these conditions is true.
+#[derive(Clone, Copy, PartialEq)]
+enum Health {
+    Ready,
+    Reconciling,
+    Stalled,
+}
+
+type Summary = (Health, &'static str, String);
+
+pub fn conditions(
+    status: &RealTimeQueryStatus,
+    last: &[Condition],
+    decision: &Decision,
+    refusal: Option<&Obstacle>,
+    reports: &[&WorkerReport],
+    now: Timestamp,
+) -> Vec<Condition> {
+    let condition = |kind: &str, holds: Option<bool>, reason: &str, message: &str| {
+        let value = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
+        let unchanged = last
+            .iter()
+            .find(|it| it.type_ == kind && it.status == value);
+        Condition {
+            type_: kind.to_owned(),
+            status: value.to_owned(),
+            reason: reason.to_owned(),
+            message: shortened(message, MAX_TEXT_BYTES),
+            observed_generation: Some(status.observed_generation),
+            last_transition_time: unchanged.map_or(Time(now), |it| it.last_transition_time.clone()),
+        }
+    };
+    let (health, reason, message) = summary(status, decision, refusal);
+    let unless_ready = |kind, it| {
+        condition(
+            kind,
+            Some(health == it),
+            reason,
+            if health == it { &message } else { "" },
+        )
+    };
+    let valid = match &decision.change {
+        Change::Validating => condition("Valid", None, "Validating", ""),
+        Change::Refused(_) => condition("Valid", Some(false), "Invalid", &errors(status)),
+        Change::Current | Change::Preflight { .. } => condition("Valid", Some(true), "Valid", ""),
+    };
+    let mut troubles: Vec<String> = reports
+        .iter()
+        .flat_map(|it| &it.degraded)
+        .map(ToString::to_string)
+        .collect();
+    troubles.sort();
+    troubles.dedup();
+    let degraded = if troubles.is_empty() {
+        "AsExpected"
+    } else {
+        "Degraded"
+    };
+    vec![
+        condition("Ready", Some(health == Health::Ready), reason, &message),
+        unless_ready("Reconciling", Health::Reconciling),
+        unless_ready("Stalled", Health::Stalled),
+        valid,
+        condition(
+            "Degraded",
+            Some(!troubles.is_empty()),
+            degraded,
+            &troubles.join(" "),
+        ),
+    ]
+}
+
+fn summary(
+    status: &RealTimeQueryStatus,
+    decision: &Decision,
+    refusal: Option<&Obstacle>,
+) -> Summary {
+    let held_up = |it: &Obstacle| {
+        (
+            if it.stalls {
+                Health::Stalled
+            } else {
+                Health::Reconciling
+            },
+            it.reason,
+            it.message.clone(),
+        )
+    };
+    let reconciling = |reason, message: &str| (Health::Reconciling, reason, message.to_owned());
+    if let Some(refusal) = refusal {
+        return held_up(refusal);
+    }
+    match (&decision.change, &decision.fleet) {
+        (Change::Refused(_), _) if status.plan.is_none() => {
+            (Health::Stalled, "Invalid", errors(status))
+        }
+        (Change::Refused(_), _) => (
+            Health::Stalled,
+            "EditRefused",
+            format!("The last accepted spec stays in force. {}", errors(status)),
+        ),
+        (Change::Validating, _) => reconciling("Validating", "Checking the spec."),
+        // `Ready=False` would block a Flux or Helm wait for as long as the query is suspended.
+        _ if status.phase == Some(Phase::Suspended) => (
+            Health::Ready,
+            "Suspended",
+            "The query is suspended.".to_owned(),
+        ),
+        (_, Fleet::Stopping) => {
+            reconciling("Stopping", "The workers are taking a last checkpoint.")
+        }
+        (
+            Change::Preflight {
+                obstacle: Some(obstacle),
+                ..
+            },
+            _,
+        ) => held_up(obstacle),
+        (Change::Preflight { .. }, _) | (_, Fleet::Absent) => {
+            reconciling("Preflight", "Checking the topics and the checkpoint store.")
+        }
+        (_, Fleet::Failed) => (
+            Health::Stalled,
+            "Failed",
+            status.last_error.as_ref().map(describe).unwrap_or_default(),
+        ),
+        (
+            _,
+            Fleet::Assembling {
+                obstacle: Some(obstacle),
+                ..
+            },
+        ) => held_up(obstacle),
+        (_, Fleet::Assembling { .. }) if status.phase == Some(Phase::Recovering) => reconciling(
+            "Recovering",
+            "The workers are returning to the last checkpoint.",
+        ),
+        (_, Fleet::Assembling { .. }) => reconciling("Starting", "The workers are starting."),
+        (_, Fleet::Running) => (
+            Health::Ready,
+            "Running",
+            "All workers are running.".to_owned(),
+        ),
+    }
+}
+
+fn errors(status: &RealTimeQueryStatus) -> String {
+    match status.validation_errors.as_slice() {
+        [] => String::new(),
+        [only] => only.to_string(),
+        [first, rest @ ..] => format!("{first} ({} more in status.validationErrors)", rest.len()),
+    }
+}
+
+fn describe(error: &LastError) -> String {
+    let record = error
+        .record
+        .as_ref()
+        .map(|record| format!(" (record {record})"));
+    format!(
+        "[{}] {}{}",
+        error.code,
+        error.message,
+        record.unwrap_or_default()
+    )
+}

@@ -1,0 +1,70 @@
+//! The Events that tell a query's story.
+
+use jiff::Timestamp;
+use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, MicroTime, ObjectMeta};
+use kube::{Resource, ResourceExt};
+use rtq_api::RealTimeQueryStatus;
+
+use super::shortened;
+use crate::names;
+use crate::query::Query;
+
+/// The API server's limit.
+const MAX_NOTE_BYTES: usize = 1024;
+/// Steps on the way that are too brief to tell of, or that are announced with their cause.
+const UNTOLD: [&str; 2] = ["Validating", "Stopping"];
+const ROUTINE: [&str; 4] = ["Preflight", "Starting", "Running", "Suspended"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub warning: bool,
+    pub reason: String,
+    pub note: String,
+}
+
+/// What is worth telling about a change of status.
+pub fn notices(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> Vec<Notice> {
+    let changed = |kind: &str| {
+        let find = |status: &RealTimeQueryStatus| {
+            status
+                .conditions
+                .iter()
+                .find(|it| it.type_ == kind)
+                .cloned()
+        };
+        let is_same = |old: Condition, new: &Condition| {
+            old.reason == new.reason && old.message == new.message
+        };
+        find(new).filter(|new| !find(old).is_some_and(|old| is_same(old, new)))
+    };
+    let ready = changed("Ready").filter(|it| !UNTOLD.contains(&it.reason.as_str()));
+    let degraded = changed("Degraded").filter(|it| it.status == "True");
+    let notice = |it: Condition| Notice {
+        warning: !ROUTINE.contains(&it.reason.as_str()),
+        reason: it.reason,
+        note: it.message,
+    };
+    ready.into_iter().chain(degraded).map(notice).collect()
+}
+
+/// Built here because kube's recorder folds Events of one reason into the first, losing their notes,
+/// and gives those of a query with a long name an invalid one.
+pub fn event(query: &Query, notice: &Notice, now: Timestamp) -> Event {
+    let unique = names::digest(&[&query.id().uid, &notice.note, &now.to_string()]);
+    Event {
+        metadata: ObjectMeta {
+            name: Some(names::child(&query.name_any(), &unique)),
+            ..ObjectMeta::default()
+        },
+        regarding: Some(query.object_ref(&())),
+        event_time: Some(MicroTime(now)),
+        type_: Some(if notice.warning { "Warning" } else { "Normal" }.to_owned()),
+        reason: Some(notice.reason.clone()),
+        note: Some(shortened(&notice.note, MAX_NOTE_BYTES)),
+        action: Some("Reconcile".to_owned()),
+        reporting_controller: Some("rtq.dev/operator".to_owned()),
+        reporting_instance: Some(names::MANAGER.to_owned()),
+        ..Event::default()
+    }
+}

@@ -1,0 +1,187 @@
+//! A query's status, computed from what was observed and decided.
+
+mod conditions;
+pub mod events;
+
+use jiff::Timestamp;
+use rtq_api::worker::{WorkerReport, WorkerState};
+use rtq_api::{LastError, Phase, PlanStatus, Progress, RealTimeQueryStatus, ValidationError};
+
+use crate::decide::{Change, Decision, Fleet};
+use crate::observe::{Observed, Obstacle};
+use crate::query::Query;
+use crate::revision::Revision;
+
+/// So that no spec can make its status too large to store.
+const MAX_LISTED_ERRORS: usize = 100;
+const MAX_TEXT_BYTES: usize = 2000;
+
+/// `refusal` is the API server's, of an object that the decision asked for.
+pub fn status(
+    query: &Query,
+    observed: &Observed,
+    decision: &Decision,
+    refusal: Option<&Obstacle>,
+) -> RealTimeQueryStatus {
+    let last = query.last_status();
+    let revision = observed.newest_revision().map(|stored| &stored.revision);
+    let phase = phase(query, &last, revision, decision);
+    let reports: Vec<&WorkerReport> = observed
+        .workers
+        .iter()
+        .filter_map(|it| it.report.as_ref())
+        .collect();
+
+    let up = match decision.fleet {
+        Fleet::Running | Fleet::Failed => revision.map_or(0, |it| it.plan.workers),
+        Fleet::Assembling { up, .. } => up,
+        Fleet::Absent | Fleet::Stopping => 0,
+    };
+    let plan = revision.map(|it| PlanStatus {
+        available_slots: Some(it.plan.required_slots.min(up * it.plan.slots_per_worker)),
+        ..it.plan.clone()
+    });
+    let (errors, warnings): (&[_], &[_]) = match &decision.change {
+        Change::Refused(errors) => (errors, revision.map_or(&[], |it| &it.warnings)),
+        Change::Preflight { warnings, .. } => (&[], warnings),
+        Change::Current | Change::Validating => (&[], revision.map_or(&[], |it| &it.warnings)),
+    };
+    let progress = reports
+        .iter()
+        .find_map(|it| it.progress.clone())
+        .filter(|_| decision.fleet == Fleet::Running);
+    let checkpoints = reports.iter().filter_map(|it| it.checkpoint.clone());
+
+    let mut status = RealTimeQueryStatus {
+        observed_generation: query.generation(),
+        running_generation: running_generation(query, &last, revision, decision),
+        phase: Some(phase),
+        conditions: Vec::new(),
+        validation_errors: bounded(errors),
+        warnings: bounded(warnings),
+        slots: plan
+            .as_ref()
+            .map(|it| format!("{}/{}", it.available_slots.unwrap_or(0), it.required_slots)),
+        workers: plan.as_ref().map(|it| format!("{up}/{}", it.workers)),
+        plan,
+        lag: progress
+            .as_ref()
+            .and_then(|it| it.sources.iter().map(|source| source.lag).sum()),
+        p99: progress.as_ref().and_then(p99),
+        checkpoint: checkpoints
+            .max_by_key(|it| it.batch_id)
+            .or(last.checkpoint.clone()),
+        last_progress: progress.or(last.last_progress.clone()),
+        last_error: last_error(&reports, last.last_error.clone()),
+    };
+    status.conditions = conditions::conditions(
+        &status,
+        &last.conditions,
+        decision,
+        refusal,
+        &reports,
+        observed.now,
+    );
+    status
+}
+
+/// Whether `new` differs from `old` in more than the figures that change all the time.
+pub fn is_change_of_state(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> bool {
+    let state = |status: &RealTimeQueryStatus| {
+        let firsts = (status.checkpoint.is_some(), status.last_progress.is_some());
+        let mut rest = RealTimeQueryStatus {
+            lag: None,
+            p99: None,
+            checkpoint: None,
+            last_progress: None,
+            ..status.clone()
+        };
+        // An outage is met again at every retry.
+        if let Some(error) = &mut rest.last_error {
+            error.time = Timestamp::UNIX_EPOCH;
+        }
+        (firsts, rest)
+    };
+    state(old) != state(new)
+}
+
+fn phase(
+    query: &Query,
+    last: &RealTimeQueryStatus,
+    revision: Option<&Revision>,
+    decision: &Decision,
+) -> Phase {
+    let has_run = revision.is_some_and(|it| last.running_generation >= Some(it.generation));
+    match (&decision.fleet, &decision.change) {
+        (Fleet::Running, _) => Phase::Running,
+        (Fleet::Failed, _) => Phase::Failed,
+        (Fleet::Stopping, _) if query.is_suspended() => last.phase.unwrap_or(Phase::Pending),
+        (Fleet::Assembling { .. }, _) if has_run => Phase::Recovering,
+        (Fleet::Assembling { .. } | Fleet::Stopping, _) => Phase::Starting,
+        (Fleet::Absent, Change::Refused(_)) if revision.is_none() => Phase::Invalid,
+        (Fleet::Absent, _) if query.is_suspended() => Phase::Suspended,
+        (Fleet::Absent, _) => Phase::Pending,
+    }
+}
+
+fn running_generation(
+    query: &Query,
+    last: &RealTimeQueryStatus,
+    revision: Option<&Revision>,
+    decision: &Decision,
+) -> Option<i64> {
+    match (&decision.fleet, &decision.change) {
+        (Fleet::Running | Fleet::Failed, Change::Current) => Some(query.generation()),
+        // Suspending and resuming raise the generation without making a revision.
+        (Fleet::Running | Fleet::Failed, _) => last
+            .running_generation
+            .max(revision.map(|it| it.generation)),
+        (Fleet::Assembling { .. } | Fleet::Stopping, _) => last.running_generation,
+        (Fleet::Absent, _) => None,
+    }
+}
+
+/// A failed worker's error comes first, as its peers then report only that they have lost it.
+fn last_error(reports: &[&WorkerReport], last: Option<LastError>) -> Option<LastError> {
+    let faults = reports
+        .iter()
+        .filter_map(|it| Some((it.state == WorkerState::Failed, it.fault.as_ref()?)));
+    let newest = faults.max_by_key(|(failed, fault)| (*failed, fault.time));
+    match newest {
+        Some((failed, fault))
+            if failed || last.as_ref().is_none_or(|last| last.time < fault.time) =>
+        {
+            Some(LastError {
+                message: shortened(&fault.message, MAX_TEXT_BYTES),
+                ..fault.clone()
+            })
+        }
+        _ => last,
+    }
+}
+
+fn p99(progress: &Progress) -> Option<String> {
+    let millis = progress.latencies.as_ref()?.e2e_latency_ms.p99;
+    Some(if millis < 1000.0 {
+        format!("{millis:.1}ms")
+    } else {
+        format!("{:.1}s", millis / 1000.0)
+    })
+}
+
+fn bounded(errors: &[ValidationError]) -> Vec<ValidationError> {
+    let bound = |error: &ValidationError| ValidationError {
+        field: shortened(&error.field, MAX_TEXT_BYTES),
+        message: shortened(&error.message, MAX_TEXT_BYTES),
+        ..error.clone()
+    };
+    errors.iter().take(MAX_LISTED_ERRORS).map(bound).collect()
+}
+
+pub(crate) fn shortened(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        text.to_owned()
+    } else {
+        format!("{}...", &text[..text.floor_char_boundary(max_bytes - 3)])
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests of the operator's pure parts. tests/cluster runs the whole of it against Kubernetes.
+
+mod building;
+mod changes;
+mod placement;
+mod recovery;
+mod scene;

@@ -1,0 +1,258 @@
+//! A query and its children at one moment, for tests to alter and decide on.
+
+use std::fmt::Write;
+
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::ContainerStateTerminated;
+use rtq_api::worker::{Member, PreflightReport, Roster, WorkerReport, WorkerState};
+use rtq_api::{Facts, PlanStatus, RealTimeQueryStatus, ValidationError};
+use rtq_operator::check::{Checked, PodSize, Verdict};
+use rtq_operator::decide::{Action, Decision, decide};
+use rtq_operator::observe::{ContainerState, NodeState, Observed, PodState, Preflight, Worker};
+use rtq_operator::query::Query;
+use rtq_operator::revision::StoredRevision;
+use rtq_operator::{Settings, build, status};
+use serde_json::{Value, json};
+
+pub const ROSTER: u64 = 7;
+
+pub fn now() -> Timestamp {
+    "2026-01-01T12:00:00Z".parse().unwrap()
+}
+
+pub fn ago(seconds: i64) -> Timestamp {
+    now() - SignedDuration::from_secs(seconds)
+}
+
+pub fn settings() -> Settings {
+    Settings {
+        image: "rtq:1".into(),
+        image_pull_policy: "IfNotPresent".into(),
+        checkpoint_root: None,
+        spot_labels: Vec::new(),
+        program: "rtq".into(),
+    }
+}
+
+pub struct Scene {
+    pub query: Query,
+    pub observed: Observed,
+    pub errors: Vec<ValidationError>,
+}
+
+impl Scene {
+    pub fn just_applied() -> Self {
+        let query = json!({
+            "metadata": {"namespace": "shop", "name": "totals", "uid": "query-uid", "generation": 1},
+            "spec": {
+                "sources": [{"name": "payments", "kafka": {"subscribe": "payments"}}],
+                "checkpointLocation": "s3://checkpoints/totals",
+            },
+        });
+        Self {
+            query: serde_json::from_value(query).unwrap(),
+            observed: Observed {
+                now: now(),
+                progressed: true,
+                ..Observed::default()
+            },
+            errors: Vec::new(),
+        }
+    }
+
+    /// Two workers that have run for a while.
+    pub fn running() -> Self {
+        let mut scene = Self::just_applied();
+        scene.freeze();
+        scene.add_worker("a", 0);
+        scene.add_worker("b", 1);
+        let members = scene.observed.workers.iter().map(|it| Member {
+            id: it.pod.uid.clone(),
+            address: (it.pod.ip.unwrap(), 7077).into(),
+        });
+        let roster = Roster {
+            generation: ROSTER,
+            members: members.collect(),
+            stop: false,
+        };
+        for index in 0..2 {
+            scene.observed.workers[index].roster = Some(roster.clone());
+            scene.report(index, WorkerState::Running);
+        }
+        scene.query.status = json!(scene.status());
+        scene
+    }
+
+    pub fn edit(&mut self, field: &str, value: Value) {
+        self.query.spec[field] = value;
+        self.query.metadata.generation = Some(self.query.generation() + 1);
+    }
+
+    pub fn checked(&self) -> Checked {
+        Checked {
+            spec: serde_json::from_value(self.query.work()).unwrap(),
+            warnings: Vec::new(),
+            plan: Some(PlanStatus {
+                required_slots: 15,
+                workers: 2,
+                slots_per_worker: 8,
+                ..PlanStatus::default()
+            }),
+            size: PodSize {
+                cpu_millis: 2000,
+                memory_bytes: 2 << 30,
+            },
+        }
+    }
+
+    pub fn freeze(&mut self) {
+        let checked = self.checked();
+        let revision = build::revision(
+            &self.query,
+            &checked,
+            checked.plan.as_ref().unwrap(),
+            &Facts::default(),
+            &settings(),
+        );
+        let name = format!("revision-{}", revision.generation);
+        self.observed.revisions.push(StoredRevision {
+            name,
+            uid: "revision-uid".into(),
+            revision,
+        });
+    }
+
+    pub fn add_worker(&mut self, name: &str, index: u32) -> &mut Worker {
+        let revision = self.observed.newest_revision().unwrap().revision.id.clone();
+        let pod = PodState {
+            ip: Some([10, 0, 0, self.observed.workers.len() as u8 + 1].into()),
+            ..running_pod(name)
+        };
+        self.observed.workers.push(Worker {
+            pod,
+            revision,
+            index,
+            ..Worker::default()
+        });
+        self.observed.workers.last_mut().unwrap()
+    }
+
+    pub fn report(&mut self, worker: usize, state: WorkerState) {
+        let report = WorkerReport {
+            state,
+            roster_generation: Some(ROSTER),
+            ..WorkerReport::default()
+        };
+        self.observed.workers[worker].report = Some(report);
+    }
+
+    pub fn add_preflight(&mut self, attempt: u32) -> &mut Preflight {
+        let pod = running_pod(&format!("preflight-{attempt}"));
+        self.observed.preflights.push(Preflight {
+            pod,
+            spec_hash: self.query.spec_hash(),
+            attempt,
+        });
+        self.observed.preflights.last_mut().unwrap()
+    }
+
+    pub fn add_finished_preflight(
+        &mut self,
+        attempt: u32,
+        errors: Vec<ValidationError>,
+        finished: Timestamp,
+    ) {
+        let message = PreflightReport {
+            errors,
+            ..PreflightReport::default()
+        }
+        .to_message();
+        let exit: ContainerStateTerminated = serde_json::from_value(
+            json!({"exitCode": 0, "message": message, "finishedAt": finished}),
+        )
+        .unwrap();
+        self.add_preflight(attempt).pod.container = ContainerState {
+            last_exit: Some(exit),
+            ..ContainerState::default()
+        };
+    }
+
+    pub fn decide(&self) -> Decision {
+        let verdict: Verdict = if self.errors.is_empty() {
+            Ok(self.checked())
+        } else {
+            Err(self.errors.clone())
+        };
+        decide(&self.query, &self.observed, Some(&verdict))
+    }
+
+    pub fn status(&self) -> RealTimeQueryStatus {
+        status::status(&self.query, &self.observed, &self.decide(), None)
+    }
+
+    /// What the operator does, then what users see.
+    pub fn outcome(&self) -> String {
+        let mut text = String::new();
+        for action in self.decide().actions {
+            match action {
+                Action::StartPreflight { attempt, .. } => {
+                    writeln!(text, "start preflight {attempt}")
+                }
+                Action::Freeze { .. } => writeln!(text, "freeze a revision"),
+                Action::DeleteRevision { name } | Action::DeletePod { name } => {
+                    writeln!(text, "delete {name}")
+                }
+                Action::CreateWorkers { indexes } => writeln!(text, "create workers {indexes:?}"),
+                Action::Replace { name, why, .. } => writeln!(text, "replace {name}, which {why}"),
+                Action::Announce { reason, .. } => writeln!(text, "announce {reason}"),
+                Action::WriteRoster { pods, roster, .. } => {
+                    let age = if roster.generation == ROSTER {
+                        "same"
+                    } else {
+                        "new"
+                    };
+                    writeln!(
+                        text,
+                        "write the {age} roster, stop: {}, to {}",
+                        roster.stop,
+                        pods.join(", ")
+                    )
+                }
+            }
+            .unwrap();
+        }
+        let status = self.status();
+        let health: Vec<_> = status.conditions[..3]
+            .iter()
+            .filter(|it| it.status == "True")
+            .collect();
+        let [health] = health.as_slice() else {
+            panic!("not exactly one of Ready, Reconciling and Stalled: {health:?}")
+        };
+        format!(
+            "{text}{:?}, {}: {}",
+            status.phase.unwrap(),
+            health.type_,
+            health.reason
+        )
+    }
+}
+
+fn running_pod(name: &str) -> PodState {
+    PodState {
+        name: name.into(),
+        uid: format!("{name}-uid"),
+        created: ago(20),
+        node: Some(NodeState {
+            name: format!("node-{name}"),
+            ..NodeState::default()
+        }),
+        acknowledged: true,
+        container: ContainerState {
+            running: true,
+            ready: true,
+            ..ContainerState::default()
+        },
+        ..PodState::default()
+    }
+}
