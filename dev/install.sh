@@ -7,6 +7,7 @@
 #   python          a virtual environment with the packages of requirements.txt
 #   kafka           Java, and Apache Kafka's jars
 #   s3              SeaweedFS
+#   azure           Node.js, and Azurite
 #   clients         kubectl and Helm
 #   control-plane   etcd and the Kubernetes servers
 #   nodes           kubelet, containerd, cluster DNS and the network tools
@@ -92,6 +93,18 @@ install_s3() {
   reports ' 4\.(1[89]|[2-9][0-9]) ' weed version || from_conda seaweedfs=4.18 weed
 }
 
+install_azure() {
+  has curl || from_debian curl
+  has openssl || from_debian openssl
+  { reports '^v(1[89]|[2-9][0-9])\.' node --version && has npm; } || from_conda nodejs=22 node npm
+  ! has azurite-blob || return 0
+  say "installing Azurite with npm"
+  # The last release that runs on Node.js 18 and 20.
+  quietly npm install --prefix "$cache/azurite" --ignore-scripts --no-audit --no-fund azurite@3.35.0
+  mkdir -p "$cache/bin"
+  ln -sf "$cache/azurite/node_modules/.bin/azurite-blob" "$cache/bin/"
+}
+
 install_clients() {
   # kubectl supports servers one minor version either side of its own.
   reports 'Version: v1\.3[3-5]\.' kubectl version --client || from_conda kubernetes-client=$kubernetes kubectl
@@ -129,7 +142,7 @@ install_lint() {
 (($#)) || usage
 for group; do
   case $group in
-    build | python | kafka | s3 | clients | control-plane | nodes | lint) "install_${group/-/_}" ;;
+    build | python | kafka | s3 | azure | clients | control-plane | nodes | lint) "install_${group/-/_}" ;;
     *) usage ;;
   esac
 done

@@ -1,6 +1,7 @@
 //! Turns a URL or a path, with its options, into an object store.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,7 +27,7 @@ pub struct Object {
 
 /// Takes the same URLs and options as `Store::open`. Connects to nothing yet.
 pub fn open_object(url: &str, options: &BTreeMap<String, String>) -> Result<Object> {
-    let (store, path) = open(url, options)?;
+    let Opened { store, path, .. } = open(url, options)?;
     let root = url
         .trim_end_matches('/')
         .strip_suffix(path.as_ref())
@@ -44,11 +45,16 @@ impl Object {
     }
 }
 
-/// The store that a location names, and the path within it. Credentials come from the environment.
-pub(crate) fn open(
-    location: &str,
-    options: &BTreeMap<String, String>,
-) -> Result<(Arc<dyn ObjectStore>, Path)> {
+/// The store that a location names, and the path within it.
+pub(crate) struct Opened {
+    pub store: Arc<dyn ObjectStore>,
+    pub path: Path,
+    /// For a volume.
+    pub folder: Option<PathBuf>,
+}
+
+/// Credentials come from the environment.
+pub(crate) fn open(location: &str, options: &BTreeMap<String, String>) -> Result<Opened> {
     if !location.contains("://") {
         return open_volume(location.as_ref());
     }
@@ -94,10 +100,14 @@ pub(crate) fn open(
             )));
         }
     };
-    Ok((store, Path::from_url_path(url.path()).map_err(invalid)?))
+    Ok(Opened {
+        store,
+        path: Path::from_url_path(url.path()).map_err(invalid)?,
+        folder: None,
+    })
 }
 
-fn open_volume(path: &std::path::Path) -> Result<(Arc<dyn ObjectStore>, Path)> {
+fn open_volume(path: &std::path::Path) -> Result<Opened> {
     // `..` is not allowed in an object's path, so the part that exists is resolved first.
     let absolute = std::path::absolute(path).map_err(invalid)?;
     let resolved = absolute.ancestors().find_map(|existing| {
@@ -108,8 +118,12 @@ fn open_volume(path: &std::path::Path) -> Result<(Arc<dyn ObjectStore>, Path)> {
                 .join(absolute.strip_prefix(existing).ok()?),
         )
     });
-    let path = Path::from_absolute_path(resolved.unwrap_or(absolute)).map_err(invalid)?;
-    Ok((Arc::new(LocalFileSystem::new().with_fsync(true)), path))
+    let folder = resolved.unwrap_or(absolute);
+    Ok(Opened {
+        store: Arc::new(LocalFileSystem::new().with_fsync(true)),
+        path: Path::from_absolute_path(&folder).map_err(invalid)?,
+        folder: Some(folder),
+    })
 }
 
 /// Enough for a throttled or dropped request. The library's default would hide an outage for minutes.

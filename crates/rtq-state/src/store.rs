@@ -1,6 +1,7 @@
 //! A checkpoint location: what anyone may do with it, claim or no claim.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -12,6 +13,7 @@ use object_store::prefix::PrefixStore;
 use crate::changes::SortedChanges;
 use crate::head::Survey;
 use crate::layout::{FileId, probe_path};
+use crate::location::Opened;
 use crate::objects::Objects;
 use crate::run::{Merge, RunWriter};
 use crate::{
@@ -30,6 +32,8 @@ pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 pub struct Store {
     pub(crate) objects: Objects,
     pub(crate) clock: Clock,
+    /// Where it is, if on a volume.
+    pub(crate) folder: Option<PathBuf>,
 }
 
 impl std::fmt::Debug for Store {
@@ -41,12 +45,16 @@ impl std::fmt::Debug for Store {
 impl Store {
     /// Takes an `s3://`, `gs://`, `abfss://` or `file://` URL, or a path. Connects to nothing yet.
     pub fn open(location: &str, options: &BTreeMap<String, String>) -> Result<Self> {
-        let (store, prefix) = location::open(location, options)?;
-        Ok(Self::over(
-            Arc::new(PrefixStore::new(store, prefix)),
-            location,
-            Arc::new(Timestamp::now),
-        ))
+        let Opened {
+            store,
+            path,
+            folder,
+        } = location::open(location, options)?;
+        let store = Arc::new(PrefixStore::new(store, path));
+        Ok(Self {
+            folder,
+            ..Self::over(store, location, Arc::new(Timestamp::now))
+        })
     }
 
     /// A location at the root of any object store. `location` names it in messages.
@@ -54,6 +62,7 @@ impl Store {
         Self {
             objects: Objects::new(store, location),
             clock,
+            folder: None,
         }
     }
 

@@ -13,13 +13,17 @@ use super::Shared;
 use crate::layout::{CHECKPOINTS, FileId, Record, STATE};
 use crate::objects::Objects;
 use crate::store::CONCURRENT_READS;
-use crate::{Manifest, Result, StateError, document};
+use crate::{ClaimNumber, Manifest, Result, StateError, document};
 
 /// A sweep lists the store, so it follows a commit only this often.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const DELETIONS_AT_ONCE: usize = 100;
 
 pub(super) async fn run(shared: Arc<Shared>) {
+    if let Some(folder) = shared.store.folder.clone() {
+        let own = shared.tenure.number;
+        tokio::task::spawn_blocking(move || remove_drafts(&folder, own));
+    }
     let mut sweeper = Sweeper::default();
     loop {
         shared.cleanup_due.notified().await;
@@ -113,5 +117,30 @@ async fn files_of(objects: &Objects, record: Record) -> Result<(Record, Vec<File
             Ok((record, Vec::new()))
         }
         Err(error) => Err(error),
+    }
+}
+
+/// On a volume a file is written as `NAME#N` and then renamed. A killed writer leaves that draft,
+/// which the object store neither lists nor deletes.
+fn remove_drafts(folder: &std::path::Path, own: ClaimNumber) {
+    for kind in [CHECKPOINTS, STATE] {
+        for file in std::fs::read_dir(folder.join(kind))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let name = file.file_name();
+            let claim = name.to_str().and_then(|name| {
+                let path = format!("{kind}/{}", name.split_once('#')?.0).into();
+                Record::parse(&path)
+                    .map(|record| record.claim)
+                    .or(FileId::parse(&path).map(|id| id.claim))
+            });
+            if claim.is_some_and(|claim| claim < own)
+                && let Err(error) = std::fs::remove_file(file.path())
+            {
+                tracing::warn!(%error, "an unfinished file is left for the next run");
+            }
+        }
     }
 }

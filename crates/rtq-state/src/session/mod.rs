@@ -239,7 +239,7 @@ impl Session {
             shared
                 .store
                 .objects
-                .put(&started_path(), document::encode(&()))
+                .create(&started_path(), document::encode(&()))
                 .await?;
         }
 
