@@ -11,7 +11,9 @@
 
 mod builder;
 pub mod calendar;
+pub mod csv;
 mod error;
+pub mod interval;
 pub mod json;
 mod malformed;
 pub mod pattern;

@@ -35,11 +35,16 @@ impl OnMalformed {
         )
     }
 
-    pub(crate) fn tolerate(self, problem: &str) -> Result<(), FormatError> {
+    /// `is_array` marks a JSON array in a struct's place, for which Spark has its own condition.
+    pub(crate) fn tolerate(self, problem: &str, is_array: bool) -> Result<(), FormatError> {
         match self {
             Self::Permissive { .. } => Ok(()),
             Self::FailFast { .. } => Err(FormatError::new(
-                "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+                if is_array {
+                    "MALFORMED_RECORD_IN_PARSING.CANNOT_PARSE_JSON_ARRAYS_AS_STRUCTS"
+                } else {
+                    "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION"
+                },
                 format!("malformed text in FAILFAST mode: {problem}"),
             )),
         }

@@ -39,15 +39,15 @@ impl Writer {
     /// with the same entries in any order.
     pub fn keys(columns: &[ArrayRef]) -> Self {
         Self {
-            columns: View::all(columns),
             canonical: true,
+            ..Self::values(columns)
         }
     }
 
     /// Values read back exactly as they were.
     pub fn values(columns: &[ArrayRef]) -> Self {
         Self {
-            columns: View::all(columns),
+            columns: columns.iter().map(|column| View::new(column)).collect(),
             canonical: false,
         }
     }
@@ -69,13 +69,13 @@ impl Writer {
             Cells::Boolean(values) => out.push(values.value(row).into()),
             Cells::TinyInt(values) => write_signed(values[row].to_be_bytes(), out),
             Cells::SmallInt(values) => write_signed(values[row].to_be_bytes(), out),
-            Cells::Int(values) | Cells::Date(values) | Cells::YearMonth(values) => {
+            Cells::Int(values) | Cells::Date(values) | Cells::YearMonth(values, _) => {
                 write_signed(values[row].to_be_bytes(), out);
             }
             Cells::BigInt(values)
             | Cells::Timestamp(values)
             | Cells::TimestampNtz(values)
-            | Cells::DayTime(values) => {
+            | Cells::DayTime(values, _) => {
                 write_signed(values[row].to_be_bytes(), out);
             }
             Cells::Decimal(values, _) => write_signed(values[row].to_be_bytes(), out),

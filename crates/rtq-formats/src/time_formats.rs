@@ -3,8 +3,9 @@
 use arrow::datatypes::{DataType, IntervalUnit};
 
 use crate::builder::{Builder, Values};
+use crate::interval::Units;
 use crate::pattern::{Formatter, Parser, Subject};
-use crate::text::{self, DayTimeField, YearMonthField};
+use crate::text;
 use crate::{FormatError, Zone};
 
 /// Where there is no pattern, a value is read as `CAST` reads it.
@@ -35,18 +36,10 @@ impl TimeReader {
             }
             (Values::I32(values), DataType::Date32) => values.push(self.date(text)?),
             (Values::I64(values), DataType::Duration(_)) => {
-                values.push(text::parse_day_time(
-                    text,
-                    DayTimeField::Day,
-                    DayTimeField::Second,
-                )?);
+                values.push(Units::widest(&column.data_type)?.read(text)?);
             }
             (Values::I32(values), DataType::Interval(IntervalUnit::YearMonth)) => {
-                values.push(text::parse_year_month(
-                    text,
-                    YearMonthField::Year,
-                    YearMonthField::Month,
-                )?);
+                values.push(Units::widest(&column.data_type)?.read(text)? as i32);
             }
             _ => return None,
         }
@@ -98,7 +91,7 @@ impl TimeWriter {
         timestamp: Option<&str>,
         timestamp_ntz: Option<&str>,
     ) -> Result<Self, FormatError> {
-        const ISO: &str = "yyyy-MM-dd['T'HH:mm:ss.SSS][XXX]";
+        const ISO: &str = "yyyy-MM-dd['T'HH:mm:ss.SSS][XXXXX]";
         Ok(Self {
             date: Formatter::new(date.unwrap_or(ISO), Subject::Date)?,
             timestamp: Formatter::new(timestamp.unwrap_or(ISO), Subject::Timestamp(zone.clone()))?,

@@ -5,14 +5,15 @@ use arrow::array::{
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow::datatypes::{
-    DataType, Date32Type, Decimal128Type, DurationMicrosecondType, Fields, Float32Type,
+    DataType, Date32Type, Decimal128Type, DurationMicrosecondType, Field, Fields, Float32Type,
     Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, IntervalMonthDayNano,
     IntervalMonthDayNanoType, IntervalUnit, IntervalYearMonthType, TimestampMicrosecondType,
 };
 use base64::Engine;
 
 use crate::TimeWriter;
-use crate::text::{self, DayTimeField, Output, YearMonthField};
+use crate::interval::Units;
+use crate::text::{self, Output};
 
 pub(crate) struct View {
     nulls: Option<NullBuffer>,
@@ -35,8 +36,8 @@ pub(crate) enum Cells {
     Date(ScalarBuffer<i32>),
     Timestamp(ScalarBuffer<i64>),
     TimestampNtz(ScalarBuffer<i64>),
-    DayTime(ScalarBuffer<i64>),
-    YearMonth(ScalarBuffer<i32>),
+    DayTime(ScalarBuffer<i64>, Units),
+    YearMonth(ScalarBuffer<i32>, Units),
     Calendar(ScalarBuffer<IntervalMonthDayNano>),
     List(Spans, Box<View>),
     /// Keys and values.
@@ -55,9 +56,20 @@ impl Spans {
 
 impl View {
     pub fn new(array: &dyn Array) -> Self {
+        Self::of_field(array, None)
+    }
+
+    /// The field, if there is one, may narrow an interval's units.
+    fn of_field(array: &dyn Array, field: Option<&Field>) -> Self {
         fn values<T: ArrowPrimitiveType>(array: &dyn Array) -> ScalarBuffer<T::Native> {
             array.as_primitive::<T>().values().clone()
         }
+        let units = || {
+            field
+                .and_then(Units::of)
+                .or(Units::widest(array.data_type()))
+                .expect("an interval")
+        };
         let cells = match array.data_type() {
             DataType::Null => Cells::Null,
             DataType::Boolean => Cells::Boolean(array.as_boolean().values().clone()),
@@ -79,26 +91,32 @@ impl View {
             DataType::Timestamp(_, None) => {
                 Cells::TimestampNtz(values::<TimestampMicrosecondType>(array))
             }
-            DataType::Duration(_) => Cells::DayTime(values::<DurationMicrosecondType>(array)),
+            DataType::Duration(_) => {
+                Cells::DayTime(values::<DurationMicrosecondType>(array), units())
+            }
             DataType::Interval(IntervalUnit::YearMonth) => {
-                Cells::YearMonth(values::<IntervalYearMonthType>(array))
+                Cells::YearMonth(values::<IntervalYearMonthType>(array), units())
             }
             DataType::Interval(_) => Cells::Calendar(values::<IntervalMonthDayNanoType>(array)),
-            DataType::List(_) => {
+            DataType::List(element) => {
                 let list = array.as_list::<i32>();
                 Cells::List(
                     Spans(list.offsets().clone()),
-                    Box::new(Self::new(list.values())),
+                    Box::new(Self::of_field(list.values(), Some(element))),
                 )
             }
             DataType::Map(..) => {
                 let map = array.as_map();
-                let entries = [Self::new(map.keys()), Self::new(map.values())];
+                let entries = [
+                    Self::new(map.keys()),
+                    Self::of_field(map.values(), Some(map.entries_fields().1)),
+                ];
                 Cells::Map(Spans(map.offsets().clone()), Box::new(entries))
             }
-            DataType::Struct(fields) => {
-                Cells::Struct(fields.clone(), Self::all(array.as_struct().columns()))
-            }
+            DataType::Struct(fields) => Cells::Struct(
+                fields.clone(),
+                Self::fields(fields, array.as_struct().columns()),
+            ),
             other => unreachable!("{other} is not one of Spark's types"),
         };
         Self {
@@ -107,8 +125,12 @@ impl View {
         }
     }
 
-    pub fn all(columns: &[ArrayRef]) -> Vec<Self> {
-        columns.iter().map(|column| Self::new(column)).collect()
+    pub fn fields(fields: &Fields, columns: &[ArrayRef]) -> Vec<Self> {
+        columns
+            .iter()
+            .zip(fields)
+            .map(|(column, field)| Self::of_field(column, Some(field)))
+            .collect()
     }
 
     #[inline]
@@ -122,7 +144,7 @@ impl View {
             nulls: None,
             cells: Cells::Struct(
                 batch.schema_ref().fields().clone(),
-                Self::all(batch.columns()),
+                Self::fields(batch.schema_ref().fields(), batch.columns()),
             ),
         }
     }
@@ -153,15 +175,8 @@ impl View {
             Cells::Date(values) => times.date.write(values[row].into(), out),
             Cells::Timestamp(values) => times.timestamp.write(values[row], out),
             Cells::TimestampNtz(values) => times.timestamp_ntz.write(values[row], out),
-            Cells::DayTime(values) => {
-                text::write_day_time(values[row], DayTimeField::Day, DayTimeField::Second, out)
-            }
-            Cells::YearMonth(values) => text::write_year_month(
-                values[row],
-                YearMonthField::Year,
-                YearMonthField::Month,
-                out,
-            ),
+            Cells::DayTime(values, units) => units.write(values[row], out),
+            Cells::YearMonth(values, units) => units.write(values[row].into(), out),
             Cells::Calendar(values) => {
                 let IntervalMonthDayNano {
                     months,

@@ -101,13 +101,13 @@ impl Zone {
             };
             return Some(Self(Rules::Fixed { prefix, offset }));
         }
-        Self::region(name)
+        Self::region(name).filter(|zone| zone.name() == name)
     }
 
-    /// A zone of the IANA database, in its exact letter case.
+    /// A zone of the IANA database, in any letter case.
     pub(crate) fn region(name: &str) -> Option<Self> {
-        let zone = DATABASE.get(name).ok()?;
-        (zone.iana_name() == Some(name)).then(|| Self(Rules::Region(Arc::new(zone))))
+        let zone = DATABASE.get(name).ok().filter(|zone| !zone.is_unknown())?;
+        Some(Self(Rules::Region(Arc::new(zone))))
     }
 
     /// The name as Java normalises it.
@@ -181,6 +181,20 @@ impl Zone {
             }
         };
         local.instant_at_offset(offset)
+    }
+
+    /// Adds months and then days by the clocks here, and then elapsed time.
+    pub fn add(&self, timestamp: i64, months: i64, days: i64, micros: i64) -> Option<i64> {
+        let offset = self.offset_at(timestamp);
+        let local = Local::at_offset(timestamp, offset);
+        let start = if months == 0 {
+            local.days
+        } else {
+            local.date().add_months(months)?.days()?
+        };
+        let days = start.checked_add(days.try_into().ok()?)?;
+        self.instant_preferring(Local { days, ..local }, Some(offset))?
+            .checked_add(micros)
     }
 
     /// The first instant of a DATE.

@@ -127,8 +127,8 @@ impl Rows {
     /// Spark prints a key's internal value, so a date is its number of days.
     fn key(&self, keys: &View, entry: usize, out: &mut impl Output) {
         let number = match &keys.cells {
-            Cells::Date(values) | Cells::YearMonth(values) => values[entry].into(),
-            Cells::Timestamp(values) | Cells::TimestampNtz(values) | Cells::DayTime(values) => {
+            Cells::Date(values) | Cells::YearMonth(values, _) => values[entry].into(),
+            Cells::Timestamp(values) | Cells::TimestampNtz(values) | Cells::DayTime(values, _) => {
                 values[entry]
             }
             Cells::List(..) | Cells::Map(..) | Cells::Struct(..) => {

@@ -39,7 +39,11 @@ impl Parser {
             };
             malformed.push(text.filter(|_| problem.is_some()));
             if let Some(problem) = &problem {
-                self.on_malformed.tolerate(problem)?;
+                let is_array = text.is_some_and(|text| text.trim_start().starts_with('['));
+                self.on_malformed.tolerate(
+                    problem,
+                    is_array && matches!(self.data_type, DataType::Struct(_)),
+                )?;
             }
             match reader.column.len() > row {
                 true => {}

@@ -52,12 +52,15 @@ impl Scalars {
                     .overflowing_mul(MICROS_PER_SECOND);
                 values.push((self.wraps || !overflowed).then_some(micros)?);
             }
+            (Token::Integer("-0"), ..) => push_number("0", column)?,
             (Token::Integer(number) | Token::Float(number), ..) => push_number(number, column)?,
             (Token::Boolean(value), Values::Boolean(values), _) => values.append(value),
             (Token::String(text), ..) => {
                 let text = text.unescaped_in(&mut self.scratch);
                 match &mut column.values {
-                    Values::Bytes(_, bytes) => BASE64.decode_vec(text.trim_ascii(), bytes).ok()?,
+                    Values::Bytes(_, bytes) => text
+                        .split_ascii_whitespace()
+                        .try_for_each(|line| BASE64.decode_vec(line, bytes).ok())?,
                     Values::F32(_) | Values::F64(_)
                         if self.non_numeric_numbers && is_non_numeric(text) =>
                     {

@@ -15,8 +15,16 @@ pub(super) enum Purpose {
 
 pub(super) fn compile(pattern: &str, purpose: Purpose) -> Result<Vec<Item>, FormatError> {
     items(pattern, purpose).map_err(|reason| {
+        let uses =
+            |letters: &str| unquoted(pattern).any(|part| part.contains(|c| letters.contains(c)));
         let code = if suits_spark_2(pattern) {
             "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+        } else if uses("YWwuec") {
+            "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
+        } else if uses("ABnNp") || purpose == Purpose::Parse && uses("EFQq") {
+            "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER"
+        } else if unquoted(pattern).any(|part| part.to_lowercase().contains("qqqqq")) {
+            "INVALID_DATETIME_PATTERN.LENGTH"
         } else {
             "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
         };

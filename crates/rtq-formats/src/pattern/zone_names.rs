@@ -1,5 +1,6 @@
 //! The names of the common time zones, for the pattern letter `z`.
 
+use super::parse::strip_text;
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use crate::{FormatError, Zone};
 
@@ -74,11 +75,18 @@ pub(super) fn of(zone: &Zone, full: bool) -> Result<[String; 2], FormatError> {
 
 /// The zone whose name `text` starts with, and what follows the name.
 pub(super) fn split(text: &str, full: bool) -> Option<(Zone, &str)> {
+    // Java takes these two for Bougainville's and Iceland's, which no writer of them means.
+    if ["BST", "IST"]
+        .iter()
+        .any(|name| strip_text(text, name).is_some())
+    {
+        return None;
+    }
     KNOWN.iter().find_map(|known| {
         let rest = known
             .names
             .iter()
-            .find_map(|names| super::parse::strip_text(text, names[usize::from(full)]))?;
+            .find_map(|names| strip_text(text, names[usize::from(full)]))?;
         Some((Zone::find(known.region)?, rest))
     })
 }

@@ -60,6 +60,16 @@ pub(super) fn distinct_fields(fields: Vec<(String, DataType)>) -> Result<Fields>
     Ok(fields_of(fields))
 }
 
+pub(super) fn checked_map(key: DataType, value: DataType) -> Result<DataType> {
+    if key.is_null() {
+        return Err(FormatError::new(
+            "UNSUPPORTED_DATATYPE",
+            "a map's keys can't be VOID, as they are never null",
+        ));
+    }
+    Ok(map_of(key, value))
+}
+
 pub(super) fn check_depth(depth: usize) -> Result<()> {
     if depth > MAX_TYPE_DEPTH {
         let message = format!("a type may nest at most {MAX_TYPE_DEPTH} levels deep");
@@ -131,7 +141,7 @@ impl<'a> Parser<'a> {
                 self.expect(',')?;
                 let value = self.data_type(depth + 1)?;
                 self.expect('>')?;
-                map_of(key, value)
+                checked_map(key, value)?
             }
             "STRUCT" => {
                 self.expect('<')?;

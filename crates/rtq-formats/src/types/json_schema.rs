@@ -3,8 +3,8 @@
 use arrow::datatypes::DataType;
 use serde_json::Value;
 
-use super::ddl::{check_depth, distinct_fields};
-use super::{list_of, map_of, parse_type};
+use super::ddl::{check_depth, checked_map, distinct_fields};
+use super::{list_of, parse_type};
 use crate::FormatError;
 
 pub(super) fn parse(text: &str) -> Result<DataType, FormatError> {
@@ -20,7 +20,7 @@ fn convert(value: &Value, depth: usize) -> Result<DataType, FormatError> {
     let child = |parent: &Value, key| convert(&parent[key], depth + 1);
     match value["type"].as_str() {
         Some("array") => Ok(list_of(child(value, "elementType")?)),
-        Some("map") => Ok(map_of(child(value, "keyType")?, child(value, "valueType")?)),
+        Some("map") => checked_map(child(value, "keyType")?, child(value, "valueType")?),
         Some("struct") => {
             let fields = value["fields"]
                 .as_array()

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use arrow::datatypes::{DataType, Field, Fields, IntervalUnit, TimeUnit};
 
+use crate::interval::Units;
 pub use ddl::{parse_schema, parse_type, parse_type_or_schema};
 
 /// How deep a declared type may nest.
@@ -62,6 +63,14 @@ pub fn map_parts(data_type: &DataType) -> Option<(&DataType, &DataType)> {
     Some((entry.first()?.data_type(), entry.get(1)?.data_type()))
 }
 
+/// As [`type_name`], with the units of an interval.
+pub fn field_type_name(field: &Field) -> String {
+    Units::of(field).map_or_else(
+        || type_name(field.data_type()),
+        |units| format!("interval {units}"),
+    )
+}
+
 /// Spark's `simpleString`, such as `array<struct<id:bigint>>`.
 pub fn type_name(data_type: &DataType) -> String {
     if let Some((key, value)) = map_parts(data_type) {
@@ -85,11 +94,11 @@ pub fn type_name(data_type: &DataType) -> String {
         DataType::Interval(IntervalUnit::YearMonth) => "interval year to month",
         DataType::Interval(_) => "interval",
         DataType::Decimal128(precision, scale) => return format!("decimal({precision},{scale})"),
-        DataType::List(element) => return format!("array<{}>", type_name(element.data_type())),
+        DataType::List(element) => return format!("array<{}>", field_type_name(element)),
         DataType::Struct(fields) => {
             let fields: Vec<_> = fields
                 .iter()
-                .map(|field| format!("{}:{}", field.name(), type_name(field.data_type())))
+                .map(|field| format!("{}:{}", field.name(), field_type_name(field)))
                 .collect();
             return format!("struct<{}>", fields.join(","));
         }

@@ -1,0 +1,132 @@
+//! `to_csv`: a line from each struct.
+
+use arrow::array::{Array, StringArray, StructArray};
+
+use super::{Dialect, is_space};
+use crate::TimeWriter;
+use crate::view::{Cells, View};
+
+#[derive(Debug, Clone)]
+pub struct Encoder {
+    pub dialect: Dialect,
+    pub times: TimeWriter,
+    pub quote_all: bool,
+    /// Whether a quote in a cell is reason enough to quote it.
+    pub escape_quotes: bool,
+}
+
+impl Encoder {
+    /// As in Spark, an empty line is a null.
+    pub fn encode(&self, rows: &StructArray) -> StringArray {
+        let columns = View::fields(rows.fields(), rows.columns());
+        let mut cell = String::new();
+        let mut line = |row| {
+            let mut line = String::new();
+            for (index, column) in columns.iter().enumerate() {
+                if index > 0 {
+                    line.push_str(&self.dialect.separator);
+                }
+                cell.clear();
+                if column.is_null(row) {
+                    self.write_cell(&self.dialect.null, &self.dialect.null, index, &mut line);
+                } else {
+                    self.write_value(column, row, &mut cell);
+                    self.write_cell(&cell, &self.dialect.empty, index, &mut line);
+                }
+            }
+            line
+        };
+        (0..rows.len())
+            .map(|row| {
+                rows.is_valid(row)
+                    .then(|| line(row))
+                    .filter(|line| !line.is_empty())
+            })
+            .collect()
+    }
+
+    /// Containers are written as Spark shows them, which can't be read back.
+    fn write_value(&self, column: &View, row: usize, out: &mut String) {
+        // A member after `separator`, and after a space too unless nothing stands for it.
+        let member = |separator: &str, column: &View, row, out: &mut String| {
+            out.push_str(separator);
+            let is_written = !column.is_null(row) || !self.dialect.null.is_empty();
+            if is_written && !separator.is_empty() {
+                out.push(' ');
+            }
+            self.write_value(column, row, out);
+        };
+        let commas = std::iter::once("").chain(std::iter::repeat(","));
+        match &column.cells {
+            _ if column.is_null(row) => out.push_str(&self.dialect.null),
+            Cells::Binary(values) => {
+                let bytes: Vec<_> = values
+                    .value(row)
+                    .iter()
+                    .map(|byte| format!("{byte:02X}"))
+                    .collect();
+                out.extend(["[", &bytes.join(" "), "]"]);
+            }
+            Cells::List(spans, elements) => {
+                out.push('[');
+                commas
+                    .zip(spans.of(row))
+                    .for_each(|(comma, element)| member(comma, elements, element, out));
+                out.push(']');
+            }
+            Cells::Map(spans, parts) => {
+                out.push('{');
+                for (comma, entry) in commas.zip(spans.of(row)) {
+                    member(comma, &parts[0], entry, out);
+                    member(" ->", &parts[1], entry, out);
+                }
+                out.push('}');
+            }
+            Cells::Struct(_, fields) => {
+                out.push('{');
+                commas
+                    .zip(fields)
+                    .for_each(|(comma, field)| member(comma, field, row, out));
+                out.push('}');
+            }
+            _ => column.write_scalar(row, &self.times, out),
+        }
+    }
+
+    fn write_cell(&self, mut cell: &str, if_empty: &str, index: usize, line: &mut String) {
+        let Dialect {
+            separator,
+            quote,
+            escape,
+            trim_start,
+            trim_end,
+            ..
+        } = &self.dialect;
+        if *trim_start {
+            cell = cell.trim_start_matches(is_space);
+        }
+        if *trim_end {
+            cell = cell.trim_end_matches(is_space);
+        }
+        let needs_quotes = self.quote_all
+            || cell.contains(separator)
+            || cell.contains(['\n', '\r'])
+            || cell.starts_with(*quote)
+            || self.escape_quotes && cell.contains(*quote)
+            || index == 0 && cell.starts_with('#');
+        if cell.is_empty() && (!self.quote_all || if_empty == "\"\"") {
+            return line.push_str(if_empty);
+        }
+        if !needs_quotes {
+            return line.push_str(cell);
+        }
+        line.push(*quote);
+        for character in if cell.is_empty() { if_empty } else { cell }.chars() {
+            if character == *quote || character == *escape {
+                line.push(*escape);
+            }
+            line.push(character);
+        }
+        line.push(*quote);
+    }
+}

@@ -1,0 +1,208 @@
+//! A source's records in, and a sink's out.
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rtq_formats::Zone;
+use rtq_formats::json::{Decoder, MAX_DEPTH};
+use rtq_formats::types::parse_schema;
+
+use crate::generate::{Type, damage};
+use crate::{batch, columns, decode, encode};
+
+fn reread(ddl: &str, record: &str) -> String {
+    encode(&batch(ddl, columns(ddl, &[record]))).remove(0)
+}
+
+fn reason(ddl: &str, record: &[u8]) -> String {
+    let (_, error) = decode(ddl, &[record])
+        .bad
+        .pop()
+        .unwrap_or_else(|| panic!("{} is good", record.escape_ascii()));
+    assert_eq!(error.code, "MALFORMED_RECORD_IN_PARSING");
+    error
+        .message
+        .strip_prefix("the record can't be decoded: ")
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn large_numbers_are_exact() {
+    let record = r#"{"a":9007199254740993,"b":12345678901234567890.123456789012345678,"c":"123456789012345678901234567890"}"#;
+    let ddl = "a BIGINT, b DECIMAL(38,18), c STRING";
+    assert_eq!(reread(ddl, record), record);
+    assert_eq!(
+        reread(ddl, r#"{"c":123456789012345678901234567890}"#),
+        r#"{"c":"123456789012345678901234567890"}"#
+    );
+}
+
+#[test]
+fn unknown_fields_order_and_a_byte_order_mark_make_no_difference() {
+    let record = "\u{feff} {\"x\":{\"a\":[1,{\"b\":\"}\"}]},\"b\":2,\"A\":9,\r\n\"a\":1}\r\n";
+    assert_eq!(reread("a INT, b INT, c INT", record), r#"{"a":1,"b":2}"#);
+}
+
+#[test]
+fn timestamps_without_an_offset_are_in_the_given_zone() {
+    let spellings = [
+        r#""2024-07-04T09:15:30Z""#,
+        r#""2024-07-04 11:15:30""#,
+        r#""2024-07-04T04:15:30.000000999-05:00""#,
+        r#""2024-07-04T14:45:30+0530""#,
+        r#""2024-07-04 09:15:30 UTC""#,
+        "1720084530",
+    ];
+    let records = spellings.map(|spelling| format!(r#"{{"t":{spelling}}}"#));
+    let mut decoder = Decoder::new(
+        &parse_schema("t TIMESTAMP").unwrap(),
+        &Zone::parse("Europe/Rome").unwrap(),
+    );
+    let decoded = decoder.decode(records.iter().map(|record| Some(record.as_bytes())));
+    assert_eq!(
+        encode(&batch("t TIMESTAMP", decoded.columns)),
+        [r#"{"t":"2024-07-04T09:15:30.000Z"}"#; 6]
+    );
+}
+
+#[test]
+fn a_bad_record_names_its_fault_and_none_of_its_contents() {
+    let ddl = "a INT, b STRUCT<c: ARRAY<DATE>>, d TINYINT, t TIMESTAMP";
+    let cases: [(&[u8], &str); 14] = [
+        (b"", "it is empty"),
+        (b" \n", "it is empty"),
+        (b"null", "it is null, not a JSON object"),
+        (br#"[{"a":1}]"#, "it is an array, not a JSON object"),
+        (
+            br#"{"a":1}{"a":2}"#,
+            "more follows its JSON object, at byte 8",
+        ),
+        (
+            br#"{"a":1x"#,
+            "it is not JSON at byte 7: expected ',' or the closing bracket",
+        ),
+        (
+            br#"{"unknown":[1,]}"#,
+            "it is not JSON at byte 15: expected a value",
+        ),
+        (b"{\"unknown\":\"\xff\"}", "it is not UTF-8 at byte 13"),
+        (
+            br#"{"a":"secret"}"#,
+            "the field `a` holds a string that can't be read as int",
+        ),
+        (
+            br#"{"a":2147483648}"#,
+            "the field `a` holds an integer that can't be read as int",
+        ),
+        (
+            br#"{"b":{"c":["secret"]}}"#,
+            "the field `b.c[*]` holds a string that can't be read as date",
+        ),
+        (
+            br#"{"b":{"c":["20240704"]}}"#,
+            "the field `b.c[*]` holds a string that can't be read as date",
+        ),
+        (
+            br#"{"d":200}"#,
+            "the field `d` holds an integer that can't be read as tinyint",
+        ),
+        (
+            br#"{"t":1720084530000000}"#,
+            "the field `t` holds an integer that can't be read as timestamp",
+        ),
+    ];
+    for (record, expected) in cases {
+        assert_eq!(reason(ddl, record), expected);
+    }
+}
+
+#[test]
+fn a_missing_value_is_a_row_of_nulls_and_an_empty_one_is_bad() {
+    let mut decoder = Decoder::new(&parse_schema("a INT").unwrap(), &Zone::utc());
+    let decoded = decoder.decode([None, Some(&b""[..]), Some(br#"{"a":1}"#)]);
+    assert_eq!(
+        decoded.bad.iter().map(|(row, _)| *row).collect::<Vec<_>>(),
+        [1]
+    );
+    assert_eq!(
+        encode(&batch("a INT", decoded.columns)),
+        ["{}", "{}", r#"{"a":1}"#]
+    );
+}
+
+#[test]
+fn nesting_is_limited() {
+    let nested = |depth: usize| {
+        format!(
+            r#"{{"a":{}{}}}"#,
+            "[".repeat(depth - 1),
+            "]".repeat(depth - 1)
+        )
+    };
+    for ddl in ["a STRING", "other INT"] {
+        assert_eq!(decode(ddl, &[nested(MAX_DEPTH).as_bytes()]).bad, []);
+        assert!(
+            reason(ddl, nested(1_000_000).as_bytes())
+                .ends_with("it nests more than 1000 levels deep")
+        );
+    }
+}
+
+#[test]
+fn generated_records_are_written_back_as_they_were() {
+    let rng = &mut StdRng::seed_from_u64(1);
+    for _ in 0..200 {
+        let row = Type::row(rng, 3);
+        let records: Vec<_> = (0..12).map(|_| row.value(rng).1).collect();
+        let batch = batch(&row.ddl(), columns(&row.ddl(), &records));
+        assert_eq!(encode(&batch), records);
+        assert_eq!(encode(&batch.slice(5, 4)), records[5..9]);
+    }
+}
+
+#[test]
+fn damaged_records_never_disturb_their_neighbours() {
+    let rng = &mut StdRng::seed_from_u64(2);
+    for _ in 0..300 {
+        let row = Type::row(rng, 3);
+        let mut decoder = Decoder::new(&parse_schema(&row.ddl()).unwrap(), &Zone::utc());
+        for _ in 0..3 {
+            let good: Vec<_> = (0..15).map(|_| row.value(rng).1).collect();
+            let values: Vec<_> = good
+                .iter()
+                .flat_map(|record| [damage(rng, record.as_bytes()), record.clone().into_bytes()])
+                .collect();
+            let decoded = decoder.decode(values.iter().map(|value| Some(&value[..])));
+            let lines = encode(&batch(&row.ddl(), decoded.columns));
+            assert!(lines.iter().skip(1).step_by(2).eq(&good));
+            assert!(
+                decoded
+                    .bad
+                    .iter()
+                    .all(|(row, _)| row % 2 == 0 && lines[*row] == "{}")
+            );
+        }
+    }
+}
+
+#[test]
+fn what_is_json_agrees_with_serde_json() {
+    let rng = &mut StdRng::seed_from_u64(3);
+    let mut decoder = Decoder::new(&parse_schema("other INT").unwrap(), &Zone::utc());
+    for _ in 0..10_000 {
+        let record = Type::row(rng, 2).value(rng).1;
+        let record = damage(rng, record.as_bytes());
+        // Spark also takes single quotes, and a bare NaN or Infinity.
+        if record.iter().any(|byte| b"'NI".contains(byte)) {
+            continue;
+        }
+        let is_object = serde_json::from_slice::<&serde_json::value::RawValue>(&record)
+            .is_ok_and(|value| value.get().starts_with('{'));
+        assert_eq!(
+            decoder.decode([Some(&record[..])]).bad.is_empty(),
+            is_object,
+            "{}",
+            record.escape_ascii()
+        );
+    }
+}
