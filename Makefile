@@ -57,7 +57,7 @@ chaos: build
 bench:
 	dev/install.sh build python
 	$(if $(RTQ_BIN),,$(CARGO) build $(WORKSPACE) --release --bins --examples)
-	$(RELEASE) KAFKA_JVM_OPTIONS="-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20" dev/with-services.sh bench/run $(ARGS)
+	$(RELEASE) $(VENV)/python bench/run $(ARGS)
 
 lint:
 	dev/install.sh build python clients lint
