@@ -14,6 +14,7 @@ use crate::changes::SortedChanges;
 use crate::head::Survey;
 use crate::layout::{FileId, probe_path};
 use crate::location::Opened;
+use crate::manifest::Retained;
 use crate::objects::Objects;
 use crate::run::{Merge, RunWriter};
 use crate::{
@@ -93,15 +94,22 @@ impl Store {
         }
     }
 
-    /// The retained checkpoints, oldest first.
+    /// The retained checkpoints, oldest first. An earlier one's damage doesn't hide the others.
     pub async fn list(&self) -> Result<Vec<Manifest>> {
         let Some(latest) = self.latest().await? else {
             return Ok(Vec::new());
         };
+        let read = |checkpoint: Retained| async move {
+            match document::read(&self.objects, &checkpoint.record().path()).await {
+                Err(error @ StateError::Corrupt { .. }) => {
+                    tracing::warn!(%error, "checkpoint {} is left out", checkpoint.batch_id);
+                    Ok(None)
+                }
+                result => result,
+            }
+        };
         let earlier: Vec<Option<Manifest>> = stream::iter(latest.earlier.clone())
-            .map(|checkpoint| async move {
-                document::read(&self.objects, &checkpoint.record().path()).await
-            })
+            .map(read)
             .buffered(CONCURRENT_READS)
             .try_collect()
             .await?;

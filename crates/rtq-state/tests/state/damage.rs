@@ -162,3 +162,21 @@ async fn damage_that_compaction_meets_ends_the_session() {
     }
     assert_eq!(session.lost().await.code(), CORRUPT);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_damaged_older_manifest_spoils_only_its_own_checkpoint() {
+    let location = Location::memory();
+    two_checkpoints(&location).await;
+    location
+        .put(&"checkpoints/0000000001-000000000000".into(), vec![])
+        .await;
+    assert_eq!(
+        location.store.manifest(0).await.unwrap_err().code(),
+        CORRUPT
+    );
+    assert_eq!(listed(&location.store).await, [1]);
+    assert_eq!(
+        recover(&location.store).await.unwrap(),
+        [(1, 1), (2, 2)].into()
+    );
+}

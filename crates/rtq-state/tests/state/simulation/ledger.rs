@@ -65,6 +65,11 @@ impl History {
         manifests
             .iter()
             .for_each(|manifest| self.check_may_count(manifest));
+        if let Some(latest) = manifests.last() {
+            let earlier = &serde_json::to_value(latest).unwrap()["earlier"];
+            let retained = earlier.as_array().unwrap().len() + 1;
+            assert_eq!(manifests.len(), retained, "a retained manifest was deleted");
+        }
         let latest = manifests.last().map(|manifest| &manifest.batch_id);
         assert!(latest >= self.committers.keys().last(), "a commit was lost");
     }
