@@ -1,0 +1,97 @@
+//! Interval literals: `INTERVAL '1 02:30' DAY TO MINUTE`, and `INTERVAL 1 DAY 150 MINUTES`.
+
+use rtq_formats::calendar::MICROS_PER_DAY;
+use sqlparser::ast;
+
+use crate::coerce::integer_range;
+use crate::interval::{Unit, Units};
+use crate::{Expr, Result, SqlError};
+
+/// The parser gives the fields of the first form as `leading_field`, and all of the second as text.
+pub(super) fn bind(interval: &ast::Interval) -> Result<Expr> {
+    let text = match &*interval.value {
+        ast::Expr::Value(ast::ValueWithSpan {
+            value: ast::Value::SingleQuotedString(text),
+            ..
+        }) => text,
+        _ => return Err(SqlError::unsupported("An interval that isn't a literal")),
+    };
+    let (value, units) = match &interval.leading_field {
+        Some(fields) => {
+            let units = Units::parse(&fields.to_string())
+                .ok_or_else(|| invalid(&format!("{fields} are not the fields of an interval")))?;
+            (
+                units
+                    .read(text)
+                    .ok_or_else(|| invalid(&format!("this text is not of the form {fields}")))?,
+                units,
+            )
+        }
+        None => sum_of_units(text)?,
+    };
+    Ok(Expr::literal(value, units.data_type())?.with_units(Some(units)))
+}
+
+fn invalid(problem: &str) -> SqlError {
+    SqlError::new(
+        "INVALID_INTERVAL_FORMAT",
+        format!("Invalid interval: {problem}."),
+    )
+}
+
+/// The field that a unit counts in, and its size in months or microseconds.
+pub(crate) fn unit_of(word: &str) -> Option<(Unit, i64)> {
+    let word = word.to_ascii_lowercase();
+    match word.strip_suffix('s').unwrap_or(&word) {
+        "week" => Some((Unit::Day, 7 * MICROS_PER_DAY)),
+        "millisecond" => Some((Unit::Second, 1000)),
+        "microsecond" => Some((Unit::Second, 1)),
+        name => Unit::parse(name).map(|unit| (unit, unit.size())),
+    }
+}
+
+fn sum_of_units(text: &str) -> Result<(i64, Units)> {
+    let mut words = text.split_whitespace().peekable();
+    words.next_if(|word| word.eq_ignore_ascii_case("interval"));
+    let (mut total, mut units) = (0_i128, None::<Units>);
+    while words.peek().is_some() {
+        let sign = words
+            .next_if(|word| matches!(*word, "+" | "-"))
+            .unwrap_or("");
+        let amount = format!("{sign}{}", words.next().unwrap_or(""));
+        let (unit, size) = words.next().and_then(unit_of).ok_or_else(|| {
+            invalid("each number needs a unit: year, month, week, day, hour, minute, second, millisecond or microsecond")
+        })?;
+        if units.is_some_and(|units| units.from.counts_months() != unit.counts_months()) {
+            return Err(invalid(
+                "years and months cannot be mixed with smaller units; use `make_interval`",
+            ));
+        }
+        units = Some(units.unwrap_or(Units::only(unit)).union(Units::only(unit)));
+        let amount = match size == Unit::Second.size() {
+            true => seconds(&amount).map(i128::from),
+            false => amount
+                .parse::<i64>()
+                .ok()
+                .map(|amount| i128::from(amount) * i128::from(size)),
+        };
+        total += amount
+            .ok_or_else(|| invalid("an amount must be a whole number, unless it is of seconds"))?;
+    }
+    let units = units.ok_or_else(|| invalid("it is empty"))?;
+    let total = i64::try_from(total)
+        .ok()
+        .filter(|total| integer_range(&units.data_type()).contains(total));
+    Ok((total.ok_or_else(|| invalid("it is too long"))?, units))
+}
+
+/// In microseconds. Either side of the point may be empty.
+fn seconds(amount: &str) -> Option<i64> {
+    let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
+    let zero = if whole.ends_with(|c: char| c.is_ascii_digit()) || fraction.is_empty() {
+        ""
+    } else {
+        "0"
+    };
+    Units::only(Unit::Second).read(&format!("{whole}{zero}.{fraction:0<1}"))
+}

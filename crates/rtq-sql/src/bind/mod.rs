@@ -1,0 +1,281 @@
+//! Resolves the names in a syntax tree, and gives it types.
+
+mod interval;
+mod lambda;
+mod literal;
+mod resolver;
+
+use recursive::recursive;
+use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, Ident};
+
+pub(crate) use interval::unit_of;
+pub(crate) use lambda::LambdaCall;
+pub use resolver::{Columns, Resolver, same_name};
+
+use crate::expr::clipped;
+use crate::function::{self, Binding, Call};
+use crate::functions::conditional::{case, switch};
+use crate::operators::element;
+use crate::{Expr, Result, Session, SqlError, did_you_mean, position_of};
+
+/// Functions that may be called with no brackets, where no column has their name.
+const BARE_FUNCTIONS: [&str; 2] = ["current_date", "current_timestamp"];
+
+pub fn bind(expr: &ast::Expr, resolver: &mut dyn Resolver, session: &Session) -> Result<Expr> {
+    Binder {
+        resolver,
+        session,
+        variables: Vec::new(),
+    }
+    .bind(expr)
+}
+
+/// Binds the arguments of a call that the caller handles itself, with any `*` expanded.
+pub fn bind_arguments(
+    call: &ast::Function,
+    resolver: &mut dyn Resolver,
+    session: &Session,
+) -> Result<Vec<Expr>> {
+    Binder {
+        resolver,
+        session,
+        variables: Vec::new(),
+    }
+    .arguments(arguments_of(call))
+}
+
+struct Binder<'a> {
+    resolver: &'a mut dyn Resolver,
+    session: &'a Session,
+    /// The variables of the lambdas around, outermost first.
+    variables: Vec<Expr>,
+}
+
+impl Binder<'_> {
+    #[recursive]
+    fn bind(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let bound = match self.resolver.intercept(expr) {
+            Ok(Some(bound)) => Ok(bound),
+            Ok(None) => self.bind_node(expr),
+            Err(error) => Err(error),
+        };
+        let position = position_of(expr);
+        bound
+            .map(|bound| bound.at(position))
+            .map_err(|error| error.at(position))
+    }
+
+    fn bind_node(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        use ast::Expr as Ast;
+        match expr {
+            Ast::Identifier(name) => self.name(std::slice::from_ref(name)),
+            Ast::CompoundIdentifier(parts) => self.name(parts),
+            Ast::CompoundFieldAccess { root, access_chain } => {
+                let root = self.bind(root)?;
+                access_chain
+                    .iter()
+                    .try_fold(root, |base, access| self.access(&base, access))
+            }
+            Ast::Value(value) => literal::plain(&value.value),
+            Ast::Prefixed { prefix, value } => {
+                literal::typed(&prefix.value, self.bind(value)?, self.session)
+            }
+            Ast::Interval(interval) => interval::bind(interval),
+            Ast::Nested(inner) => self.bind(inner),
+            Ast::Named { expr, name } => Ok(self.bind(expr)?.named(&name.value)),
+            Ast::UnaryOp { op, expr } => self.operator(&op.to_string(), [&**expr]),
+            Ast::BinaryOp { left, op, right } => self.operator(&op.to_string(), [&**left, right]),
+            Ast::In {
+                expr,
+                target: ast::InTarget::List(list),
+                negated,
+                ..
+            } => {
+                let found = self.operator("in", std::iter::once(&**expr).chain(list))?;
+                if *negated {
+                    self.session.call("not", vec![found])
+                } else {
+                    Ok(found)
+                }
+            }
+            Ast::Case {
+                operand,
+                conditions,
+                else_result,
+                ..
+            } => {
+                let branches = conditions
+                    .iter()
+                    .flat_map(|branch| [&branch.condition, &branch.result]);
+                let parts = operand
+                    .as_deref()
+                    .into_iter()
+                    .chain(branches)
+                    .chain(else_result.as_deref());
+                let args = parts.map(|part| self.bind(part)).collect::<Result<_>>()?;
+                let mut call = Call::new("CASE", args, self.session);
+                if operand.is_some() {
+                    switch(&call, "=")
+                } else {
+                    case(&mut call)
+                }
+            }
+            Ast::Function(call) => self.call(call),
+            Ast::Lambda(_) => Err(SqlError::new(
+                "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                "This argument cannot be a lambda.",
+            )),
+            _ => Err(SqlError::unsupported("A subquery here")),
+        }
+    }
+
+    fn operator<'e>(
+        &mut self,
+        symbol: &str,
+        operands: impl IntoIterator<Item = &'e ast::Expr>,
+    ) -> Result<Expr> {
+        let args = operands
+            .into_iter()
+            .map(|operand| self.bind(operand))
+            .collect::<Result<_>>()?;
+        self.session.call(&symbol.to_lowercase(), args)
+    }
+
+    fn access(&mut self, base: &Expr, access: &ast::AccessExpr) -> Result<Expr> {
+        match access {
+            ast::AccessExpr::Dot(ast::Expr::Identifier(name)) => {
+                base.field(&name.value, self.session)
+            }
+            ast::AccessExpr::Subscript(ast::Subscript::Index { index }) => {
+                element(base, self.bind(index)?, self.session)
+            }
+            _ => Err(SqlError::unsupported("This kind of access")),
+        }
+    }
+
+    fn name(&mut self, parts: &[Ident]) -> Result<Expr> {
+        let is_meant = |variable: &&Expr| {
+            variable
+                .own_name()
+                .is_some_and(|name| same_name(name, &parts[0].value))
+        };
+        let found = match self.variables.iter().rfind(is_meant) {
+            Some(variable) => Some((variable.clone(), 1)),
+            None => self.resolver.column(parts)?,
+        };
+        let Some((column, used)) = found else {
+            return self.unresolved(parts);
+        };
+        // As in Spark, the result is named as it was written, not as it was declared.
+        let column = column.named(&parts[used - 1].value);
+        parts[used..]
+            .iter()
+            .try_fold(column, |base, part| base.field(&part.value, self.session))
+    }
+
+    fn unresolved(&self, parts: &[Ident]) -> Result<Expr> {
+        let name = parts
+            .iter()
+            .map(|part| part.value.as_str())
+            .collect::<Vec<_>>()
+            .join(".");
+        if let Some(function) = BARE_FUNCTIONS
+            .iter()
+            .find(|function| same_name(function, &name))
+        {
+            return self.session.call(function, Vec::new());
+        }
+        let variables = self.variables.iter().map(Expr::default_name);
+        let hint = did_you_mean(&name, self.resolver.names().into_iter().chain(variables));
+        let code = if hint.is_empty() {
+            "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+        } else {
+            "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+        };
+        Err(SqlError::new(
+            code,
+            format!(
+                "There is no column `{}`.{hint}",
+                clipped(format_args!("{name}"))
+            ),
+        ))
+    }
+
+    fn call(&mut self, call: &ast::Function) -> Result<Expr> {
+        let parts = call.name.0.iter().filter_map(|part| part.as_ident());
+        let name = parts
+            .map(|part| part.value.to_lowercase())
+            .collect::<Vec<_>>()
+            .join(".");
+        let function = function::find(&name)?;
+        let is_distinct = matches!(&call.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some());
+        if is_distinct
+            || call.filter.is_some()
+            || call.over.is_some()
+            || call.null_treatment.is_some()
+            || !call.within_group.is_empty()
+        {
+            let message =
+                format!("`{name}` takes no DISTINCT, FILTER, IGNORE NULLS, WITHIN GROUP or OVER.");
+            return Err(SqlError::new(
+                "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                message,
+            ));
+        }
+        match function.binding {
+            Binding::Values(bind) => bind(&mut Call::new(
+                &name,
+                self.arguments(arguments_of(call))?,
+                self.session,
+            )),
+            Binding::Lambdas(bind) => bind(&mut LambdaCall::new(&name, arguments_of(call), self)),
+        }
+    }
+
+    fn arguments(&mut self, written: &[FunctionArg]) -> Result<Vec<Expr>> {
+        let mut args = Vec::with_capacity(written.len());
+        for argument in written {
+            let qualifier = match argument {
+                FunctionArg::Unnamed(FunctionArgExpr::Wildcard) => Vec::new(),
+                FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(name)) => name
+                    .0
+                    .iter()
+                    .filter_map(|part| part.as_ident().cloned())
+                    .collect(),
+                _ => {
+                    args.push(self.bind(expression_of(argument)?)?);
+                    continue;
+                }
+            };
+            let columns = self.resolver.star(&qualifier)?;
+            args.extend(
+                columns
+                    .into_iter()
+                    .map(|(name, column)| column.named(&name)),
+            );
+            crate::limits::check_expression_size(args.len())?;
+        }
+        Ok(args)
+    }
+}
+
+fn arguments_of(call: &ast::Function) -> &[FunctionArg] {
+    match &call.args {
+        FunctionArguments::List(list) => &list.args,
+        _ => &[],
+    }
+}
+
+fn expression_of(argument: &FunctionArg) -> Result<&ast::Expr> {
+    match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Ok(expr),
+        FunctionArg::Unnamed(_) => Err(SqlError::new(
+            "INVALID_USAGE_OF_STAR_OR_REGEX",
+            "`*` cannot be used here.",
+        )),
+        _ => Err(SqlError::new(
+            "NAMED_PARAMETERS_NOT_SUPPORTED",
+            "Give the arguments by position, not by name.",
+        )),
+    }
+}

@@ -1,0 +1,259 @@
+//! CAST and TRY_CAST: which are allowed in ANSI mode, and what each does to a value.
+
+mod number;
+mod print;
+mod scalar;
+
+use std::sync::Arc;
+
+use arrow::datatypes::Field;
+use rtq_formats::Zone;
+use rtq_formats::types::{map_parts, parse_type};
+
+pub(crate) use number::{fit_decimal, power_of_ten, rounded_quotient};
+pub(crate) use print::Printer;
+
+use crate::Session;
+use crate::coerce::sql_type;
+use crate::expr::clipped;
+use crate::function::prelude::*;
+use crate::interval::Units;
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    function(
+        &["cast"],
+        "x AS type",
+        "Converts to a type, or fails. Also written `x::type`.",
+        with_type_argument,
+    ),
+    function(
+        &["try_cast"],
+        "x AS type",
+        "Converts to a type, or gives null.",
+        with_type_argument,
+    ),
+    function(
+        &[
+            "boolean",
+            "tinyint",
+            "smallint",
+            "int",
+            "bigint",
+            "float",
+            "double",
+            "decimal",
+            "string",
+            "binary",
+            "date",
+            "timestamp",
+        ],
+        "x",
+        "Casts to the type of that name.",
+        |c| {
+            c.arity(1..=1)?;
+            written_cast(c, &Type::parse(c.name)?)
+        },
+    ),
+];
+
+type Convert = Arc<dyn for<'v> Fn(&'v Value<'v>) -> Result<Value<'v>> + Send + Sync>;
+
+fn convert(
+    convert: impl for<'v> Fn(&'v Value<'v>) -> Result<Value<'v>> + Send + Sync + 'static,
+) -> Convert {
+    Arc::new(convert)
+}
+
+/// One end of a cast.
+#[derive(Clone, PartialEq)]
+struct Type {
+    data_type: DataType,
+    units: Option<Units>,
+}
+
+impl Type {
+    fn new(data_type: &DataType) -> Self {
+        Self {
+            data_type: data_type.clone(),
+            units: Units::widest(data_type),
+        }
+    }
+
+    fn of(field: &Field) -> Self {
+        Self {
+            data_type: field.data_type().clone(),
+            units: Units::of(field),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let fields = text
+            .split_once(' ')
+            .filter(|(word, _)| word.eq_ignore_ascii_case("interval"));
+        match fields.and_then(|(_, fields)| Units::parse(fields)) {
+            Some(units) => Ok(Self {
+                data_type: units.data_type(),
+                units: Some(units),
+            }),
+            None => Ok(Self::new(&parse_type(text)?)),
+        }
+    }
+}
+
+impl std::fmt::Display for Type {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.units {
+            Some(units) => write!(f, "INTERVAL {}", units.to_string().to_uppercase()),
+            None => f.write_str(&sql_type(&self.data_type)),
+        }
+    }
+}
+
+impl Expr {
+    /// Casts as CAST does, but leaves no trace in the column's name.
+    pub fn cast_to(&self, to: &DataType, session: &Session) -> Result<Self> {
+        self.implicit_cast(to, false, session)
+    }
+
+    /// As `cast_to`, but a value that doesn't fit becomes null.
+    pub fn try_cast_to(&self, to: &DataType, session: &Session) -> Result<Self> {
+        self.implicit_cast(to, true, session)
+    }
+
+    fn implicit_cast(&self, to: &DataType, lenient: bool, session: &Session) -> Result<Self> {
+        if self.data_type() == to {
+            return Ok(self.clone());
+        }
+        Ok(cast(self, &Type::new(to), lenient, session)?.at(self.position()))
+    }
+}
+
+fn with_type_argument(c: &mut Call) -> Result<Expr> {
+    let to = Type::parse(c.expect(&[ANY, STRING])?.require_constant(1)?.str())?;
+    written_cast(c, &to)
+}
+
+fn written_cast(c: &Call, to: &Type) -> Result<Expr> {
+    let (input, lenient) = (&c.args[0], c.name == "try_cast");
+    let label = clipped(format_args!(
+        "{}CAST({input} AS {to})",
+        if lenient { "TRY_" } else { "" }
+    ));
+    Ok(cast(input, to, lenient, c.session)?
+        .computed()
+        .labelled(label)
+        .with_name_of(input))
+}
+
+fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Expr> {
+    let from = Type {
+        data_type: input.data_type().clone(),
+        units: input.units(),
+    };
+    if from == *to {
+        return Ok(input.clone());
+    }
+    let converter = Converter {
+        zone: &session.zone,
+        lenient,
+    };
+    let convert = converter
+        .between(&from, to)
+        .ok_or_else(|| refusal(&from, to))?;
+    let call = Call::new(
+        if lenient { "try_cast" } else { "cast" },
+        vec![input.clone()],
+        session,
+    );
+    Ok(call
+        .strict(to.data_type.clone(), move |a| convert(&a[0]))?
+        .with_units(to.units))
+}
+
+fn refusal(from: &Type, to: &Type) -> SqlError {
+    let (subclass, advice) = match (&from.data_type, &to.data_type) {
+        (DataType::Date32, to) if to.is_numeric() => ("WITH_FUNC_SUGGESTION", " Use `unix_date`."),
+        (from, DataType::Date32) if from.is_numeric() => {
+            ("WITH_FUNC_SUGGESTION", " Use `date_from_unix_date`.")
+        }
+        _ => ("WITHOUT_SUGGESTION", ""),
+    };
+    SqlError::new(
+        format!("DATATYPE_MISMATCH.CAST_{subclass}"),
+        format!("{from} cannot be cast to {to}.{advice}"),
+    )
+}
+
+struct Converter<'a> {
+    zone: &'a Zone,
+    lenient: bool,
+}
+
+impl Converter<'_> {
+    /// The conversion of any value, null included, or `None` if the cast is not allowed.
+    fn between(&self, from: &Type, to: &Type) -> Option<Convert> {
+        if from == to || from.data_type.is_null() {
+            return Some(convert(|value| Ok(value.borrowed())));
+        }
+        let inner = match &to.data_type {
+            DataType::Utf8 => {
+                let printer = Printer::new(&from.data_type, from.units, self.zone.clone());
+                convert(move |value| Ok(printer.print(value)))
+            }
+            nested if nested.is_nested() => self.nested(&from.data_type, nested)?,
+            _ => scalar::conversion(from, to, self.zone.clone())?,
+        };
+        let lenient = self.lenient;
+        Some(convert(move |value| match value {
+            Value::Null => Ok(Value::Null),
+            _ if lenient => Ok(inner(value).unwrap_or_default()),
+            _ => inner(value),
+        }))
+    }
+
+    fn nested(&self, from: &DataType, to: &DataType) -> Option<Convert> {
+        match (from, to) {
+            (DataType::List(from), DataType::List(to)) => {
+                let element = self.between(&Type::of(from), &Type::of(to))?;
+                Some(convert(move |list| {
+                    list.list().iter().map(|value| element(value)).collect()
+                }))
+            }
+            (DataType::Struct(from), DataType::Struct(to)) if from.len() == to.len() => {
+                let fields = from
+                    .iter()
+                    .zip(to)
+                    .map(|(from, to)| self.between(&Type::of(from), &Type::of(to)));
+                let fields = fields.collect::<Option<Vec<_>>>()?;
+                Some(convert(move |row| {
+                    let values = row
+                        .list()
+                        .iter()
+                        .zip(&fields)
+                        .map(|(value, field)| field(value));
+                    values.collect::<Result<_>>().map(Value::Struct)
+                }))
+            }
+            _ => {
+                let ((from_key, from_value), (to_key, to_value)) =
+                    (map_parts(from)?, map_parts(to)?);
+                let strict = Self {
+                    lenient: false,
+                    ..*self
+                };
+                let key = strict.between(&Type::new(from_key), &Type::new(to_key))?;
+                let value = self.between(&Type::new(from_value), &Type::new(to_value))?;
+                Some(convert(move |map| {
+                    let entries = map.entries().iter().map(|entry| match key(&entry.0)? {
+                        Value::Null => Err(SqlError::new(
+                            "NULL_MAP_KEY",
+                            "A cast made a map's key null.",
+                        )),
+                        key => Ok((key, value(&entry.1)?)),
+                    });
+                    entries.collect::<Result<_>>().map(Value::Map)
+                }))
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The one error of this crate: Spark's error condition, a message, and a place in the SQL.
+
+use std::fmt;
+
+use arrow::error::ArrowError;
+use datafusion_common::DataFusionError;
+use rtq_formats::FormatError;
+use sqlparser::tokenizer::Span;
+
+pub type Result<T, E = SqlError> = std::result::Result<T, E>;
+
+/// A place in the SQL text. Both count from 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Position {
+    /// Where a token starts, if it came from the text.
+    pub fn of(span: Span) -> Option<Self> {
+        (span.start.line > 0).then_some(Self {
+            line: span.start.line as u32,
+            column: span.start.column as u32,
+        })
+    }
+}
+
+/// At run time the message reaches status and logs, so it never holds a row's values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SqlError {
+    pub code: String,
+    pub message: String,
+    pub position: Option<Position>,
+}
+
+impl SqlError {
+    pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            message: message.into(),
+            position: None,
+        }
+    }
+
+    /// Sets the position, unless a nearer one is known.
+    pub fn at(mut self, position: impl Into<Option<Position>>) -> Self {
+        self.position = self.position.or(position.into());
+        self
+    }
+
+    /// Something that Spark has and we don't.
+    pub fn unsupported(what: impl fmt::Display) -> Self {
+        Self::new("UNSUPPORTED_FEATURE", format!("{what} is not supported."))
+    }
+}
+
+impl fmt::Display for SqlError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}", self.code, self.message)?;
+        match self.position {
+            Some(Position { line, column }) => write!(f, " (line {line}, column {column})"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for SqlError {}
+
+impl From<ArrowError> for SqlError {
+    fn from(error: ArrowError) -> Self {
+        Self::new("INTERNAL_ERROR", error.to_string())
+    }
+}
+
+impl From<FormatError> for SqlError {
+    fn from(error: FormatError) -> Self {
+        Self::new(error.code, error.message)
+    }
+}
+
+impl From<SqlError> for DataFusionError {
+    fn from(error: SqlError) -> Self {
+        Self::External(Box::new(error))
+    }
+}
+
+impl From<DataFusionError> for SqlError {
+    fn from(error: DataFusionError) -> Self {
+        if let DataFusionError::External(cause) = error.find_root()
+            && let Some(ours) = cause.downcast_ref::<Self>()
+        {
+            return ours.clone();
+        }
+        Self::new("INTERNAL_ERROR", error.to_string())
+    }
+}
+
+/// " Did you mean `x`?" for the candidate nearest to `name`, or nothing if there is none.
+pub fn did_you_mean<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> String {
+    // Edit distance is quadratic, and the start of a name is enough to rank by.
+    let start = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+    let name = start(name);
+    candidates
+        .into_iter()
+        .min_by_key(|candidate| strsim::osa_distance(&name, &start(candidate.as_ref())))
+        .map(|nearest| format!(" Did you mean `{}`?", nearest.as_ref()))
+        .unwrap_or_default()
+}

@@ -1,0 +1,172 @@
+//! An expression as text, which is also the name of a column that has no alias.
+
+use std::fmt::{self, Display, Formatter, Write};
+use std::sync::Arc;
+
+use arrow::datatypes::DataType;
+use recursive::recursive;
+use rtq_formats::Zone;
+
+use super::{Expr, Kind, Name};
+use crate::cast::Printer;
+use crate::coerce::sql_type;
+use crate::value::Value;
+
+/// Longer text is cut short, so that naming an expression is cheap whatever its size.
+const MAX_NAME_BYTES: usize = 1024;
+
+impl Expr {
+    /// What Spark calls its column when it has no alias.
+    pub fn default_name(&self) -> String {
+        match &self.0.name {
+            Name::Own(name) | Name::Inherited(name) => name.to_string(),
+            Name::None => clipped(format_args!("{self}")),
+        }
+    }
+
+    /// The name of the column or field that it is.
+    pub fn own_name(&self) -> Option<&str> {
+        match &self.0.name {
+            Name::Own(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Gives it the name that a select list and `struct` keep.
+    pub fn named(self, name: &str) -> Self {
+        let name: Arc<str> = name.into();
+        self.edit(|node| (node.label, node.name) = (Some(name.clone()), Name::Own(name)))
+    }
+
+    pub(crate) fn labelled(self, label: String) -> Self {
+        self.edit(|node| (node.label, node.name) = (Some(label.into()), Name::None))
+    }
+
+    pub(crate) fn with_own_name(self, name: &str) -> Self {
+        self.edit(|node| node.name = Name::Own(name.into()))
+    }
+
+    pub(crate) fn with_name_of(self, input: &Self) -> Self {
+        match &input.0.name {
+            Name::Own(name) => self.edit(|node| node.name = Name::Inherited(name.clone())),
+            _ => self,
+        }
+    }
+
+    fn write_literal(&self, value: &Value, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        Printer::new(self.data_type(), self.units(), Zone::utc()).write(value, &mut text);
+        match (value, self.data_type()) {
+            (Value::Null, _) => f.write_str("NULL"),
+            (Value::Bytes(bytes), _) => write!(f, "X'{}'", hex::encode_upper(bytes)),
+            (_, DataType::Date32 | DataType::Timestamp(..)) => {
+                write!(f, "{} '{text}'", sql_type(self.data_type()))
+            }
+            (Value::Str(_), _) if f.alternate() => write!(f, "{text:?}"),
+            _ => f.write_str(&text),
+        }
+    }
+}
+
+impl Display for Expr {
+    #[recursive]
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(label) = &self.0.label
+            && (!f.alternate() || matches!(self.kind(), Kind::Column(_)))
+        {
+            return f.write_str(label);
+        }
+        let args = self.args();
+        match self.kind() {
+            Kind::Column(number) | Kind::Variable(number) => write!(f, "#{number}"),
+            Kind::Literal { value, .. } => self.write_literal(value, f),
+            Kind::Call { name, .. } if matches!(&**name, "cast" | "try_cast") => {
+                if f.alternate() {
+                    write!(f, "{name}({:#} AS {})", args[0], sql_type(self.data_type()))
+                } else {
+                    args[0].fmt(f)
+                }
+            }
+            Kind::Call { name, .. } => write_call(name, args, f),
+            Kind::Compare(comparison) => write_call(comparison.symbol(), args, f),
+            Kind::Not => write_list("(NOT ", args, "", ")", f),
+            Kind::IsNull => write_list("(", args, "", " IS NULL)", f),
+            Kind::Lambda => write_call("lambdafunction", args, f),
+            Kind::Case => {
+                f.write_str("CASE")?;
+                for branch in args.chunks(2) {
+                    let start = if branch.len() == 2 {
+                        " WHEN "
+                    } else {
+                        " ELSE "
+                    };
+                    write_list(start, branch, " THEN ", "", f)?;
+                }
+                f.write_str(" END")
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{self:#}")
+    }
+}
+
+fn write_call(name: &str, args: &[Expr], f: &mut Formatter<'_>) -> fmt::Result {
+    let is_symbol = name.starts_with(|c: char| c.is_ascii_punctuation());
+    match (name, args.len()) {
+        ("and" | "or", _) => write_list("(", args, &format!(" {} ", name.to_uppercase()), ")", f),
+        ("div", 2) => write_list("(", args, " div ", ")", f),
+        ("~", 1) => write_list("~", args, "", "", f),
+        (_, 1) if is_symbol => write_list(&format!("({name} "), args, "", ")", f),
+        _ if is_symbol => write_list("(", args, &format!(" {name} "), ")", f),
+        _ => write_list(&format!("{name}("), args, ", ", ")", f),
+    }
+}
+
+fn write_list(
+    start: &str,
+    items: &[Expr],
+    separator: &str,
+    end: &str,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    f.write_str(start)?;
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            f.write_str(separator)?;
+        }
+        item.fmt(f)?;
+    }
+    f.write_str(end)
+}
+
+pub(crate) fn call_text(name: &str, args: &[Expr]) -> String {
+    clipped(format_args!(
+        "{}",
+        fmt::from_fn(|f| write_call(name, args, f))
+    ))
+}
+
+/// Formats no more than a name may hold.
+pub(crate) fn clipped(text: fmt::Arguments) -> String {
+    struct Clip(String);
+    impl Write for Clip {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            let end = text.floor_char_boundary(MAX_NAME_BYTES - self.0.len());
+            self.0.push_str(&text[..end]);
+            if end == text.len() {
+                Ok(())
+            } else {
+                Err(fmt::Error)
+            }
+        }
+    }
+    let mut clip = Clip(String::new());
+    if clip.write_fmt(text).is_err() {
+        clip.0.push('…');
+    }
+    clip.0
+}

@@ -1,0 +1,101 @@
+//! How a function is declared, found and bound. The functions themselves are in `functions/`.
+//!
+//! ```text
+//! function(&["repeat"], "str, n", "The string, `n` times over.", |c| {
+//!     c.expect(&[STRING, INT])?.strict(STRING, |a| {
+//!         let times = a[1].int().max(0) as usize;
+//!         check_bytes(a[0].str().len() * times)?;
+//!         Ok(a[0].str().repeat(times).into())
+//!     })
+//! })
+//! ```
+
+mod call;
+mod param;
+mod prepared;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub use call::Call;
+pub(crate) use call::check_arity;
+pub use param::Param;
+pub use prepared::Prepared;
+
+use crate::bind::LambdaCall;
+use crate::error::did_you_mean;
+use crate::functions::FAMILIES;
+use crate::{Expr, Result, SqlError};
+
+/// What a file of functions imports.
+pub mod prelude {
+    pub use arrow::datatypes::DataType;
+
+    pub use super::param::names::*;
+    pub use super::{Call, Function, Param, Prepared, function};
+    pub use crate::compile::now_micros;
+    pub use crate::limits::{check_bytes, check_elements};
+    pub use crate::value::Value;
+    pub use crate::{Expr, Result, SqlError};
+}
+
+pub struct Function {
+    /// In lower case. `Call::name` tells which one was written.
+    pub names: &'static [&'static str],
+    /// For the manual, such as `str, len[, pad]`.
+    pub arguments: &'static str,
+    pub summary: &'static str,
+    pub(crate) binding: Binding,
+}
+
+pub(crate) enum Binding {
+    Values(fn(&mut Call) -> Result<Expr>),
+    Lambdas(fn(&mut LambdaCall) -> Result<Expr>),
+}
+
+pub const fn function(
+    names: &'static [&'static str],
+    arguments: &'static str,
+    summary: &'static str,
+    bind: fn(&mut Call) -> Result<Expr>,
+) -> Function {
+    Function {
+        names,
+        arguments,
+        summary,
+        binding: Binding::Values(bind),
+    }
+}
+
+impl Function {
+    pub(crate) fn bind(&self, call: &mut Call) -> Result<Expr> {
+        match self.binding {
+            Binding::Values(bind) => bind(call),
+            Binding::Lambdas(_) => Err(SqlError::unsupported(format!(
+                "`{}` without SQL text",
+                call.name
+            ))),
+        }
+    }
+}
+
+static BY_NAME: LazyLock<BTreeMap<&str, &Function>> = LazyLock::new(|| {
+    let functions = FAMILIES.iter().flat_map(|(_, functions)| functions.iter());
+    functions
+        .flat_map(|function| function.names.iter().map(move |name| (*name, function)))
+        .collect()
+});
+
+/// The function of this lower-case name.
+pub(crate) fn find(name: &str) -> Result<&'static Function> {
+    BY_NAME.get(name).copied().ok_or_else(|| {
+        let names = BY_NAME
+            .keys()
+            .filter(|name| name.starts_with(char::is_alphabetic));
+        let hint = did_you_mean(name, names);
+        SqlError::new(
+            "UNRESOLVED_ROUTINE",
+            format!("There is no function `{name}`.{hint}"),
+        )
+    })
+}

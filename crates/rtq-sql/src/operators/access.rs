@@ -1,0 +1,180 @@
+//! `x.name` and `x[key]`: a struct's field, an array's element, a map's value.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array};
+use arrow::compute::{is_null, nullif, take};
+use arrow::datatypes::{Field, FieldRef, Fields, Int32Type};
+use rtq_formats::types::{list_of, map_parts};
+
+use crate::coerce::{Widening, sql_type, widen};
+use crate::expr::clipped;
+use crate::function::prelude::*;
+use crate::interval::Units;
+use crate::value::Reader;
+use crate::{Session, did_you_mean, same_name};
+
+impl Expr {
+    /// `self.name`: a struct's field, that field of each struct in an array, or a map's value.
+    pub fn field(&self, name: &str, session: &Session) -> Result<Self> {
+        let field = extract(self, Self::literal(name, STRING)?, session)?;
+        Ok(field
+            .labelled(clipped(format_args!("{self}.{name}")))
+            .with_own_name(name))
+    }
+
+    /// A struct's field by its position.
+    pub fn field_at(&self, index: usize, session: &Session) -> Result<Self> {
+        let DataType::Struct(fields) = self.data_type() else {
+            return Err(not_nested(self));
+        };
+        let call = Call::new(".", vec![self.clone(), Self::literal(index, INT)?], session);
+        let field = call.lazy(fields[index].data_type().clone(), move |arguments| {
+            struct_field(&arguments.all(0)?, index)
+        })?;
+        Ok(field
+            .with_units(Units::of(&fields[index]))
+            .named(fields[index].name()))
+    }
+}
+
+/// `base[key]`.
+pub(crate) fn element(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
+    let label = clipped(format_args!("{base}[{key}]"));
+    Ok(extract(base, key, session)?.labelled(label))
+}
+
+fn extract(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
+    let name = key
+        .as_literal()
+        .filter(|name| matches!(name, Value::Str(_)))
+        .map(|name| name.str().to_owned());
+    let mut call = Call::new("[]", vec![base.clone(), key], session);
+    match (base.data_type(), name) {
+        (DataType::Struct(fields), Some(name)) => {
+            base.field_at(find_field(fields, &name)?, session)
+        }
+        (DataType::Struct(_), None) => Err(SqlError::new(
+            "INVALID_EXTRACT_FIELD_TYPE",
+            "A struct's field must be named by a constant string.",
+        )),
+        (DataType::List(element), name) => match (element.data_type(), name) {
+            (DataType::Struct(fields), Some(name)) => field_of_each(base, fields, &name, session),
+            _ => array_element(&mut call, element),
+        },
+        (DataType::Map(..), _) => map_value(&mut call),
+        _ => Err(not_nested(base)),
+    }
+}
+
+fn not_nested(base: &Expr) -> SqlError {
+    let message = format!(
+        "`{}` is {}, not a struct, an array or a map.",
+        base.default_name(),
+        sql_type(base.data_type())
+    );
+    SqlError::new("INVALID_EXTRACT_BASE_FIELD_TYPE", message)
+}
+
+fn find_field(fields: &Fields, name: &str) -> Result<usize> {
+    let mut matches = (0..fields.len()).filter(|index| same_name(fields[*index].name(), name));
+    match (matches.next(), matches.next()) {
+        (Some(index), None) => Ok(index),
+        (Some(_), Some(_)) => Err(SqlError::new(
+            "AMBIGUOUS_REFERENCE_TO_FIELDS",
+            format!("The struct has more than one field `{name}`."),
+        )),
+        (None, _) => {
+            let hint = did_you_mean(name, fields.iter().map(|field| field.name()));
+            Err(SqlError::new(
+                "FIELD_NOT_FOUND",
+                format!("The struct has no field `{name}`.{hint}"),
+            ))
+        }
+    }
+}
+
+/// Arrow leaves the fields of a null struct undefined.
+fn struct_field(structs: &ArrayRef, index: usize) -> Result<ArrayRef> {
+    let field = structs.as_struct().column(index);
+    if structs.null_count() == 0 || field.data_type().is_null() {
+        return Ok(field.clone());
+    }
+    Ok(nullif(field, &is_null(structs)?)?)
+}
+
+fn field_of_each(base: &Expr, fields: &Fields, name: &str, session: &Session) -> Result<Expr> {
+    let index = find_field(fields, name)?;
+    let call = Call::new(".", vec![base.clone(), Expr::literal(index, INT)?], session);
+    call.lazy(
+        list_of(fields[index].data_type().clone()),
+        move |arguments| {
+            let lists = arguments.all(0)?;
+            let lists = lists.as_list::<i32>();
+            let values = struct_field(lists.values(), index)?;
+            let element = Field::new_list_field(values.data_type().clone(), true);
+            Ok(Arc::new(ListArray::try_new(
+                element.into(),
+                lists.offsets().clone(),
+                values,
+                lists.nulls().cloned(),
+            )?))
+        },
+    )
+}
+
+fn array_element(c: &mut Call, element: &FieldRef) -> Result<Expr> {
+    c.expect(&[ANY, INTEGRAL])?
+        .cast(1, &DataType::Int32)?
+        .batch(element.data_type().clone(), |columns, rows| {
+            let (lists, indexes) = (
+                columns[0].as_list::<i32>(),
+                columns[1].as_primitive::<Int32Type>(),
+            );
+            let positions = (0..rows).map(|row| {
+                if lists.is_null(row) || indexes.is_null(row) {
+                    return Ok(None);
+                }
+                if !(0..lists.value_length(row)).contains(&indexes.value(row)) {
+                    let message = "An index is outside its array. Use `get` to get null instead.";
+                    return Err(SqlError::new("INVALID_ARRAY_INDEX", message));
+                }
+                Ok(Some(
+                    (lists.value_offsets()[row] + indexes.value(row)) as u32,
+                ))
+            });
+            Ok(take(
+                lists.values(),
+                &positions.collect::<Result<UInt32Array>>()?,
+                None,
+            )?)
+        })
+}
+
+fn map_value(c: &mut Call) -> Result<Expr> {
+    let map = c.data_type(0).clone();
+    let (key, value) = map_parts(&map).expect("only a map is given");
+    let given = c.data_type(1);
+    let has_text = *key == DataType::Utf8 || *given == DataType::Utf8;
+    if widen(given, key, Widening::Decimals).is_none()
+        && !(has_text && !given.is_nested() && !key.is_nested())
+    {
+        return Err(c.wrong_type(1, &sql_type(key)));
+    }
+    c.require_orderable(key)?;
+    c.cast(1, key)?.batch(value.clone(), |columns, rows| {
+        let maps = columns[0].as_map();
+        let (keys, wanted) = (Reader::new(maps.keys()), Reader::new(&columns[1]));
+        let positions = (0..rows).map(|row| {
+            let (wanted, offsets) = (wanted.get(row), maps.value_offsets());
+            let mut entries =
+                (offsets[row] as u32..offsets[row + 1] as u32).filter(|_| maps.is_valid(row));
+            entries.find(|entry| keys.get(*entry as usize) == wanted)
+        });
+        Ok(take(
+            maps.values(),
+            &positions.collect::<UInt32Array>(),
+            None,
+        )?)
+    })
+}

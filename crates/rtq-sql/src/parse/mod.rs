@@ -1,0 +1,95 @@
+//! Spark's SQL as sqlparser's syntax tree.
+//!
+//! sqlparser reads the structure of a query. Tokens and expressions follow Spark's own grammar,
+//! whose escapes, suffixes and precedence differ from every dialect of that library. Special
+//! syntax becomes a call of a function, so few kinds of node are ever made.
+
+mod call;
+mod dialect;
+mod expression;
+mod lexer;
+mod primary;
+mod relation;
+mod syntax;
+
+use sqlparser::ast;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
+
+pub use relation::WatermarkClause;
+pub use syntax::position_of;
+
+use crate::limits::{MAX_NESTING, MAX_SQL_BYTES, too_complex};
+use crate::{Position, Result, SqlError};
+
+/// One query, which may end with a semicolon.
+pub fn parse_query(sql: &str) -> Result<ast::Query> {
+    parse(sql, |parser| {
+        let query = parser.parse_query()?;
+        while parser.consume_token(&Token::SemiColon) {}
+        Ok(*query)
+    })
+}
+
+pub fn parse_expression(sql: &str) -> Result<ast::Expr> {
+    parse(sql, |parser| parser.parse_expr())
+}
+
+fn parse<T>(sql: &str, rule: fn(&mut Parser) -> Result<T, ParserError>) -> Result<T> {
+    if sql.len() > MAX_SQL_BYTES {
+        return Err(too_complex(
+            "The number of bytes in this SQL",
+            MAX_SQL_BYTES,
+        ));
+    }
+    let tokens = lexer::tokenize(sql)?;
+    let end = tokens.last().map(|token| Position {
+        line: token.span.end.line as u32,
+        column: token.span.end.column as u32,
+    });
+    relation::check_nesting(&tokens)?;
+    let dialect = dialect::Spark::default();
+    let mut parser = Parser::new(&dialect)
+        .with_recursion_limit(2 * MAX_NESTING)
+        .with_tokens_with_locations(relation::rewrite(tokens));
+    let result = rule(&mut parser).and_then(|parsed| match parser.peek_token_ref().token {
+        Token::EOF => Ok(parsed),
+        _ => parser.expected_ref("the end of the SQL", parser.peek_token_ref()),
+    });
+    // sqlparser tries other readings after an error of ours, and would report the last.
+    match dialect.failure.take() {
+        Some(error) => Err(error.at(end)),
+        None => result.map_err(|error| syntax_error(error).at(end)),
+    }
+}
+
+/// sqlparser gives the position only as the end of its message.
+fn syntax_error(error: ParserError) -> SqlError {
+    let message = match error {
+        ParserError::RecursionLimitExceeded => return too_deep(),
+        ParserError::TokenizerError(message) | ParserError::ParserError(message) => message,
+    };
+    let (text, place) = message.rsplit_once(" at Line: ").unwrap_or((&message, ""));
+    let position = place.split_once(", Column: ").and_then(|(line, column)| {
+        Some(Position {
+            line: line.parse().ok()?,
+            column: column.parse().ok()?,
+        })
+    });
+    let text = text
+        .replace("Expected:", "Expected")
+        .replace("found: EOF", "found the end")
+        .replace("found:", "found");
+    SqlError::new(
+        "PARSE_SYNTAX_ERROR",
+        crate::expr::clipped(format_args!("{text}.")),
+    )
+    .at(position)
+}
+
+fn too_deep() -> SqlError {
+    too_complex(
+        "The nesting of this SQL, or the length of a chain of operators,",
+        MAX_NESTING,
+    )
+}
