@@ -10,6 +10,7 @@
 //! explicit. DataFusion's physical expressions evaluate it. DataFusion's own planner, optimiser and
 //! functions are not used, as they differ silently from Spark.
 
+pub mod aggregate;
 mod bind;
 mod cast;
 pub mod coerce;
@@ -18,7 +19,9 @@ mod error;
 mod expr;
 pub mod function;
 pub mod functions;
+mod hashing;
 pub mod interval;
+mod java;
 pub mod limits;
 mod operators;
 mod parse;

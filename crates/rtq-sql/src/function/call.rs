@@ -51,6 +51,17 @@ impl<'a> Call<'a> {
         self.coerce_each(&mut required.iter().chain(std::iter::repeat(&rest)))
     }
 
+    /// Refuses any of the leading arguments that needs a cast, unless it is an untyped NULL.
+    pub fn expect_exactly(&mut self, params: &[Param]) -> Result<&mut Self> {
+        let needs_cast = |(arg, param): (&Expr, &Param)| {
+            !arg.data_type().is_null() && !param.accepts(arg.data_type())
+        };
+        match self.args.iter().zip(params).position(needs_cast) {
+            Some(index) => Err(self.wrong_type(index, &params[index].describe())),
+            None => self.coerce_each(&mut params.iter()),
+        }
+    }
+
     fn coerce_each(&mut self, params: &mut dyn Iterator<Item = &Param>) -> Result<&mut Self> {
         for (index, param) in (0..self.args.len()).zip(params) {
             self.coerce(index, *param)?;

@@ -79,9 +79,8 @@ impl Param {
             Self::OneOf(params) => {
                 return params.iter().find_map(|param| param.implicit_cast(from));
             }
-            Self::Array | Self::Map => false,
             _ if from.is_null() => true,
-            Self::Integral => false,
+            Self::Array | Self::Map | Self::Integral => false,
             Self::Int | Self::Long | Self::Float | Self::Double | Self::Decimal(..) => {
                 is_text || from.is_numeric()
             }

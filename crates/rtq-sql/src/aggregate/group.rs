@@ -1,0 +1,127 @@
+//! One key's aggregate state, and its form in a checkpoint.
+//!
+//! That form is each word as a zigzag varint, then each object, all in
+//! postcard's wire format. Checkpoints outlive releases: never reorder the
+//! variants of [`Object`] or the fields of what they hold.
+
+use std::mem::discriminant;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::cardinality::Registers;
+use super::collect::{List, Set};
+use super::pick::Picked;
+use super::quantiles::Summary;
+use crate::SqlError;
+
+/// The state of all of an operator's calls for one key.
+#[derive(Clone, Debug)]
+pub struct Group {
+    words: Box<[i64]>,
+    objects: Box<[Object]>,
+}
+
+/// State whose size varies.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Object {
+    Picked(Picked),
+    List(List),
+    Set(Set),
+    Registers(Registers),
+    Summary(Summary),
+}
+
+/// One call's part of a group.
+pub(super) struct State<'a> {
+    pub words: &'a [i64],
+    pub object: Option<&'a Object>,
+}
+
+pub(super) struct StateMut<'a> {
+    pub words: &'a mut [i64],
+    pub object: Option<&'a mut Object>,
+}
+
+impl Group {
+    pub(super) fn new(words: usize, objects: Vec<Object>) -> Self {
+        Self {
+            words: vec![0; words].into(),
+            objects: objects.into(),
+        }
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        let held = self.objects.iter().map(|object| match object {
+            Object::Picked(picked) => picked.heap_bytes(),
+            Object::List(list) => list.heap_bytes(),
+            Object::Set(set) => set.heap_bytes(),
+            Object::Registers(registers) => registers.heap_bytes(),
+            Object::Summary(summary) => summary.heap_bytes(),
+        });
+        size_of_val(&*self.words) + size_of_val(&*self.objects) + held.sum::<usize>()
+    }
+
+    pub(super) fn object(&self, index: usize) -> &Object {
+        &self.objects[index]
+    }
+
+    pub(super) fn state(&self, words: Range<usize>, object: Option<usize>) -> State<'_> {
+        State {
+            words: &self.words[words],
+            object: object.map(|index| &self.objects[index]),
+        }
+    }
+
+    pub(super) fn state_mut(&mut self, words: Range<usize>, object: Option<usize>) -> StateMut<'_> {
+        StateMut {
+            words: &mut self.words[words],
+            object: object.map(|index| &mut self.objects[index]),
+        }
+    }
+
+    pub(super) fn encode(&self, out: &mut Vec<u8>) {
+        fn append(value: &impl Serialize, out: &mut Vec<u8>) {
+            postcard::to_io(value, out)
+                .expect("state has known lengths, and a Vec takes any write");
+        }
+        self.words.iter().for_each(|word| append(word, out));
+        self.objects.iter().for_each(|object| append(object, out));
+    }
+
+    /// Reads a group of the same shape as this one.
+    pub(super) fn decode_alike(&self, mut bytes: &[u8]) -> Result<Self, SqlError> {
+        let mut group = self.clone();
+        for word in &mut group.words {
+            (*word, bytes) = postcard::take_from_bytes(bytes).map_err(|_| corrupt())?;
+        }
+        for object in &mut group.objects {
+            let kind = discriminant(object);
+            (*object, bytes) = postcard::take_from_bytes(bytes).map_err(|_| corrupt())?;
+            if discriminant(object) != kind {
+                return Err(corrupt());
+            }
+        }
+        if bytes.is_empty() {
+            Ok(group)
+        } else {
+            Err(corrupt())
+        }
+    }
+}
+
+pub(super) fn corrupt() -> SqlError {
+    SqlError::new(
+        "STATE_CORRUPT",
+        "A key's stored state does not fit the query's aggregate functions.",
+    )
+}
+
+/// The double that a word holds.
+pub(super) fn to_double(word: i64) -> f64 {
+    f64::from_bits(word as u64)
+}
+
+pub(super) fn from_double(value: f64) -> i64 {
+    value.to_bits() as i64
+}

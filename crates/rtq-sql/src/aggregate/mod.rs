@@ -1,0 +1,287 @@
+//! Aggregate functions, with state that is kept per key, read without being
+//! consumed, and written to checkpoints.
+//!
+//! A [`Group`] holds one key's state for all the calls of a query. Counts, sums
+//! and the like are a few plain words; only what varies in size is an object.
+
+mod bind;
+mod cardinality;
+mod collect;
+mod fold;
+mod group;
+mod input;
+mod moments;
+mod pick;
+mod quantiles;
+mod sum;
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::DataType;
+
+pub use bind::{AGGREGATES, Aggregate, bind_aggregate, is_aggregate};
+pub use group::Group;
+
+use crate::SqlError;
+use crate::interval::Units;
+use collect::Set;
+use group::{Object, State, StateMut};
+use input::{Encoded, Values};
+
+/// How one function keeps and reads its state.
+trait Accumulator: Debug + Send + Sync {
+    /// Names the state's layout and meaning; functions that can take over one
+    /// another's state share it.
+    fn layout(&self) -> String;
+
+    /// How many words it keeps. They start at zero.
+    fn words(&self) -> usize {
+        0
+    }
+
+    /// The empty form of the object that it keeps, if any.
+    fn object(&self) -> Option<Object> {
+        None
+    }
+
+    /// Reads a batch's arguments into the form that `update` takes.
+    fn read(&self, arguments: &[ArrayRef]) -> Values;
+
+    /// Whether `check` can fail.
+    fn can_overflow(&self) -> bool {
+        false
+    }
+
+    fn check(&self, _words: &[i64], _values: &Values, _row: usize) -> Result<(), SqlError> {
+        Ok(())
+    }
+
+    fn update(&self, state: StateMut, values: &Values, row: usize);
+
+    fn evaluate(
+        &self,
+        states: &mut dyn Iterator<Item = State>,
+        result: &DataType,
+    ) -> Result<ArrayRef, SqlError>;
+}
+
+/// An aggregate function bound to the types of its inputs.
+#[derive(Clone, Debug)]
+pub struct AggregateFunction {
+    accumulator: Arc<dyn Accumulator>,
+    name: String,
+    inputs: Vec<DataType>,
+    result: DataType,
+    units: Option<Units>,
+    distinct: bool,
+    /// A row is skipped if any input from this one on is null.
+    required_from: usize,
+}
+
+impl AggregateFunction {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn data_type(&self) -> &DataType {
+        &self.result
+    }
+
+    /// The fields of a result that is an ANSI interval.
+    pub fn units(&self) -> Option<Units> {
+        self.units
+    }
+
+    /// Equal for two functions exactly when one can go on from the other's state.
+    pub fn signature(&self) -> String {
+        let inputs: Vec<_> = self
+            .inputs
+            .iter()
+            .map(rtq_formats::types::type_name)
+            .collect();
+        let distinct = if self.distinct { "distinct " } else { "" };
+        format!(
+            "{}({distinct}{})",
+            self.accumulator.layout(),
+            inputs.join(", ")
+        )
+    }
+
+    /// Whether one key's state can grow with every row.
+    pub fn grows_without_bound(&self) -> bool {
+        self.distinct
+            || matches!(
+                self.accumulator.object(),
+                Some(Object::List(_) | Object::Set(_))
+            )
+    }
+}
+
+impl PartialEq for AggregateFunction {
+    fn eq(&self, other: &Self) -> bool {
+        format!("{self:?}") == format!("{other:?}")
+    }
+}
+
+/// A function with the input columns that hold its arguments and its FILTER.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AggregateCall {
+    pub function: AggregateFunction,
+    pub inputs: Vec<usize>,
+    pub filter: Option<usize>,
+}
+
+/// A call, and where its state is in a group.
+#[derive(Clone, Debug)]
+struct Placed {
+    call: AggregateCall,
+    words: Range<usize>,
+    object: Option<usize>,
+    /// The set of the arguments seen so far, for DISTINCT.
+    seen: Option<usize>,
+    can_overflow: bool,
+}
+
+/// All the aggregate calls of one operator.
+#[derive(Clone, Debug)]
+pub struct Aggregates {
+    calls: Vec<Placed>,
+    empty: Group,
+}
+
+/// A batch, prepared for [`Aggregates::update`].
+pub struct Input(Vec<CallInput>);
+
+struct CallInput {
+    /// The rows that pass the FILTER and have the required arguments; `None` for all.
+    rows: Option<BooleanBuffer>,
+    values: Values,
+    distinct: Encoded,
+}
+
+impl CallInput {
+    fn has(&self, row: usize) -> bool {
+        self.rows.as_ref().is_none_or(|rows| rows.value(row))
+    }
+}
+
+impl Aggregates {
+    pub fn new(calls: Vec<AggregateCall>) -> Self {
+        let (mut words, mut objects) = (0, Vec::new());
+        let mut add = |object| {
+            objects.push(object);
+            objects.len() - 1
+        };
+        let place = |call: AggregateCall| {
+            let accumulator = &call.function.accumulator;
+            let start = words;
+            words += accumulator.words();
+            Placed {
+                words: start..words,
+                object: accumulator.object().map(&mut add),
+                seen: call
+                    .function
+                    .distinct
+                    .then(|| add(Object::Set(Set::default()))),
+                can_overflow: accumulator.can_overflow(),
+                call,
+            }
+        };
+        let calls = calls.into_iter().map(place).collect();
+        Self {
+            calls,
+            empty: Group::new(words, objects),
+        }
+    }
+
+    pub fn calls(&self) -> impl ExactSizeIterator<Item = &AggregateCall> {
+        self.calls.iter().map(|placed| &placed.call)
+    }
+
+    pub fn new_group(&self) -> Group {
+        self.empty.clone()
+    }
+
+    pub fn input(&self, batch: &RecordBatch) -> Input {
+        let prepare = |call: &AggregateCall| {
+            let function = &call.function;
+            let arguments: Vec<_> = call
+                .inputs
+                .iter()
+                .map(|index| batch.column(*index).clone())
+                .collect();
+            let filter = call.filter.map(|index| batch.column(index));
+            CallInput {
+                rows: input::selected_rows(&arguments[function.required_from..], filter),
+                values: function.accumulator.read(&arguments),
+                distinct: if function.distinct {
+                    Encoded::keys(&arguments)
+                } else {
+                    Encoded::default()
+                },
+            }
+        };
+        Input(self.calls().map(prepare).collect())
+    }
+
+    /// Fails if adding the row would overflow, and changes nothing.
+    pub fn check(&self, group: &Group, input: &Input, row: usize) -> Result<(), SqlError> {
+        for (placed, input) in self.calls.iter().zip(&input.0) {
+            let is_repeat = |seen| matches!(group.object(seen), Object::Set(set) if set.contains(input.distinct.row(row)));
+            if placed.can_overflow && input.has(row) && !placed.seen.is_some_and(is_repeat) {
+                let words = group.state(placed.words.clone(), None).words;
+                placed
+                    .call
+                    .function
+                    .accumulator
+                    .check(words, &input.values, row)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a row that [`Self::check`] has passed.
+    pub fn update(&self, group: &mut Group, input: &Input, row: usize) {
+        for (placed, input) in self.calls.iter().zip(&input.0) {
+            let is_new = |seen| match group.state_mut(0..0, Some(seen)).object {
+                Some(Object::Set(set)) => set.insert(input.distinct.row(row)),
+                _ => false,
+            };
+            if input.has(row) && placed.seen.is_none_or(is_new) {
+                let state = group.state_mut(placed.words.clone(), placed.object);
+                placed
+                    .call
+                    .function
+                    .accumulator
+                    .update(state, &input.values, row);
+            }
+        }
+    }
+
+    /// A column for each call, with a row for each group.
+    pub fn evaluate<'a>(
+        &self,
+        groups: impl Iterator<Item = &'a Group> + Clone,
+    ) -> Result<Vec<ArrayRef>, SqlError> {
+        let evaluate = |placed: &Placed| {
+            let function = &placed.call.function;
+            let mut states = groups
+                .clone()
+                .map(|group| group.state(placed.words.clone(), placed.object));
+            function.accumulator.evaluate(&mut states, &function.result)
+        };
+        self.calls.iter().map(evaluate).collect()
+    }
+
+    pub fn encode(&self, group: &Group, out: &mut Vec<u8>) {
+        group.encode(out);
+    }
+
+    pub fn decode(&self, bytes: &[u8]) -> Result<Group, SqlError> {
+        self.empty.decode_alike(bytes)
+    }
+}

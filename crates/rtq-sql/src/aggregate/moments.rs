@@ -1,0 +1,122 @@
+//! Variance, skewness, kurtosis, covariance and correlation, by Welford's
+//! updates in Spark's order of operations.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Float64Array};
+use arrow::datatypes::DataType;
+
+use super::Accumulator;
+use super::group::{State, StateMut, from_double, to_double};
+use super::input::Values;
+use crate::SqlError;
+
+/// State: the count, the mean, then sums of powers or products of deviations.
+#[derive(Debug)]
+pub(super) enum Moments {
+    Variance { sample: bool, root: bool },
+    Skewness,
+    Kurtosis,
+    Covariance { sample: bool },
+    Correlation,
+}
+
+fn doubles(words: &[i64]) -> [f64; 5] {
+    std::array::from_fn(|index| words.get(index + 1).map_or(0.0, |word| to_double(*word)))
+}
+
+fn add_value([mean, m2, m3, m4, _]: [f64; 5], count: f64, value: f64) -> [f64; 5] {
+    let delta = value - mean;
+    let step = delta / count;
+    let (delta2, step2) = (delta * delta, step * step);
+    let m2 = m2 + delta * (delta - step);
+    let m3 = m3 - 3.0 * step * m2 + delta * (delta2 - step2);
+    let m4 = m4 - 4.0 * step * m3 - 6.0 * step2 * m2 + delta * (delta * delta2 - step * step2);
+    [mean + step, m2, m3, m4, 0.0]
+}
+
+fn add_pair([x_mean, y_mean, xy, xx, yy]: [f64; 5], count: f64, x: f64, y: f64) -> [f64; 5] {
+    let (dx, dy) = (x - x_mean, y - y_mean);
+    let (x_mean, y_mean) = (x_mean + dx / count, y_mean + dy / count);
+    [
+        x_mean,
+        y_mean,
+        xy + dx * (y - y_mean),
+        xx + dx * (x - x_mean),
+        yy + dy * (y - y_mean),
+    ]
+}
+
+impl Moments {
+    fn result(&self, words: &[i64]) -> Option<f64> {
+        let count = words[0] as f64;
+        let per_value = |total: f64, sample: bool| {
+            let freedom = count - f64::from(sample);
+            (freedom > 0.0).then(|| total / freedom)
+        };
+        match (self, doubles(words)) {
+            (Self::Variance { sample, root }, [_, m2, ..]) => per_value(m2, *sample)
+                .map(|variance| if *root { variance.sqrt() } else { variance }),
+            (Self::Skewness, [_, m2, m3, ..]) => {
+                (m2 != 0.0).then(|| count.sqrt() * m3 / (m2 * m2 * m2).sqrt())
+            }
+            (Self::Kurtosis, [_, m2, _, m4, _]) => {
+                (m2 != 0.0).then(|| count * m4 / (m2 * m2) - 3.0)
+            }
+            (Self::Covariance { sample }, [_, _, xy, ..]) => per_value(xy, *sample),
+            (Self::Correlation, [_, _, xy, xx, yy]) => {
+                (count > 1.0 && xx * yy != 0.0).then(|| xy / (xx * yy).sqrt())
+            }
+        }
+    }
+}
+
+impl Accumulator for Moments {
+    fn layout(&self) -> String {
+        match self {
+            Self::Variance { .. } => "variance",
+            Self::Skewness => "skewness",
+            Self::Kurtosis => "kurtosis",
+            Self::Covariance { .. } => "covariance",
+            Self::Correlation => "corr",
+        }
+        .into()
+    }
+
+    fn words(&self) -> usize {
+        match self {
+            Self::Variance { .. } => 3,
+            Self::Skewness | Self::Covariance { .. } => 4,
+            Self::Kurtosis => 5,
+            Self::Correlation => 6,
+        }
+    }
+
+    fn read(&self, arguments: &[ArrayRef]) -> Values {
+        Values::words(arguments)
+    }
+
+    fn update(&self, StateMut { words, .. }: StateMut, values: &Values, row: usize) {
+        words[0] += 1;
+        let (count, x) = (words[0] as f64, to_double(values.word(row)));
+        let updated = match values.words.get(1) {
+            Some(ys) => add_pair(doubles(words), count, x, to_double(ys[row])),
+            None => add_value(doubles(words), count, x),
+        };
+        for (word, value) in words[1..].iter_mut().zip(updated) {
+            *word = from_double(value);
+        }
+    }
+
+    fn evaluate(
+        &self,
+        states: &mut dyn Iterator<Item = State>,
+        _: &DataType,
+    ) -> Result<ArrayRef, SqlError> {
+        Ok(Arc::new(
+            states
+                .map(|state| self.result(state.words))
+                .collect::<Float64Array>(),
+        ))
+    }
+}

@@ -1,0 +1,121 @@
+//! Aggregates that keep one row's value, of any type: `first`, `last`, `min_by`,
+//! `max_by`, and `min` and `max` of what does not fit a word.
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use serde::{Deserialize, Serialize};
+
+use super::Accumulator;
+use super::group::{Object, State, StateMut};
+use super::input::{Decoder, Encoded, Values, encoded_null};
+use crate::SqlError;
+
+#[derive(Debug)]
+pub(super) enum Pick {
+    First,
+    Last,
+    Min,
+    Max,
+    MinBy,
+    MaxBy,
+}
+
+/// Both are empty until a row is picked, and `value` also if it equals `order`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Picked {
+    order: Box<[u8]>,
+    value: Box<[u8]>,
+}
+
+impl Picked {
+    pub fn heap_bytes(&self) -> usize {
+        self.order.len() + self.value.len()
+    }
+
+    fn value(&self) -> Option<&[u8]> {
+        [&*self.value, &*self.order]
+            .into_iter()
+            .find(|bytes| !bytes.is_empty())
+    }
+}
+
+fn replace(kept: &mut Box<[u8]>, new: &[u8]) {
+    if kept.len() == new.len() {
+        kept.copy_from_slice(new)
+    } else {
+        *kept = new.into()
+    }
+}
+
+impl Accumulator for Pick {
+    fn layout(&self) -> String {
+        match self {
+            Self::First => "first",
+            Self::Last => "last",
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::MinBy => "min_by",
+            Self::MaxBy => "max_by",
+        }
+        .into()
+    }
+
+    fn object(&self) -> Option<Object> {
+        Some(Object::Picked(Picked::default()))
+    }
+
+    fn read(&self, arguments: &[ArrayRef]) -> Values {
+        let keys = match self {
+            Self::First | Self::Last => Encoded::default(),
+            _ => Encoded::keys(&arguments[arguments.len() - 1..]),
+        };
+        Values {
+            keys,
+            exact: Encoded::exact(&arguments[..1]),
+            ..Values::default()
+        }
+    }
+
+    fn update(&self, state: StateMut, values: &Values, row: usize) {
+        let Some(Object::Picked(picked)) = state.object else {
+            return;
+        };
+        let order = if matches!(self, Self::First | Self::Last) {
+            &[]
+        } else {
+            values.keys.row(row)
+        };
+        // As in Spark, a tie goes to the later row in `min_by` and `max_by`.
+        let wins = match self {
+            Self::First => false,
+            Self::Last => true,
+            Self::Min => *order < *picked.order,
+            Self::Max => *order > *picked.order,
+            Self::MinBy => *order <= *picked.order,
+            Self::MaxBy => *order >= *picked.order,
+        };
+        if wins || picked.value().is_none() {
+            let value = values.exact.row(row);
+            replace(&mut picked.order, order);
+            replace(&mut picked.value, if value == order { &[] } else { value });
+        }
+    }
+
+    fn evaluate(
+        &self,
+        states: &mut dyn Iterator<Item = State>,
+        result: &DataType,
+    ) -> Result<ArrayRef, SqlError> {
+        let (mut decoder, mut null) = (Decoder::new(result), None);
+        for state in states {
+            if let Some(Object::Picked(picked)) = state.object {
+                decoder.extend(
+                    picked
+                        .value()
+                        .unwrap_or_else(|| null.get_or_insert_with(|| encoded_null(result))),
+                )?;
+            }
+        }
+        Ok(decoder.finish())
+    }
+}

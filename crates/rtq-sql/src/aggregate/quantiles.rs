@@ -1,0 +1,227 @@
+//! `percentile_approx`: a Greenwald-Khanna summary, built and read as Spark's is.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Decimal128Array, ListArray};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::DataType;
+use rtq_formats::text::parse_decimal;
+use serde::{Deserialize, Serialize};
+
+use super::Accumulator;
+use super::group::{Object, State, StateMut, from_double, to_double};
+use super::input::{Values, from_words};
+use crate::SqlError;
+
+/// Values wait as they came until there are this many, so up to here the answers are Spark's.
+const MAX_PENDING: usize = 10_000;
+
+/// State: the count, and a [`Summary`].
+#[derive(Debug)]
+pub(super) struct Quantiles {
+    pub percentages: Vec<f64>,
+    /// A result's rank is off by at most the count divided by this.
+    pub accuracy: i64,
+    /// Whether the input's words hold doubles rather than integers.
+    pub floating: bool,
+}
+
+/// Both lists are in order.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Summary {
+    pending: Vec<f64>,
+    samples: Vec<Sample>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Sample {
+    value: f64,
+    /// Its least possible rank, less that of the sample before.
+    gap: u64,
+    /// How much higher its rank may be.
+    slack: u64,
+}
+
+impl Summary {
+    pub fn heap_bytes(&self) -> usize {
+        self.pending.capacity() * size_of::<f64>() + self.samples.capacity() * size_of::<Sample>()
+    }
+
+    /// The samples with the pending values merged in, and thinned as far as the error allows.
+    fn compressed(&self, count: i64, error: f64) -> Vec<Sample> {
+        let mut merged = Vec::with_capacity(self.samples.len() + self.pending.len());
+        let mut samples = self.samples.iter().copied().peekable();
+        for (index, &value) in self.pending.iter().enumerate() {
+            merged.extend(std::iter::from_fn(|| {
+                samples.next_if(|sample| sample.value.total_cmp(&value).is_le())
+            }));
+            let later = self.pending.len() - index - 1;
+            let is_extreme = merged.is_empty() || (later == 0 && samples.peek().is_none());
+            let slack = if is_extreme {
+                0
+            } else {
+                (2.0 * error * (count - later as i64) as f64) as u64
+            };
+            merged.push(Sample {
+                value,
+                gap: 1,
+                slack,
+            });
+        }
+        merged.extend(samples);
+
+        let threshold = 2.0 * error * count as f64;
+        let mut kept: Vec<Sample> = Vec::with_capacity(merged.len());
+        for (index, sample) in merged.into_iter().enumerate().rev() {
+            match kept.last_mut() {
+                Some(next)
+                    if index > 0 && ((sample.gap + next.gap + next.slack) as f64) < threshold =>
+                {
+                    next.gap += sample.gap
+                }
+                _ => kept.push(sample),
+            }
+        }
+        kept.reverse();
+        kept
+    }
+}
+
+impl Quantiles {
+    fn error(&self) -> f64 {
+        1.0 / self.accuracy as f64
+    }
+
+    /// The rank sought, from 1; the ends are exact.
+    fn rank(&self, percentage: f64, count: i64) -> u64 {
+        match percentage {
+            _ if percentage <= self.error() => 1,
+            _ if percentage >= 1.0 - self.error() => count as u64,
+            _ => (percentage * count as f64).ceil() as u64,
+        }
+    }
+
+    fn to_array(
+        &self,
+        values: Vec<Option<f64>>,
+        data_type: &DataType,
+    ) -> Result<ArrayRef, SqlError> {
+        if let DataType::Decimal128(precision, scale) = *data_type {
+            let decimal =
+                |value: Option<f64>| parse_decimal(&value?.to_string(), precision, scale).ok();
+            let decimals: Decimal128Array = values.into_iter().map(decimal).collect();
+            return Ok(Arc::new(decimals.with_data_type(data_type.clone())));
+        }
+        let word = |value: f64| {
+            if self.floating {
+                from_double(value)
+            } else {
+                value as i64
+            }
+        };
+        from_words(values.into_iter().map(|value| value.map(word)), data_type)
+    }
+
+    fn read_into(&self, summary: &Summary, count: i64, out: &mut Vec<Option<f64>>) {
+        if summary.samples.is_empty() && 2.0 * self.error() * (count as f64) < 1.0 {
+            let exact = |percentage: &f64| {
+                summary
+                    .pending
+                    .get(self.rank(*percentage, count) as usize - 1)
+                    .copied()
+            };
+            return out.extend(self.percentages.iter().map(exact));
+        }
+        let samples = summary.compressed(count, self.error());
+        let tolerance = samples
+            .iter()
+            .map(|sample| sample.gap + sample.slack)
+            .max()
+            .unwrap_or(0)
+            / 2;
+        out.extend(self.percentages.iter().map(|&percentage| {
+            let (rank, mut least) = (self.rank(percentage, count), 0);
+            let near = samples.iter().find(|sample| {
+                least += sample.gap;
+                least + sample.slack <= rank + tolerance && rank <= least + tolerance
+            });
+            let is_top = percentage > self.error() && percentage >= 1.0 - self.error();
+            near.filter(|_| !is_top)
+                .or(samples.last())
+                .map(|sample| sample.value)
+        }));
+    }
+}
+
+impl Accumulator for Quantiles {
+    fn layout(&self) -> String {
+        format!("percentile_approx[{}]", self.accuracy)
+    }
+
+    fn words(&self) -> usize {
+        1
+    }
+
+    fn object(&self) -> Option<Object> {
+        Some(Object::Summary(Summary::default()))
+    }
+
+    fn read(&self, arguments: &[ArrayRef]) -> Values {
+        Values::words(arguments)
+    }
+
+    fn update(&self, StateMut { words, object }: StateMut, values: &Values, row: usize) {
+        let Some(Object::Summary(summary)) = object else {
+            return;
+        };
+        let value = if self.floating {
+            to_double(values.word(row))
+        } else {
+            values.word(row) as f64
+        };
+        // Every NaN sorts last, whatever its sign bit.
+        let value = if value.is_nan() {
+            f64::NAN.abs()
+        } else {
+            value
+        };
+        if summary.pending.len() == MAX_PENDING {
+            summary.samples = summary.compressed(words[0], self.error());
+            summary.samples.shrink_to_fit();
+            summary.pending = Vec::new();
+        }
+        let at = summary
+            .pending
+            .partition_point(|kept| kept.total_cmp(&value).is_le());
+        summary.pending.insert(at, value);
+        words[0] += 1;
+    }
+
+    fn evaluate(
+        &self,
+        states: &mut dyn Iterator<Item = State>,
+        result: &DataType,
+    ) -> Result<ArrayRef, SqlError> {
+        let (mut values, mut present) = (Vec::new(), Vec::new());
+        for State { words, object } in states {
+            match object {
+                Some(Object::Summary(summary)) if words[0] > 0 => {
+                    self.read_into(summary, words[0], &mut values)
+                }
+                _ => values.extend(self.percentages.iter().map(|_| None)),
+            }
+            present.push(words[0] > 0 && !self.percentages.is_empty());
+        }
+        let DataType::List(element) = result else {
+            return self.to_array(values, result);
+        };
+        let offsets = OffsetBuffer::from_repeated_length(self.percentages.len(), present.len());
+        let values = self.to_array(values, element.data_type())?;
+        Ok(Arc::new(ListArray::new(
+            element.clone(),
+            offsets,
+            values,
+            Some(NullBuffer::from(present)),
+        )))
+    }
+}

@@ -1,0 +1,203 @@
+//! `sum` and `avg`, and their `try_` forms.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, Decimal128Array};
+use arrow::datatypes::{DataType, Decimal128Type, i256};
+
+use super::Accumulator;
+use super::group::{State, StateMut, from_double, to_double};
+use super::input::{Values, from_words};
+use crate::SqlError;
+
+/// The count of a `try_` function that has overflowed, which stays null for good.
+const OVERFLOWED: i64 = -1;
+
+/// State: the count, then the total, which for decimals takes two words.
+#[derive(Debug)]
+pub(super) struct Sum {
+    pub total: Total,
+    pub average: bool,
+    pub null_on_overflow: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Total {
+    Double,
+    Long,
+    Months,
+    Micros,
+    Decimal(DecimalTotal),
+}
+
+#[derive(Debug)]
+pub(super) struct DecimalTotal {
+    /// Bounds on the unscaled magnitudes, exclusive.
+    total_limit: u128,
+    result_limit: u128,
+    /// The result has this many times the total's resolution.
+    rescale: i128,
+}
+
+impl DecimalTotal {
+    /// The accumulator and Spark's result type, for an input of this precision and scale.
+    pub fn new(precision: u8, scale: i8, average: bool) -> (Self, DataType) {
+        let total_precision = (precision + 10).min(38);
+        let (result_precision, result_scale) = if average {
+            ((precision + 4).min(38), (scale + 4).min(38))
+        } else {
+            (total_precision, scale)
+        };
+        let total = Self {
+            // Spark bounds an average only by its result.
+            total_limit: if average {
+                i128::MAX as u128
+            } else {
+                10_u128.pow(total_precision.into())
+            },
+            result_limit: 10_u128.pow(result_precision.into()),
+            rescale: 10_i128.pow((result_scale - scale) as u32),
+        };
+        (total, DataType::Decimal128(result_precision, result_scale))
+    }
+
+    fn average(&self, total: i128, count: i64) -> Option<i128> {
+        let average = match total.checked_mul(self.rescale) {
+            Some(scaled) => divide_half_up(scaled, count),
+            None => {
+                let (whole, rest) = (total / i128::from(count), total % i128::from(count));
+                let fraction = divide_half_up(rest * self.rescale, count);
+                (i256::from(whole) * i256::from(self.rescale) + i256::from(fraction)).to_i128()?
+            }
+        };
+        (average.unsigned_abs() < self.result_limit).then_some(average)
+    }
+}
+
+fn divide_half_up(total: i128, count: i64) -> i128 {
+    let count = i128::from(count);
+    total / count + total.signum() * i128::from((total % count).abs() * 2 >= count)
+}
+
+/// The second word is zero for any total that fits the first, which keeps checkpoints small.
+fn split(total: i128) -> [i64; 2] {
+    let low = total as i64;
+    [low, (total.wrapping_sub(low.into()) >> 64) as i64]
+}
+
+fn join(words: &[i64]) -> i128 {
+    (i128::from(words[2]) << 64).wrapping_add(words[1].into())
+}
+
+impl Sum {
+    /// The total's words after adding the row, unless that overflows.
+    fn add(&self, words: &[i64], values: &Values, row: usize) -> Option<[i64; 2]> {
+        let word = match &self.total {
+            Total::Double => from_double(to_double(words[1]) + to_double(values.word(row))),
+            Total::Long | Total::Micros => words[1].checked_add(values.word(row))?,
+            Total::Months => i32::try_from(words[1] + values.word(row)).ok()?.into(),
+            Total::Decimal(decimal) => {
+                let total = join(words).checked_add(values.decimals[row])?;
+                // The average of values that fit the result fits it too.
+                let is_large = || {
+                    values.decimals[row]
+                        .unsigned_abs()
+                        .saturating_mul(decimal.rescale as u128)
+                        >= decimal.result_limit
+                };
+                if self.average && !self.null_on_overflow && is_large() {
+                    decimal.average(total, words[0] + 1)?;
+                }
+                return (total.unsigned_abs() < decimal.total_limit).then(|| split(total));
+            }
+        };
+        Some([word, 0])
+    }
+
+    fn overflow(&self) -> SqlError {
+        let code = match self.total {
+            Total::Months | Total::Micros => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+            _ => "ARITHMETIC_OVERFLOW",
+        };
+        let name = self.layout();
+        SqlError::new(
+            code,
+            format!(
+                "`{name}` overflowed its type. Cast its argument to a wider type, or use `try_{name}` to get NULL."
+            ),
+        )
+    }
+}
+
+impl Accumulator for Sum {
+    fn layout(&self) -> String {
+        let prefix = if self.null_on_overflow { "try_" } else { "" };
+        format!("{prefix}{}", if self.average { "avg" } else { "sum" })
+    }
+
+    fn words(&self) -> usize {
+        if matches!(self.total, Total::Decimal(_)) {
+            3
+        } else {
+            2
+        }
+    }
+
+    fn read(&self, arguments: &[ArrayRef]) -> Values {
+        match arguments[0].as_primitive_opt::<Decimal128Type>() {
+            Some(decimals) => Values {
+                decimals: decimals.values().clone(),
+                ..Values::default()
+            },
+            None => Values::words(arguments),
+        }
+    }
+
+    fn can_overflow(&self) -> bool {
+        !self.null_on_overflow && !matches!(self.total, Total::Double)
+    }
+
+    fn check(&self, words: &[i64], values: &Values, row: usize) -> Result<(), SqlError> {
+        self.add(words, values, row)
+            .map(drop)
+            .ok_or_else(|| self.overflow())
+    }
+
+    fn update(&self, StateMut { words, .. }: StateMut, values: &Values, row: usize) {
+        match self.add(words, values, row) {
+            Some([low, high]) if words[0] != OVERFLOWED => {
+                words[0] += 1;
+                words[1] = low;
+                if let Some(word) = words.get_mut(2) {
+                    *word = high;
+                }
+            }
+            _ => words[0] = OVERFLOWED,
+        }
+    }
+
+    fn evaluate(
+        &self,
+        states: &mut dyn Iterator<Item = State>,
+        result: &DataType,
+    ) -> Result<ArrayRef, SqlError> {
+        let states = states.map(|state| (state.words[0] > 0).then_some(state.words));
+        if let Total::Decimal(decimal) = &self.total {
+            let finish = |words: &[i64]| {
+                if self.average {
+                    decimal.average(join(words), words[0])
+                } else {
+                    Some(join(words))
+                }
+            };
+            let results: Decimal128Array = states.map(|words| finish(words?)).collect();
+            return Ok(Arc::new(results.with_data_type(result.clone())));
+        }
+        let finish = |words: &[i64]| match self.total {
+            _ if !self.average => words[1],
+            Total::Double => from_double(to_double(words[1]) / words[0] as f64),
+            _ => divide_half_up(words[1].into(), words[0]) as i64,
+        };
+        from_words(states.map(|words| words.map(finish)), result)
+    }
+}

@@ -1,0 +1,344 @@
+//! Functions that make, read and rearrange arrays.
+
+use rtq_formats::types::{list_of, map_parts, struct_of};
+
+use super::array_search::with_element;
+use super::string::separated;
+use crate::coerce::Widening;
+use crate::function::prelude::*;
+
+pub const FUNCTIONS: &[Function] = &[
+    function(&["array"], "expr, ...", "An array of the arguments.", |c| {
+        let element = c.unify(0..c.args.len())?;
+        c.rows(list_of(element), |a| {
+            Ok(a.iter().map(Value::borrowed).collect())
+        })
+    }),
+    function(
+        &["array_repeat"],
+        "element, n",
+        "An array of the element, `n` times.",
+        |c| {
+            let element = c.expect(&[ANY, INT])?.data_type(0).clone();
+            c.rows(list_of(element), |a| {
+                let times = a[1].int().max(0) as usize;
+                check_copies(&a[0], times)?;
+                Ok(a[1].non_null().map(|_| vec![a[0].borrowed(); times]).into())
+            })
+        },
+    ),
+    function(
+        &["size", "cardinality"],
+        "expr",
+        "The number of elements in an array or map.",
+        |c| {
+            c.expect(&[Param::OneOf(&[ARRAY, MAP])])?.strict(INT, |a| {
+                Ok(if let Value::Map(entries) = &a[0] {
+                    entries.len()
+                } else {
+                    a[0].list().len()
+                }
+                .into())
+            })
+        },
+    ),
+    function(&["array_size"], "array", "The number of elements.", |c| {
+        c.expect(&[ARRAY])?
+            .strict(INT, |a| Ok(a[0].list().len().into()))
+    }),
+    function(
+        &["get"],
+        "array, index",
+        "The element at an index from 0, or null.",
+        |c| {
+            let element = element_type(c.expect(&[ARRAY, INT])?, 0);
+            c.strict(element, |a| {
+                Ok(usize::try_from(a[1].int())
+                    .ok()
+                    .and_then(|index| a[0].list().get(index))
+                    .map(Value::borrowed)
+                    .into())
+            })
+        },
+    ),
+    function(
+        &["element_at", "try_element_at"],
+        "array, index | map, key",
+        "The element at an index from 1, or from the end if negative; or a key's value. `try_element_at` gives null past the end.",
+        element_at,
+    ),
+    function(
+        &["slice"],
+        "array, start, len",
+        "Some elements from an index from 1, or from the end if negative.",
+        |c| same_type(c.expect(&[ARRAY, INT, INT])?, slice),
+    ),
+    function(
+        &["flatten"],
+        "arrays",
+        "The elements of an array's arrays; null if any of those is.",
+        |c| match element_type(c.expect(&[ARRAY])?, 0) {
+            inner @ DataType::List(_) => c.strict(inner, |a| flatten(a[0].list())),
+            _ => Err(c.wrong_type(0, "an array of arrays")),
+        },
+    ),
+    function(
+        &["array_append"],
+        "array, element",
+        "The array with one more element at its end.",
+        |c| {
+            let returns = with_element(c.arity(2..=2)?, 1, Widening::Tightest)?;
+            c.rows(returns, |a| insert(&a[0], -1, &a[1]))
+        },
+    ),
+    function(
+        &["array_prepend"],
+        "array, element",
+        "The array with one more element at its start.",
+        |c| {
+            let returns = with_element(c.arity(2..=2)?, 1, Widening::Tightest)?;
+            c.rows(returns, |a| insert(&a[0], 1, &a[1]))
+        },
+    ),
+    function(
+        &["array_insert"],
+        "array, index, element",
+        "The array with the element at an index from 1, or from the end if negative; padded with nulls.",
+        |c| {
+            require_index(c.arity(3..=3)?)?;
+            let returns = with_element(c, 2, Widening::Tightest)?;
+            c.rows(returns, |a| {
+                if a[1].is_null() {
+                    Ok(Value::Null)
+                } else {
+                    insert(&a[0], a[1].int(), &a[2])
+                }
+            })
+        },
+    ),
+    function(
+        &["array_compact"],
+        "array",
+        "The elements that are not null.",
+        |c| {
+            same_type(c.expect(&[ARRAY])?, |a| {
+                Ok(a[0]
+                    .list()
+                    .iter()
+                    .filter_map(Value::non_null)
+                    .map(Value::borrowed)
+                    .collect())
+            })
+        },
+    ),
+    function(
+        &["sort_array"],
+        "array[, ascending]",
+        "The elements in order, with nulls as the least.",
+        |c| {
+            c.expect_optional(&[ARRAY], &[BOOLEAN])?;
+            c.require_orderable(c.data_type(0))?;
+            same_type(c, |a| {
+                let mut elements: Vec<_> = a[0].list().iter().map(Value::borrowed).collect();
+                if a.get(1).is_none_or(Value::bool) {
+                    elements.sort()
+                } else {
+                    elements.sort_by(|left, right| right.cmp(left))
+                }
+                Ok(elements.into())
+            })
+        },
+    ),
+    function(
+        &["array_join"],
+        "array, sep[, nullText]",
+        "The strings with a separator between them; nulls are left out or replaced.",
+        |c| {
+            if element_type(c.expect_optional(&[ARRAY, STRING], &[STRING])?, 0).is_nested() {
+                return Err(c.wrong_type(0, "an array of strings"));
+            }
+            c.cast(0, &list_of(STRING.into()))?.strict(STRING, |a| {
+                let parts = a[0]
+                    .list()
+                    .iter()
+                    .filter_map(|element| element.non_null().or(a.get(2)));
+                separated(&parts.map(Value::str).collect::<Vec<_>>(), a[1].str())
+            })
+        },
+    ),
+    function(
+        &["arrays_zip"],
+        "array, ...",
+        "An array of structs, each with one element of every array.",
+        arrays_zip,
+    ),
+];
+
+/// Of an argument that is an array.
+pub(super) fn element_type(c: &Call, index: usize) -> DataType {
+    match c.data_type(index) {
+        DataType::List(element) => element.data_type().clone(),
+        _ => DataType::Null,
+    }
+}
+
+/// A strict function whose result has the type of its first argument.
+pub(super) fn same_type(
+    c: &Call,
+    kernel: for<'v> fn(&'v [Value<'v>]) -> Result<Value<'v>>,
+) -> Result<Expr> {
+    c.strict(c.data_type(0).clone(), kernel)
+}
+
+pub(super) fn index_of_zero() -> SqlError {
+    SqlError::new(
+        "INVALID_INDEX_OF_ZERO",
+        "The index cannot be 0: the first is 1, and the last is -1.",
+    )
+}
+
+/// Nested values count too, or repeats of repeats would multiply past the limits.
+fn check_copies(value: &Value, times: usize) -> Result<()> {
+    fn measure(value: &Value, elements: &mut usize, bytes: &mut usize) {
+        *elements += 1;
+        match value {
+            Value::Str(_) | Value::Bytes(_) => *bytes += value.bytes().len(),
+            Value::List(values) | Value::Struct(values) => values
+                .iter()
+                .for_each(|value| measure(value, elements, bytes)),
+            Value::Map(entries) => entries
+                .iter()
+                .flat_map(|(key, value)| [key, value])
+                .for_each(|value| measure(value, elements, bytes)),
+            _ => {}
+        }
+    }
+    let (mut elements, mut bytes) = (0, 0);
+    measure(value, &mut elements, &mut bytes);
+    check_elements(elements.saturating_mul(times))?;
+    check_bytes(bytes.saturating_mul(times))
+}
+
+/// The offset that an index from 1, or from the end, stands for.
+fn offset(elements: &[Value], index: i64) -> Option<usize> {
+    usize::try_from(if index > 0 {
+        index - 1
+    } else {
+        elements.len() as i64 + index
+    })
+    .ok()
+}
+
+/// Spark narrows no other type to the index that is the second argument.
+fn require_index(c: &Call) -> Result<()> {
+    match c.data_type(1) {
+        DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Null => Ok(()),
+        _ => Err(c.wrong_type(1, "INT")),
+    }
+}
+
+fn element_at(c: &mut Call) -> Result<Expr> {
+    if let Some((_, value)) = map_parts(c.arity(2..=2)?.data_type(0)) {
+        let value = value.clone();
+        return super::map::with_key(c, Widening::Tightest)?.strict(value, |a| {
+            Ok(super::map::look_up(&a[0], &a[1])
+                .map(Value::borrowed)
+                .into())
+        });
+    }
+    if !ARRAY.accepts(c.data_type(0)) {
+        return Err(c.wrong_type(0, "an array or a map"));
+    }
+    require_index(c)?;
+    let lenient = c.name == "try_element_at";
+    c.strict(element_type(c, 0), move |a| {
+        match offset(a[0].list(), a[1].int()).and_then(|offset| a[0].list().get(offset)) {
+            None if a[1].int() == 0 => Err(index_of_zero()),
+            None if !lenient => Err(SqlError::new(
+                "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+                "The index is past the array's end. `try_element_at` gives NULL there.",
+            )),
+            element => Ok(element.map(Value::borrowed).into()),
+        }
+    })
+}
+
+fn slice<'v>(a: &'v [Value<'v>]) -> Result<Value<'v>> {
+    if a[1].int() == 0 {
+        return Err(SqlError::new(
+            "INVALID_PARAMETER_VALUE.START",
+            "The start of `slice` cannot be 0: the first is 1, and the last is -1.",
+        ));
+    }
+    let length = usize::try_from(a[2].int()).map_err(|_| {
+        SqlError::new(
+            "INVALID_PARAMETER_VALUE.LENGTH",
+            "The length of `slice` cannot be negative.",
+        )
+    })?;
+    let start = offset(a[0].list(), a[1].int()).unwrap_or(usize::MAX);
+    Ok(a[0]
+        .list()
+        .iter()
+        .skip(start)
+        .take(length)
+        .map(Value::borrowed)
+        .collect())
+}
+
+pub(super) fn flatten<'v>(arrays: &'v [Value<'v>]) -> Result<Value<'v>> {
+    if arrays.iter().any(Value::is_null) {
+        return Ok(Value::Null);
+    }
+    check_elements(arrays.iter().map(|array| array.list().len()).sum())?;
+    Ok(arrays
+        .iter()
+        .flat_map(Value::list)
+        .map(Value::borrowed)
+        .collect())
+}
+
+fn insert<'v>(array: &'v Value, index: i64, element: &'v Value) -> Result<Value<'v>> {
+    if array.is_null() {
+        return Ok(Value::Null);
+    }
+    let before = (index.unsigned_abs() as usize)
+        .checked_sub(1)
+        .ok_or_else(index_of_zero)?;
+    let length = before.max(array.list().len());
+    check_elements(length + 1)?;
+    let mut elements: Vec<_> = array.list().iter().map(Value::borrowed).collect();
+    elements.resize(length, Value::Null);
+    if index < 0 {
+        elements.rotate_left(array.list().len());
+    }
+    elements.insert(
+        if index < 0 { length - before } else { before },
+        element.borrowed(),
+    );
+    Ok(elements.into())
+}
+
+fn arrays_zip(c: &mut Call) -> Result<Expr> {
+    c.expect_repeated(&[], ARRAY)?;
+    let field = |index: usize| {
+        (
+            c.args[index]
+                .own_name()
+                .map_or(index.to_string(), String::from),
+            element_type(c, index),
+        )
+    };
+    c.strict(list_of(struct_of((0..c.args.len()).map(field))), |a| {
+        let length = a.iter().map(|array| array.list().len()).max().unwrap_or(0);
+        check_elements(length * a.len())?;
+        let row = |index: usize| {
+            Value::Struct(
+                a.iter()
+                    .map(|array| array.list().get(index).map(Value::borrowed).into())
+                    .collect(),
+            )
+        };
+        Ok((0..length).map(row).collect())
+    })
+}
