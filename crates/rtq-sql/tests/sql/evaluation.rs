@@ -1,0 +1,46 @@
+//! Evaluates an expression on rows given as JSON, for the other modules.
+
+use arrow::array::{ArrayRef, RecordBatch};
+use arrow::datatypes::{Fields, Schema};
+use rtq_formats::types::parse_schema;
+use rtq_formats::{Zone, json};
+use rtq_sql::{Columns, Expr, Result, Session, bind, parse_expression};
+
+/// 2024-06-01 12:00:00 UTC.
+pub const NOW_MICROS: i64 = 1_717_243_200_000_000;
+
+pub fn bind_to(fields: &Fields, sql: &str, zone: &Zone) -> Result<Expr> {
+    bind(
+        &parse_expression(sql)?,
+        &mut Columns(fields),
+        &Session::new(zone.clone()),
+    )
+}
+
+pub fn bound(schema: &str, sql: &str) -> Result<Expr> {
+    bind_to(&parse_schema(schema).unwrap(), sql, &Zone::utc())
+}
+
+pub fn batch(fields: &Fields, rows: &[&str], zone: &Zone) -> RecordBatch {
+    let decoded =
+        json::Decoder::new(fields, zone).decode(rows.iter().map(|row| Some(row.as_bytes())));
+    assert!(
+        decoded.bad.is_empty(),
+        "{rows:?} don't fit their schema: {:?}",
+        decoded.bad
+    );
+    RecordBatch::try_new(Schema::new(fields.clone()).into(), decoded.columns).unwrap()
+}
+
+/// Each result as `to_json(named_struct('r', result))` writes it.
+pub fn as_json(expr: &Expr, results: ArrayRef, zone: &Zone) -> Vec<String> {
+    let results = RecordBatch::try_new(Schema::new(vec![expr.to_field("r")]).into(), vec![results])
+        .expect("the results have the expression's type");
+    let rows = json::Encoder::new(zone).rows(&results);
+    let write = |row| {
+        let mut text = String::new();
+        rows.write(row, &mut text);
+        text
+    };
+    (0..results.num_rows()).map(write).collect()
+}

@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+"""Run conformance cases through `rtq run` and compare the results with Apache Spark's.
+
+    check.py RTQ CASES.jsonl... [--area json] [--min-match 0.95] [--quiet]
+
+Each case ends as one of:
+    match      Spark's result, or Spark's error condition
+    refused    a clean error where Spark gives a result, or another error than Spark's
+    wrong      a result that differs from Spark's, or a result where Spark fails
+    crashed    a panic, a signal or a time-out
+
+Exits 0 when none is wrong or crashed and at least --min-match of them match.
+The case formats are described in spark_oracle.py.
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spark_oracle import Case, dumps, loads
+
+Outcome = tuple[str, str]
+
+TIMEOUT_SECONDS = 20
+# Sums of doubles depend on their order, and Java's libm differs from ours in the last digit.
+DOUBLE_TOLERANCE = 1e-12
+
+
+def as_query(case: Case) -> Case:
+    if "expr" not in case:
+        return case
+    source = {"schema": case.get("schema", "unused INT"), "rows": [case.get("row", {"unused": 1})]}
+    sql = (
+        "SELECT typeof(r) AS type, to_json(named_struct('r', r)) AS json"
+        f" FROM (SELECT ({case['expr']}) AS r FROM input_row)"
+    )
+    return {"sources": {"input_row": source}, "sql": sql, "timeZone": case.get("timeZone", "UTC")}
+
+
+def manifest(query: Case) -> Case:
+    sources = [
+        {"name": name, "kafka": {"subscribe": name}, "format": "json", "schema": source["schema"]}
+        | ({"watermark": source["watermark"]} if source.get("watermark") else {})
+        for name, source in query["sources"].items()
+    ]
+    tables = [{"name": name, **table} for name, table in query.get("tables", {}).items()]
+    spec = {
+        "kafka": {"bootstrapServers": "127.0.0.1:9092"},
+        "sources": sources,
+        "sql": query["sql"],
+        "shufflePartitions": 3,
+        "timeZone": query.get("timeZone", "UTC"),
+    }
+    return {
+        "apiVersion": "rtq.dev/v1alpha1",
+        "kind": "RealTimeQuery",
+        "metadata": {"name": "conformance"},
+        "spec": spec | ({"tables": tables} if tables else {}),
+    }
+
+
+def run(rtq: str, query: Case) -> subprocess.CompletedProcess[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "query.yaml").write_text(dumps(manifest(query)), encoding="utf-8")
+        command = [rtq, "run", "query.yaml", "--output", "-"]
+        for name, source in query["sources"].items():
+            lines = "".join(dumps(row) + "\n" for row in source["rows"])
+            Path(folder, f"{name}.jsonl").write_text(lines, encoding="utf-8")
+            command += ["--input", f"{name}={name}.jsonl"]
+        return subprocess.run(
+            command, cwd=folder, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS
+        )
+
+
+def parse(text: str) -> Any:
+    return json.loads(text, parse_float=Decimal)
+
+
+def same(got: Any, want: Any) -> bool:
+    if isinstance(got, dict) and isinstance(want, dict):
+        return got.keys() == want.keys() and all(same(got[key], want[key]) for key in want)
+    if isinstance(got, list) and isinstance(want, list):
+        return len(got) == len(want) and all(map(same, got, want))
+    if isinstance(got, Decimal) and isinstance(want, Decimal):
+        return math.isclose(got, want, rel_tol=DOUBLE_TOLERANCE)
+    return type(got) is type(want) and got == want
+
+
+def judge_expression(case: Case, rows: list[Any]) -> Outcome:
+    want = {"type": case["type"], "json": case["json"]}
+    if rows == [want]:
+        return "match", ""
+    doubles = case["type"] == "double" and len(rows) == 1 and rows[0].get("type") == "double"
+    if doubles and same(parse(rows[0].get("json", "null")), parse(case["json"])):
+        return "match", ""
+    return "wrong", f"got {rows}, Spark gives {want}"
+
+
+def judge_query(case: Case, rows: list[Any]) -> Outcome:
+    if case["keys"]:
+        rows = list({repr([row.get(key) for key in case["keys"]]): row for row in rows}.values())
+    for want in parse(dumps(case["expected"])):
+        index = next((i for i, row in enumerate(rows) if same(row, want)), None)
+        if index is None:
+            return "wrong", f"missing {want}"
+        del rows[index]
+    return ("wrong", f"unexpected {rows[0]}") if rows else ("match", "")
+
+
+def judge(rtq: str, case: Case) -> Outcome:
+    try:
+        result = run(rtq, as_query(case))
+    except subprocess.TimeoutExpired:
+        return "crashed", f"no end within {TIMEOUT_SECONDS} s"
+    complaint = " ".join(result.stderr.split())[-300:]
+    if result.returncode not in (0, 1) or "panicked at" in result.stderr:
+        return "crashed", f"exit {result.returncode}: {complaint}"
+    if result.returncode == 1:
+        named = "error" in case and case["error"].split(".")[0] in result.stderr
+        return ("match", "") if named else ("refused", complaint)
+    if "error" in case:
+        return "wrong", f"got {result.stdout.strip()}, Spark fails with {case['error']}"
+    try:
+        rows = [parse(line) for line in result.stdout.split("\n") if line]
+    except json.JSONDecodeError:
+        return "wrong", f"output is not JSON Lines: {result.stdout[:200]}"
+    return (judge_expression if "expr" in case else judge_query)(case, rows)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("rtq", type=Path, help="path of the rtq binary")
+    parser.add_argument("cases", type=Path, nargs="+")
+    parser.add_argument("--area", help="only the cases of this area")
+    parser.add_argument("--min-match", type=float, default=1.0)
+    parser.add_argument("--quiet", action="store_true", help="print only the totals")
+    args = parser.parse_args()
+
+    lines = [line for path in args.cases for line in path.read_text("utf-8").split("\n") if line]
+    cases = [case for case in map(loads, lines) if args.area in (None, case["area"])]
+    if not cases:
+        parser.error("no cases selected")
+
+    totals: Counter[str] = Counter()
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = pool.map(partial(judge, str(args.rtq.resolve())), cases)
+        for case, (verdict, detail) in zip(cases, outcomes, strict=True):
+            totals[verdict] += 1
+            if verdict != "match" and not args.quiet:
+                print(f"{case['id']}: {verdict}: {case.get('expr', '')} {detail}")
+    print(
+        f"{totals['match']}/{len(cases)} match, {totals['refused']} refused,"
+        f" {totals['wrong']} wrong, {totals['crashed']} crashed"
+    )
+    sound = not totals["wrong"] and not totals["crashed"]
+    return 0 if sound and totals["match"] >= args.min_match * len(cases) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
