@@ -2,7 +2,6 @@
 
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{Fields, Schema};
-use rtq_formats::types::parse_schema;
 use rtq_formats::{Zone, json};
 use rtq_sql::{Columns, Expr, Result, Session, bind, parse_expression};
 
@@ -15,10 +14,6 @@ pub fn bind_to(fields: &Fields, sql: &str, zone: &Zone) -> Result<Expr> {
         &mut Columns(fields),
         &Session::new(zone.clone()),
     )
-}
-
-pub fn bound(schema: &str, sql: &str) -> Result<Expr> {
-    bind_to(&parse_schema(schema).unwrap(), sql, &Zone::utc())
 }
 
 pub fn batch(fields: &Fields, rows: &[&str], zone: &Zone) -> RecordBatch {
