@@ -1,1 +1,131 @@
+//! Turns a `RealTimeQuery`'s spec into stages, slots and pods, or into all its errors. It makes no
+//! connection: partition counts come in as facts.
+//!
+//! ```text
+//! spec ──▶ spec::Settings ──▶ logical::Logical ──▶ lower ──▶ Plan
+//!          fields checked     SQL and steps bound   stages and routes, sized
+//! ```
 
+mod defaults;
+mod logical;
+mod lower;
+mod plan;
+mod report;
+mod sizing;
+mod spec;
+mod state;
+mod status;
+
+use rtq_api::{Facts, RealTimeQuerySpec, ValidationError};
+use sha2::{Digest, Sha256};
+
+pub use defaults::with_defaults;
+pub use lower::{SinkKey, SinkPlan, SinkValue};
+pub use plan::{Head, JoinKind, Plan, Route, Stage, StateId, Stateful, Target, Transform, Window};
+pub use sizing::Sizing;
+pub use spec::{
+    DeadLetterPlan, EventTime, SourcePlan, Start, StartOffset, TableOrigin, TablePlan, Topics,
+    raw_fields,
+};
+pub use state::{check_edit, check_state};
+
+use logical::Logical;
+use report::Report;
+use spec::Settings;
+
+/// The step that the main query's state belongs to.
+pub const MAIN_STEP: &str = "sql";
+/// The code of the one error that the operator's own settings can make go away.
+pub const MISSING_CHECKPOINT_LOCATION: &str = "MISSING_CHECKPOINT_LOCATION";
+
+/// Where a query is to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Cluster,
+    /// No sink or checkpoint location is needed, and locations may be local files.
+    Local,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Validation {
+    pub errors: Vec<ValidationError>,
+    pub warnings: Vec<ValidationError>,
+    /// The checks that need a connection, in words.
+    pub deferred: Vec<String>,
+    /// Whether the number of slots is unknown until partitions are counted.
+    pub needs_facts: bool,
+}
+
+/// Makes every check that needs no connection.
+pub fn validate(spec: &RealTimeQuerySpec, mode: Mode) -> Validation {
+    let facts = Facts::default();
+    let mut report = Report::default();
+    let Some(plan) = build(spec, &facts, mode, &mut report) else {
+        return Validation {
+            errors: report.errors,
+            warnings: report.warnings,
+            ..Validation::default()
+        };
+    };
+    let uncounted: Vec<_> = plan
+        .sources
+        .iter()
+        .filter(|source| source.tasks(&facts).is_none())
+        .collect();
+    let mut deferred = vec!["that the brokers answer, and the topics exist".to_owned()];
+    deferred.extend(uncounted.iter().map(|source| {
+        format!(
+            "the number of slots, as the source `{}` has no maxPartitions",
+            source.name
+        )
+    }));
+    let stored = plan
+        .tables
+        .iter()
+        .filter(|table| !matches!(table.origin, TableOrigin::Inline(_)));
+    deferred.extend(stored.map(|table| format!("that the table `{}` can be read", table.name)));
+    if spec.checkpoint_location.is_some() {
+        deferred.push(
+            "that the checkpoint location can be written, and its state fits the query".to_owned(),
+        );
+    }
+    Validation {
+        errors: Vec::new(),
+        warnings: plan.warnings.clone(),
+        deferred,
+        needs_facts: !uncounted.is_empty(),
+    }
+}
+
+/// Plans a query. A source with neither a partition count nor `maxPartitions` gets one task, and a
+/// missing sink is the console.
+pub fn plan(spec: &RealTimeQuerySpec, facts: &Facts) -> Result<Plan, Vec<ValidationError>> {
+    let mut report = Report::default();
+    build(spec, facts, Mode::Local, &mut report).ok_or(report.errors)
+}
+
+/// Gives `None` exactly when `report` gets an error.
+fn build(spec: &RealTimeQuerySpec, facts: &Facts, mode: Mode, report: &mut Report) -> Option<Plan> {
+    let settings = Settings::check(spec, mode, report)?;
+    let logical = Logical::bind(spec, &settings, report)?;
+    let lowered = lower::lower(&logical, &settings, facts, report)?;
+    let sizing = settings.budget.size(&lowered.stages, report);
+    if !report.errors.is_empty() {
+        return None;
+    }
+    let tasks: Vec<_> = lowered.stages.iter().map(|stage| stage.tasks).collect();
+    let described = serde_json::json!([with_defaults(spec), tasks]).to_string();
+    Some(Plan {
+        sources: lowered.sources,
+        tables: lowered.tables,
+        stages: lowered.stages,
+        sink: lowered.sink,
+        dead_letter: settings.dead_letter,
+        sizing,
+        warnings: std::mem::take(&mut report.warnings),
+        checkpoint_interval: settings.checkpoint_interval,
+        retain: settings.retain,
+        zone: settings.zone,
+        fingerprint: hex::encode(Sha256::digest(described)),
+    })
+}

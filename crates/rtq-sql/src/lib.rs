@@ -25,6 +25,7 @@ mod java;
 pub mod limits;
 mod operators;
 mod parse;
+pub mod query;
 mod session;
 pub mod value;
 

@@ -1,6 +1,7 @@
 //! The `rtq` command: its arguments, its logging and its exit status.
 
 mod commands;
+mod manifest;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -18,6 +19,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check queries without connecting to anything.
+    Validate(commands::validate::Args),
+    /// Show a query's stages, slots and pods.
+    Plan(commands::plan::Args),
     /// Print the CustomResourceDefinition.
     Crd(commands::crd::Args),
 }
@@ -35,6 +40,8 @@ fn main() -> ExitCode {
         .expect("nothing has installed a provider before main");
 
     let result: anyhow::Result<ExitCode> = match cli.command {
+        Command::Validate(args) => commands::validate::run(args),
+        Command::Plan(args) => commands::plan::run(args),
         Command::Crd(args) => commands::crd::run(args),
     };
     result.unwrap_or_else(|error| {

@@ -89,6 +89,12 @@ impl Expr {
         ))
     }
 
+    /// The microseconds of a constant day-time interval.
+    pub fn as_interval(&self) -> Option<i64> {
+        let value = self.as_literal()?.non_null()?;
+        matches!(self.data_type(), DataType::Duration(_)).then(|| value.int())
+    }
+
     /// The parts that AND joins, in the order in which they are evaluated.
     pub fn conjuncts(&self) -> Vec<Self> {
         let (mut found, mut pending) = (Vec::new(), vec![self]);

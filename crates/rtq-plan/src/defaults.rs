@@ -1,0 +1,58 @@
+//! The values of the fields that a spec leaves out.
+
+use rtq_api::RealTimeQuerySpec;
+
+pub(crate) const CHECKPOINT_INTERVAL: &str = "5 seconds";
+pub(crate) const RETAIN: &str = "1 day";
+pub(crate) const OUTPUT_MODE: &str = "update";
+pub(crate) const TIME_ZONE: &str = "UTC";
+pub(crate) const SLOTS_PER_WORKER: u32 = 8;
+pub(crate) const CPU_PER_SLOT: &str = "250m";
+pub(crate) const MEMORY_PER_SLOT: &str = "256Mi";
+pub(crate) const DEAD_LETTERS_PER_MINUTE: u32 = 1000;
+pub(crate) const IDLE_TIMEOUT: &str = "1 minute";
+pub(crate) const MAX_FUTURE_SKEW: &str = "1 minute";
+pub(crate) const STARTING_OFFSETS: &str = "latest";
+pub(crate) const FAIL_ON_DATA_LOSS: bool = true;
+/// `shufflePartitions` is the number of source tasks, up to this.
+pub(crate) const MOST_SHUFFLE_PARTITIONS: u32 = 16;
+
+/// The spec with its defaults written out, so that a later release's defaults can't change a
+/// running query. `shufflePartitions` stays unset, as it follows from the partition counts.
+pub fn with_defaults(spec: &RealTimeQuerySpec) -> RealTimeQuerySpec {
+    let fill = |field: &mut Option<String>, default: &str| {
+        field.get_or_insert_with(|| default.to_owned());
+    };
+    let mut spec = spec.clone();
+    fill(
+        &mut spec.trigger.get_or_insert_default().real_time,
+        CHECKPOINT_INTERVAL,
+    );
+    fill(&mut spec.checkpoint.get_or_insert_default().retain, RETAIN);
+    fill(&mut spec.output_mode, OUTPUT_MODE);
+    fill(&mut spec.time_zone, TIME_ZONE);
+
+    let compute = spec.compute.get_or_insert_default();
+    compute.slots_per_worker.get_or_insert(SLOTS_PER_WORKER);
+    fill(&mut compute.cpu_per_slot, CPU_PER_SLOT);
+    fill(&mut compute.memory_per_slot, MEMORY_PER_SLOT);
+
+    if let Some(dead_letter) = &mut spec.dead_letter {
+        dead_letter
+            .max_per_minute
+            .get_or_insert(DEAD_LETTERS_PER_MINUTE);
+    }
+    for source in &mut spec.sources {
+        if let Some(watermark) = &mut source.watermark {
+            fill(&mut watermark.idle_timeout, IDLE_TIMEOUT);
+            fill(&mut watermark.max_future_skew, MAX_FUTURE_SKEW);
+        }
+        if let Some(kafka) = &mut source.kafka {
+            kafka.fail_on_data_loss.get_or_insert(FAIL_ON_DATA_LOSS);
+            if kafka.starting_timestamp.is_none() {
+                fill(&mut kafka.starting_offsets, STARTING_OFFSETS);
+            }
+        }
+    }
+    spec
+}

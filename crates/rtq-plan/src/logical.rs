@@ -1,0 +1,348 @@
+//! Binds a spec's sources, tables, steps and main query into one graph of relations.
+
+use std::time::Duration;
+
+use arrow::datatypes::Fields;
+use rtq_api::{RealTimeQuerySpec, Source, Step};
+use rtq_sql::query::{
+    Named, Operator, RelationId, Relations, bind_query, check_comparable, check_event_time,
+    find_column,
+};
+use rtq_sql::{Session, SqlError, did_you_mean};
+
+use crate::report::{Report, from_sql};
+use crate::sizing::MAX_TASKS;
+use crate::spec::{Settings, refuse_by_name};
+use crate::{MAIN_STEP, SourcePlan};
+
+pub(crate) struct Logical {
+    pub relations: Relations,
+    pub result: RelationId,
+    /// How many of the result's columns, from the first, go to the sink.
+    pub visible: usize,
+    pub session: Session,
+    /// A scan's number counts the spec's sources, and then its tables.
+    pub source_count: usize,
+    /// In the order of their relations.
+    pub parts: Vec<Part>,
+}
+
+/// The part of the spec that a run of relations comes from.
+pub(crate) struct Part {
+    pub name: String,
+    /// `spec.steps[0]`, say.
+    pub entry: String,
+    /// Where errors in its relations point: `spec.steps[0].sql`, say.
+    pub field: String,
+    pub first: RelationId,
+    pub result: Option<RelationId>,
+}
+
+struct Builder<'a> {
+    relations: Relations,
+    session: Session,
+    names: Vec<Named>,
+    parts: Vec<Part>,
+    report: &'a mut Report,
+}
+
+impl Logical {
+    /// Gives `None` if the result couldn't be bound. `report` then has the reason.
+    pub fn bind(
+        spec: &RealTimeQuerySpec,
+        settings: &Settings,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let session = Session::new(settings.zone.clone());
+        let mut builder = Builder {
+            relations: Relations::default(),
+            session,
+            names: Vec::new(),
+            parts: Vec::new(),
+            report,
+        };
+        for (index, (source, plan)) in spec.sources.iter().zip(&settings.sources).enumerate() {
+            builder.part(
+                &source.name,
+                format!("spec.sources[{index}]"),
+                "watermark",
+                |builder, entry| builder.source(entry, index, source, plan.as_ref()?),
+            );
+        }
+        for (index, (table, plan)) in spec.tables.iter().zip(&settings.tables).enumerate() {
+            builder.part(
+                &table.name,
+                format!("spec.tables[{index}]"),
+                "schema",
+                |builder, entry| {
+                    let fields = plan.as_ref()?.fields.clone();
+                    let scan = builder.relations.add(
+                        Operator::Scan(spec.sources.len() + index),
+                        fields,
+                        None,
+                    );
+                    Some((builder.check(entry, scan)?, false))
+                },
+            );
+        }
+        let mut previous = (spec.sources.len() == 1).then_some(0);
+        for (index, step) in spec.steps.iter().enumerate() {
+            let kinds = [
+                ("sql", step.sql.is_some()),
+                ("dropDuplicates", step.drop_duplicates.is_some()),
+                ("repartition", step.repartition.is_some()),
+            ];
+            let kind = kinds
+                .iter()
+                .find(|(_, is_set)| *is_set)
+                .map_or("sql", |(name, _)| name);
+            builder.part(
+                &step.name,
+                format!("spec.steps[{index}]"),
+                kind,
+                |builder, entry| {
+                    let refused = step.unsupported();
+                    let advice = "Write the step in `sql` instead.";
+                    refuse_by_name(
+                        entry,
+                        &refused,
+                        "OPERATOR_OR_SINK_NOT_IN_ALLOWLIST",
+                        advice,
+                        builder.report,
+                    );
+                    (refused.is_empty() && builder.report.one_of(entry, &kinds))
+                        .then(|| builder.step(entry, step, previous))?
+                },
+            );
+            previous = Some(builder.names.len() - 1);
+        }
+        let is_raw =
+            spec.steps.is_empty() && spec.sources.iter().all(|source| source.format.is_none());
+        builder.part(
+            MAIN_STEP,
+            "spec".to_owned(),
+            "sql",
+            |builder, _| match &spec.sql {
+                Some(sql) => builder.sql("spec.sql", sql),
+                None => builder.default_result(previous, is_raw),
+            },
+        );
+
+        let Builder {
+            relations,
+            session,
+            mut names,
+            parts,
+            ..
+        } = builder;
+        let main = names.pop()?;
+        let result = main.relation?;
+        let visible = relations[result].fields.len() - usize::from(main.has_metadata);
+        Some(Self {
+            relations,
+            result,
+            visible,
+            session,
+            source_count: spec.sources.len(),
+            parts,
+        })
+    }
+
+    pub fn part_of(&self, id: RelationId) -> &Part {
+        &self.parts[self.parts.partition_point(|part| part.first <= id) - 1]
+    }
+}
+
+/// A relation, and whether its last column is `_metadata`.
+type Bound = (RelationId, bool);
+
+impl Builder<'_> {
+    /// Names what `bind` gives. If that is nothing, the name's readers are passed over in silence.
+    fn part(
+        &mut self,
+        name: &str,
+        entry: String,
+        field: &str,
+        bind: impl FnOnce(&mut Self, &str) -> Option<Bound>,
+    ) {
+        let first = self.relations.next_id();
+        let (relation, has_metadata) = bind(self, &entry).unzip();
+        self.names.push(Named {
+            name: name.to_owned(),
+            relation,
+            has_metadata: has_metadata == Some(true),
+        });
+        self.parts.push(Part {
+            name: name.to_owned(),
+            field: format!("{entry}.{field}"),
+            entry,
+            first,
+            result: relation,
+        });
+    }
+
+    fn check<T>(&mut self, field: &str, result: Result<T, SqlError>) -> Option<T> {
+        result
+            .map_err(|error| self.report.errors.push(from_sql(error, field)))
+            .ok()
+    }
+
+    fn source(
+        &mut self,
+        entry: &str,
+        index: usize,
+        source: &Source,
+        plan: &SourcePlan,
+    ) -> Option<Bound> {
+        let fields = plan.schema.fields();
+        let scan = self
+            .relations
+            .add(Operator::Scan(index), fields.clone(), None);
+        let input = self.check(entry, scan)?;
+        let Some(watermark) = &source.watermark else {
+            return Some((input, plan.metadata));
+        };
+        let delay = self.report.duration(
+            &format!("{entry}.watermark.delay"),
+            &watermark.delay,
+            Duration::ZERO,
+        );
+        let field = format!("{entry}.watermark.column");
+        let column = self.check(&field, find_column(fields, &watermark.column))?;
+        self.check(&field, check_event_time(&fields[column]))?;
+        let marked = self.relations.add_over(
+            input,
+            Operator::Watermark {
+                input,
+                column,
+                delay,
+            },
+            None,
+        );
+        Some((self.check(entry, marked)?, plan.metadata))
+    }
+
+    fn sql(&mut self, field: &str, sql: &str) -> Option<Bound> {
+        let bound = bind_query(sql, &self.names, &mut self.relations, &self.session);
+        Some((self.check(field, bound)??, false))
+    }
+
+    fn step(&mut self, entry: &str, step: &Step, previous: Option<usize>) -> Option<Bound> {
+        let from_field = format!("{entry}.from");
+        if let Some(sql) = &step.sql {
+            if step.from.is_some() {
+                self.report.conflict(
+                    from_field,
+                    "A `sql` step names what it reads in its FROM clause. Remove `from`.",
+                );
+            }
+            return self.sql(&format!("{entry}.sql"), sql);
+        }
+        let from = self.find_input(&from_field, step.from.as_deref(), previous)?;
+        let (input, has_metadata) = (self.names[from].relation?, self.names[from].has_metadata);
+        let fields = self.relations[input].fields.clone();
+        let operator = if let Some(settings) = &step.drop_duplicates {
+            let field = format!("{entry}.dropDuplicates.keys");
+            let mut keys = self.find_columns(&field, &fields, &settings.keys)?;
+            if keys.is_empty() {
+                keys.extend(0..fields.len() - usize::from(has_metadata));
+            }
+            self.check(
+                &field,
+                keys.iter()
+                    .try_for_each(|key| check_comparable(&fields[*key])),
+            )?;
+            Operator::Distinct {
+                input,
+                keys,
+                within_watermark: settings.within_watermark,
+            }
+        } else {
+            let settings = step.repartition.as_ref()?;
+            let field = format!("{entry}.repartition.partitions");
+            let partitions = settings
+                .partitions
+                .map(|tasks| self.report.count(&field, tasks, 1..=MAX_TASKS));
+            let by =
+                self.find_columns(&format!("{entry}.repartition.by"), &fields, &settings.by)?;
+            Operator::Repartition {
+                input,
+                partitions,
+                by,
+            }
+        };
+        let added = self.relations.add_over(input, operator, None);
+        Some((self.check(entry, added)?, has_metadata))
+    }
+
+    /// An index into `names`.
+    fn find_input(
+        &mut self,
+        field: &str,
+        from: Option<&str>,
+        previous: Option<usize>,
+    ) -> Option<usize> {
+        let Some(from) = from else {
+            if previous.is_none() {
+                self.report.missing(field, "There is no step before this one, nor just one source. Say in `from` what it reads.");
+            }
+            return previous;
+        };
+        let found = self
+            .names
+            .iter()
+            .rposition(|named| named.name.eq_ignore_ascii_case(from));
+        if found.is_none() {
+            let nearest = did_you_mean(from, self.names.iter().map(|named| &named.name));
+            self.report.error(
+                "TABLE_OR_VIEW_NOT_FOUND",
+                field,
+                format!("No source or earlier step is named `{from}`.{nearest}"),
+            );
+        }
+        found
+    }
+
+    fn find_columns(
+        &mut self,
+        field: &str,
+        fields: &Fields,
+        names: &[String],
+    ) -> Option<Vec<usize>> {
+        let found: Vec<_> = (names.iter().enumerate())
+            .map(|(index, name)| {
+                self.check(&format!("{field}[{index}]"), find_column(fields, name))
+            })
+            .collect();
+        found.into_iter().collect()
+    }
+
+    /// All of the last step or the only source; of a raw source, what a raw sink would copy.
+    fn default_result(&mut self, previous: Option<usize>, is_raw: bool) -> Option<Bound> {
+        let Some(previous) = previous else {
+            if !self.names.is_empty() {
+                self.report.missing(
+                    "spec.sql",
+                    "Without exactly one source, write the `sql` that says what goes to the sink.",
+                );
+            }
+            return None;
+        };
+        let input = self.names[previous].relation?;
+        if !is_raw {
+            return Some((input, self.names[previous].has_metadata));
+        }
+        let columns = self.relations[input]
+            .fields
+            .iter()
+            .cloned()
+            .zip(self.relations.columns(input));
+        let (fields, exprs): (Vec<_>, _) = columns
+            .filter(|(field, _)| ["key", "value", "headers"].contains(&field.name().as_str()))
+            .unzip();
+        let copied = self
+            .relations
+            .add(Operator::Project { input, exprs }, fields.into(), None);
+        Some((self.check("spec.sql", copied)?, false))
+    }
+}

@@ -1,0 +1,146 @@
+//! What the planner knows of a column beyond its type: what it means, whether it is an event time,
+//! and how it changes from one update of a key to the next.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use arrow::datatypes::{DataType, Field, FieldRef};
+use rtq_formats::types::type_name;
+use rtq_sql::{Comparison, Expr, Result};
+use sha2::{Digest, Sha256};
+
+/// Longer meanings are cut, as each projection could double their length.
+const MAX_MEANING_CHARS: usize = 120;
+
+#[derive(Clone)]
+pub(super) struct Column {
+    pub field: FieldRef,
+    /// How it is computed from the sources' columns, whatever aliases it had on the way. State
+    /// signatures are made of these.
+    pub meaning: String,
+    /// Its watermark's delay, if it is an event time.
+    pub delay: Option<Duration>,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    Never,
+    Grows,
+    Shrinks,
+    Any,
+}
+
+impl Column {
+    pub fn new(field: FieldRef, meaning: &str) -> Self {
+        Self {
+            field,
+            meaning: shorten(meaning),
+            delay: None,
+            change: Change::Never,
+        }
+    }
+
+    /// The column that `expr` makes of `inputs`.
+    pub fn computed(field: Field, expr: &Expr, inputs: &[Column]) -> Result<Self> {
+        let field = Arc::new(field);
+        if let Some(index) = expr.as_column() {
+            return Ok(Self {
+                field,
+                ..inputs[index].clone()
+            });
+        }
+        Ok(Self {
+            change: change_of(expr, inputs),
+            ..Self::new(field, &spell(expr, inputs)?)
+        })
+    }
+
+    pub fn reference(&self, index: usize) -> Expr {
+        Expr::from_field(index, &self.field)
+    }
+
+    /// The same column, with a note of where it came from.
+    pub fn qualified(&self, qualifier: &str) -> Self {
+        Self {
+            meaning: shorten(&format!("{qualifier}.{}", self.meaning)),
+            ..self.clone()
+        }
+    }
+
+    /// The column of a union that has `self` in one branch and `others` in the rest.
+    pub fn merged<'a>(&'a self, others: impl Iterator<Item = &'a Column> + Clone) -> Self {
+        let all = others.chain([self]);
+        let meanings: std::collections::BTreeSet<_> =
+            all.clone().map(|column| column.meaning.as_str()).collect();
+        let delays: Option<Vec<_>> = all.map(|column| column.delay).collect();
+        Self {
+            delay: delays.and_then(|delays| delays.into_iter().max()),
+            ..Self::new(self.field.clone(), &Vec::from_iter(meanings).join(" | "))
+        }
+    }
+
+    pub fn signature(&self) -> String {
+        format!("{}: {}", self.meaning, type_name(self.field.data_type()))
+    }
+}
+
+/// What `expr` means. Fields go by name and a JSON schema is left out, so that a schema can grow.
+fn spell(expr: &Expr, inputs: &[Column]) -> Result<String> {
+    let spelled = expr.rewrite(&mut |part| {
+        let meaning = match (part.as_column(), part.as_field(), part.as_call()) {
+            (Some(index), ..) => inputs[index].meaning.clone(),
+            (_, Some((parent, index)), _) => {
+                let DataType::Struct(fields) = parent.data_type() else {
+                    return None;
+                };
+                format!("{}.{}", spell(parent, inputs).ok()?, fields[index].name())
+            }
+            (.., Some(("from_json", [text, ..]))) => {
+                format!("from_json({})", spell(text, inputs).ok()?)
+            }
+            _ => return None,
+        };
+        Some(Expr::column(0, &meaning, part.data_type().clone()))
+    })?;
+    Ok(format!("{spelled:#}"))
+}
+
+pub(super) fn change_of(expr: &Expr, inputs: &[Column]) -> Change {
+    match expr.as_column() {
+        Some(index) => inputs[index].change,
+        None if expr.is_deterministic()
+            && expr
+                .columns()
+                .into_iter()
+                .all(|index| inputs[index].change == Change::Never) =>
+        {
+            Change::Never
+        }
+        None => Change::Any,
+    }
+}
+
+/// Whether a condition that one update of a key meets is met by all its later ones.
+pub(super) fn stays_true(condition: &Expr, inputs: &[Column]) -> bool {
+    let change = |expr: &Expr| change_of(expr, inputs);
+    let rises_above = |high: &Expr, low: &Expr| {
+        matches!(change(high), Change::Never | Change::Grows)
+            && matches!(change(low), Change::Never | Change::Shrinks)
+    };
+    match condition.as_comparison() {
+        Some((Comparison::Gt | Comparison::GtEq, left, right)) => rises_above(left, right),
+        Some((Comparison::Lt | Comparison::LtEq, left, right)) => rises_above(right, left),
+        _ => matches!(change(condition), Change::Never | Change::Grows),
+    }
+}
+
+/// One line of bounded length, which differs wherever `meaning` does.
+fn shorten(meaning: &str) -> String {
+    let line = meaning.replace('\n', "\\n");
+    if line.chars().count() <= MAX_MEANING_CHARS {
+        return line;
+    }
+    let start: String = line.chars().take(MAX_MEANING_CHARS / 2).collect();
+    format!("{start}...{}", hex::encode(&Sha256::digest(&line)[..8]))
+}

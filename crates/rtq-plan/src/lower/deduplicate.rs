@@ -1,0 +1,96 @@
+//! Lowers `dropDuplicates` and DISTINCT.
+
+use rtq_sql::query::RelationId;
+use rtq_sql::{Result, SqlError};
+
+use super::flow::Flow;
+use super::{Lowering, UNBOUNDED_STATE};
+use crate::report::quoted;
+use crate::{Head, Stateful};
+
+impl Lowering<'_> {
+    pub(super) fn deduplicate(
+        &mut self,
+        input: RelationId,
+        keys: &[usize],
+        within_watermark: bool,
+    ) -> Result<Flow> {
+        let mut flow = self.take(input);
+        self.require_inserts(&flow, "A deduplication")?;
+        let time = match within_watermark {
+            true => Some(only_event_time(&flow)?),
+            false => keys
+                .iter()
+                .copied()
+                .find(|key| flow.column(*key).delay.is_some()),
+        };
+        if time.is_none() {
+            self.warn(
+                UNBOUNDED_STATE,
+                "This deduplication keeps every key for ever. Make a column with a watermark one of its keys, \
+                 or use a `dropDuplicates` step with `withinWatermark: true`.",
+            );
+        }
+        flow.narrow(
+            &self
+                .wanted()
+                .iter()
+                .chain(keys)
+                .chain(&time)
+                .copied()
+                .collect(),
+        )?;
+
+        let signatures: Vec<_> = keys
+            .iter()
+            .map(|key| flow.column(*key).signature())
+            .collect();
+        let id = self.state_id("deduplicate", &signatures, &[]);
+        let keys: Vec<_> = keys.iter().map(|key| flow.places[key]).collect();
+        let delay = time
+            .filter(|_| within_watermark)
+            .and_then(|time| flow.column(time).delay);
+        let operator = Stateful::Deduplicate {
+            keys: keys.clone(),
+            event_time: time.map(|time| flow.places[&time]),
+            within: delay.unwrap_or_default().as_micros() as i64,
+        };
+        let stage = self.add_stage(
+            Head::Stateful { id, operator },
+            self.tasks_for(&keys),
+            vec![(flow.clone(), keys)],
+        );
+        Ok(Flow {
+            is_stateful: true,
+            ..flow.restarted_at(stage)
+        })
+    }
+}
+
+/// The relation's one column with a watermark. Copies of a column count as one.
+fn only_event_time(flow: &Flow) -> Result<usize> {
+    let times: Vec<_> = flow
+        .places
+        .keys()
+        .copied()
+        .filter(|column| flow.column(*column).delay.is_some())
+        .collect();
+    let Some(&first) = times.first() else {
+        return Err(SqlError::new(
+            "WATERMARK_REQUIRED",
+            "`withinWatermark` needs a column with a watermark, and its input has none. Set `watermark` on the source, \
+             and keep that column in the steps before this one.",
+        ));
+    };
+    if times
+        .iter()
+        .any(|time| flow.column(*time).meaning != flow.column(first).meaning)
+    {
+        let names = quoted(times.iter().map(|time| flow.column(*time).field.name()));
+        let message = format!(
+            "`withinWatermark` needs one column with a watermark, and its input has {names}. Select only one of them."
+        );
+        return Err(SqlError::new("MULTIPLE_EVENT_TIME_COLUMNS", message));
+    }
+    Ok(first)
+}

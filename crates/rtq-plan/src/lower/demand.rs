@@ -1,0 +1,110 @@
+//! Works out which relations the result depends on, and which of their columns anything reads.
+
+use std::collections::BTreeSet;
+
+use rtq_sql::Expr;
+use rtq_sql::query::{Aggregation, GroupKey, Operator, RelationId, Relations};
+
+pub(super) type Columns = BTreeSet<usize>;
+
+/// What a relation's readers, together, need of it.
+#[derive(Clone, Default)]
+pub(super) struct Demand {
+    pub readers: usize,
+    pub columns: Columns,
+}
+
+/// By relation. One that the result doesn't depend on has no readers.
+pub(super) fn demands(relations: &Relations, result: RelationId, visible: usize) -> Vec<Demand> {
+    let mut demands = vec![Demand::default(); relations.next_id()];
+    demands[result] = Demand {
+        readers: 1,
+        columns: (0..visible).collect(),
+    };
+    for id in (0..=result).rev() {
+        if demands[id].readers > 0 {
+            for (input, columns) in reads(relations, id, &demands[id].columns) {
+                demands[input].readers += 1;
+                demands[input].columns.extend(columns);
+            }
+        }
+    }
+    demands
+}
+
+/// The inputs of a relation, each with the columns that it takes to make `wanted`.
+pub(super) fn reads(
+    relations: &Relations,
+    id: RelationId,
+    wanted: &Columns,
+) -> Vec<(RelationId, Columns)> {
+    let wanted_and = |more: Columns| wanted.union(&more).copied().collect::<Columns>();
+    let (input, columns) = match &relations[id].operator {
+        Operator::Scan(_) | Operator::Values(_) => return Vec::new(),
+        Operator::Filter { input, predicate } => (input, wanted_and(columns_of([predicate]))),
+        Operator::Project { input, exprs } => (
+            input,
+            columns_of(wanted.iter().map(|column| &exprs[*column])),
+        ),
+        Operator::Generate { input, generator } => {
+            let kept = wanted.range(..relations[*input].fields.len()).copied();
+            (input, kept.chain(generator.input.columns()).collect())
+        }
+        // Results that nothing reads are kept too, so that selecting one later leaves the state as it is.
+        Operator::Aggregate {
+            input,
+            keys,
+            aggregations,
+        } => {
+            let inputs = keys
+                .iter()
+                .map(GroupKey::input)
+                .chain(aggregations.iter().flat_map(Aggregation::exprs));
+            (input, columns_of(inputs))
+        }
+        Operator::Distinct {
+            input,
+            keys,
+            within_watermark,
+        } => {
+            let fields = relations[*input].fields.iter().enumerate();
+            let times = fields.filter(|(_, field)| {
+                *within_watermark && *field.data_type() == rtq_formats::types::timestamp()
+            });
+            (
+                input,
+                wanted_and(
+                    keys.iter()
+                        .copied()
+                        .chain(times.map(|(index, _)| index))
+                        .collect(),
+                ),
+            )
+        }
+        Operator::Repartition { input, by, .. } => {
+            (input, wanted_and(by.iter().copied().collect()))
+        }
+        Operator::Watermark { input, column, .. } => (input, wanted_and([*column].into())),
+        Operator::Union { inputs } => {
+            return inputs
+                .iter()
+                .map(|input| (*input, wanted.clone()))
+                .collect();
+        }
+        Operator::Join(join) => {
+            let width = relations[join.left].fields.len();
+            let mut left = wanted_and(columns_of(&join.conditions));
+            let right = left
+                .split_off(&width)
+                .into_iter()
+                .map(|column| column - width)
+                .collect();
+            return vec![(join.left, left), (join.right, right)];
+        }
+    };
+    vec![(*input, columns)]
+}
+
+pub(super) fn columns_of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Columns {
+    exprs.into_iter().flat_map(Expr::columns).collect()
+}

@@ -1,0 +1,226 @@
+//! A relation as it will be computed: the rows of some stages, or of a table, each after a chain of
+//! transforms that is still open at its end.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arrow::datatypes::{Field, Schema, SchemaRef};
+use rtq_sql::{Expr, Result};
+
+use super::column::Column;
+use super::demand::Columns;
+use crate::Transform;
+
+#[derive(Clone)]
+pub(super) struct Flow {
+    /// Several after a union. A table has one.
+    pub branches: Vec<Branch>,
+    pub is_table: bool,
+    /// The columns that its batches have.
+    pub columns: Vec<Column>,
+    /// Where each of the relation's columns is in `columns`, unless it was pruned.
+    pub places: BTreeMap<usize, usize>,
+    /// If rows are updates, the columns that say which result they update. These are never pruned.
+    pub upsert_key: Option<Vec<KeyColumn>>,
+    /// Whether its rows have been through a stateful operator.
+    pub is_stateful: bool,
+    /// Whether running its open chains twice could give different rows.
+    pub is_volatile: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Branch {
+    /// The index of a stage or of a table.
+    pub root: usize,
+    /// Shared, as a relation with many readers has its chains copied for each.
+    pub transforms: Vec<Arc<Transform>>,
+}
+
+#[derive(Clone)]
+pub(super) struct KeyColumn {
+    pub name: String,
+    pub index: usize,
+}
+
+/// The columns of a projection, over a flow's own.
+#[derive(Default)]
+pub(super) struct Projection {
+    columns: Vec<(Field, Expr)>,
+    places: BTreeMap<usize, usize>,
+}
+
+impl Projection {
+    pub fn push(&mut self, name: &str, expr: Expr) -> usize {
+        self.columns.push((expr.to_field(name), expr));
+        self.columns.len() - 1
+    }
+
+    /// Adds the relation's column number `column`.
+    pub fn place(&mut self, column: usize, name: &str, expr: Expr) {
+        let index = self.push(name, expr);
+        self.places.insert(column, index);
+    }
+
+    /// The index of a column that holds `expr`, which is added if there is none.
+    pub fn ensure(&mut self, expr: Expr) -> usize {
+        let found = self.columns.iter().position(|(_, other)| *other == expr);
+        found
+            .filter(|_| expr.is_deterministic())
+            .unwrap_or_else(|| self.push(&expr.default_name(), expr))
+    }
+
+    /// As `ensure`, where the column's name matters too.
+    pub fn ensure_named(&mut self, name: &str, expr: Expr) -> usize {
+        let found = self
+            .columns
+            .iter()
+            .position(|(field, other)| field.name() == name && *other == expr);
+        found.unwrap_or_else(|| self.push(name, expr))
+    }
+}
+
+impl Flow {
+    /// All the rows and columns of a stage's head or of a table.
+    pub fn new(root: usize, is_table: bool, columns: Vec<Column>) -> Self {
+        Self {
+            branches: vec![Branch {
+                root,
+                transforms: Vec::new(),
+            }],
+            is_table,
+            places: (0..columns.len()).map(|index| (index, index)).collect(),
+            columns,
+            upsert_key: None,
+            is_stateful: false,
+            is_volatile: false,
+        }
+    }
+
+    /// The same columns, as the head of `stage` emits them.
+    pub fn restarted_at(self, stage: usize) -> Self {
+        Self {
+            branches: vec![Branch {
+                root: stage,
+                transforms: Vec::new(),
+            }],
+            is_volatile: false,
+            ..self
+        }
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        schema_of(&self.columns)
+    }
+
+    /// The relation's column number `column`, as an expression over the flow's own.
+    pub fn reference(&self, column: usize) -> Expr {
+        self.at(self.places[&column])
+    }
+
+    /// The flow's own column number `index`.
+    pub fn at(&self, index: usize) -> Expr {
+        self.columns[index].reference(index)
+    }
+
+    /// An expression over the relation's columns, as one over the flow's own.
+    pub fn localize(&self, expr: &Expr) -> Result<Expr> {
+        expr.substitute(|column| self.reference(column))
+    }
+
+    pub fn push(&mut self, transform: Transform) {
+        let transform = Arc::new(transform);
+        for branch in &mut self.branches {
+            branch.transforms.push(transform.clone());
+        }
+    }
+
+    /// `predicate` is over the relation's columns.
+    pub fn filter(&mut self, predicate: &Expr) -> Result<()> {
+        self.is_volatile |= !predicate.is_deterministic();
+        self.push(Transform::Filter(self.localize(predicate)?.compile()?));
+        Ok(())
+    }
+
+    /// Replaces the columns. Those of the upsert key are added at the end if they are left out.
+    pub fn project(&mut self, mut projection: Projection) -> Result<()> {
+        if let Some(mut key) = self.upsert_key.take() {
+            for column in &mut key {
+                column.index = projection.ensure(self.at(column.index));
+            }
+            self.upsert_key = Some(key);
+        }
+        let is_same = |(index, (field, expr)): (usize, &(Field, Expr))| {
+            expr.as_column() == Some(index) && *field == *self.columns[index].field
+        };
+        let is_needless = projection.columns.len() == self.columns.len()
+            && projection.columns.iter().enumerate().all(is_same);
+        self.places = projection.places;
+        if is_needless {
+            return Ok(());
+        }
+        let (mut columns, mut exprs) = (Vec::new(), Vec::new());
+        for (field, expr) in projection.columns {
+            self.is_volatile |= !expr.is_deterministic();
+            columns.push(Column::computed(field, &expr, &self.columns)?);
+            exprs.push(expr.compile()?);
+        }
+        self.columns = columns;
+        self.push(Transform::Project {
+            exprs,
+            schema: self.schema(),
+        });
+        Ok(())
+    }
+
+    /// A projection of the relation's `columns`, unchanged.
+    pub fn selection(&self, columns: impl IntoIterator<Item = usize>) -> Projection {
+        let mut projection = Projection::default();
+        for column in columns {
+            projection.place(
+                column,
+                self.column(column).field.name(),
+                self.reference(column),
+            );
+        }
+        projection
+    }
+
+    /// Drops all of the relation's columns but `wanted`, before work that would copy them.
+    pub fn narrow(&mut self, wanted: &Columns) -> Result<()> {
+        if self.places.len() == wanted.len() {
+            return Ok(());
+        }
+        self.project(self.selection(wanted.iter().copied()))
+    }
+
+    /// What is known of the relation's column number `column`.
+    pub fn column(&self, column: usize) -> &Column {
+        &self.columns[self.places[&column]]
+    }
+
+    /// How much the plan grows with each reader of this flow.
+    pub fn size(&self) -> usize {
+        self.branches
+            .iter()
+            .map(|branch| 1 + branch.transforms.len())
+            .sum()
+    }
+}
+
+impl Branch {
+    pub fn into_transforms(self) -> Vec<Transform> {
+        self.transforms
+            .into_iter()
+            .map(Arc::unwrap_or_clone)
+            .collect()
+    }
+}
+
+pub(super) fn schema_of(columns: &[Column]) -> SchemaRef {
+    Arc::new(Schema::new(
+        columns
+            .iter()
+            .map(|column| column.field.clone())
+            .collect::<Vec<_>>(),
+    ))
+}

@@ -1,0 +1,380 @@
+//! Lays a graph of relations out as stages, and refuses what a real-time query can't do.
+//!
+//! Relations are taken in order, each becoming a [`Flow`]. A stateless operator lengthens its
+//! input's chains of transforms. A stateful one ends them, as routes to a new stage.
+
+mod aggregate;
+mod column;
+mod deduplicate;
+mod demand;
+mod flow;
+mod join;
+mod sink;
+mod stateless;
+mod stream_join;
+mod table_join;
+mod watermark;
+
+use std::collections::BTreeMap;
+
+use arrow::datatypes::Fields;
+use rtq_api::Facts;
+use rtq_sql::query::{Operator, RelationId};
+use rtq_sql::{Result, SqlError};
+
+pub use sink::{SinkKey, SinkPlan, SinkValue};
+
+use crate::logical::Logical;
+use crate::report::{Report, from_sql};
+use crate::spec::Settings;
+use crate::{Head, Route, SourcePlan, Stage, StateId, TablePlan, Target, defaults};
+use column::Column;
+use demand::{Columns, Demand};
+use flow::Flow;
+
+const MAX_STAGES: usize = 128;
+/// Routes and their transforms, which double with each union of a relation with itself.
+const MAX_TRANSFORMS: usize = 4_000;
+
+const NOT_IN_ALLOWLIST: &str = rtq_sql::query::NOT_IN_ALLOWLIST;
+const UNBOUNDED_STATE: &str = "UNBOUNDED_STATE";
+
+pub(crate) struct Lowered {
+    pub sources: Vec<SourcePlan>,
+    pub tables: Vec<TablePlan>,
+    pub stages: Vec<Stage>,
+    pub sink: SinkPlan,
+}
+
+struct Lowering<'a> {
+    logical: &'a Logical,
+    settings: &'a Settings,
+    facts: &'a Facts,
+    report: &'a mut Report,
+    demands: Vec<Demand>,
+    /// The relations that are done, and that a reader is still to come for.
+    flows: BTreeMap<RelationId, Flow>,
+    /// The relation in hand.
+    current: RelationId,
+    sources: Vec<SourcePlan>,
+    /// For the scan of each source, its index in `sources`.
+    source_of_scan: BTreeMap<RelationId, usize>,
+    tables: Vec<TablePlan>,
+    stages: Vec<Stage>,
+    stream_joins: Vec<RelationId>,
+    /// The transforms in routes and in `flows`.
+    size: usize,
+}
+
+/// Gives `None` after reporting an error.
+pub(crate) fn lower(
+    logical: &Logical,
+    settings: &Settings,
+    facts: &Facts,
+    report: &mut Report,
+) -> Option<Lowered> {
+    let demands = demand::demands(&logical.relations, logical.result, logical.visible);
+    for part in logical
+        .parts
+        .iter()
+        .filter(|part| part.result.is_some_and(|id| demands[id].readers == 0))
+    {
+        let message = format!(
+            "The result doesn't depend on `{}`, so it is left out of the plan. Read it, or remove it.",
+            part.name
+        );
+        report.warn("UNUSED_RELATION", &part.entry, message);
+    }
+    let mut lowering = Lowering {
+        logical,
+        settings,
+        facts,
+        report,
+        demands,
+        flows: BTreeMap::new(),
+        current: 0,
+        sources: Vec::new(),
+        source_of_scan: BTreeMap::new(),
+        tables: Vec::new(),
+        stages: Vec::new(),
+        stream_joins: Vec::new(),
+        size: 0,
+    };
+    let sink = match lowering.run() {
+        Ok(result) => lowering.sink(result)?,
+        Err(error) => {
+            let error = lowering.locate(error);
+            lowering.report.errors.push(error);
+            return None;
+        }
+    };
+    Some(Lowered {
+        sources: lowering.sources,
+        tables: lowering.tables,
+        stages: lowering.stages,
+        sink,
+    })
+}
+
+impl Lowering<'_> {
+    fn run(&mut self) -> Result<Flow> {
+        for id in 0..=self.logical.result {
+            if self.demands[id].readers > 0 {
+                self.current = id;
+                let flow = self.relation(id)?;
+                self.keep(id, flow)?;
+            }
+        }
+        let result = self.take(self.logical.result);
+        if result.is_table {
+            return Err(SqlError::new(
+                "STREAMING_REAL_TIME_MODE.NO_STREAMING_SOURCE",
+                "The query reads no stream, so it has nothing to run on. Select from a source, and join tables to it.",
+            ));
+        }
+        Ok(result)
+    }
+
+    fn relation(&mut self, id: RelationId) -> Result<Flow> {
+        let relation = &self.logical.relations[id];
+        match &relation.operator {
+            Operator::Scan(number) => self.scan(*number),
+            Operator::Values(rows) => Ok(self.table(TablePlan::inline(
+                format!("VALUES {}", self.tables.len()),
+                rows.clone(),
+            ))),
+            Operator::Filter { input, predicate } => self.filter(*input, predicate),
+            Operator::Project { input, exprs } => self.project(*input, exprs),
+            Operator::Generate { input, generator } => self.generate(*input, generator),
+            Operator::Aggregate {
+                input,
+                keys,
+                aggregations,
+            } => self.aggregate(*input, keys, aggregations),
+            Operator::Distinct {
+                input,
+                keys,
+                within_watermark,
+            } => self.deduplicate(*input, keys, *within_watermark),
+            Operator::Repartition {
+                input,
+                partitions,
+                by,
+            } => self.repartition(*input, *partitions, by),
+            Operator::Union { inputs } => self.union(inputs),
+            Operator::Join(join) => self.join(join),
+            Operator::Watermark {
+                input,
+                column,
+                delay,
+            } => self.watermark(*input, *column, *delay),
+        }
+    }
+
+    /// Holds a finished flow for its readers.
+    fn keep(&mut self, id: RelationId, flow: Flow) -> Result<()> {
+        let readers = self.demands[id].readers;
+        if flow.is_volatile && flow.is_table {
+            return Err(SqlError::new(
+                NOT_IN_ALLOWLIST,
+                "A table is prepared once, when it loads, so the current time or a random value would go stale in it. \
+                 Move that expression to the join's ON condition, or to the query around it.",
+            ));
+        }
+        self.size += flow.size() * readers;
+        if self.size > MAX_TRANSFORMS || self.stages.len() > MAX_STAGES {
+            return Err(SqlError::new(
+                "QUERY_TOO_COMPLEX",
+                format!(
+                    "The plan is past the limit of {MAX_STAGES} stages or {MAX_TRANSFORMS} operators. \
+                     Those of a CTE or a step count once for each time that it is read."
+                ),
+            ));
+        }
+        // Each reader would compute its own random values, so they are fixed by a shuffle first.
+        let flow = if flow.is_volatile && readers > 1 {
+            self.shuffle(flow, None, Vec::new())?
+        } else {
+            flow
+        };
+        self.flows.insert(id, flow);
+        Ok(())
+    }
+
+    /// One reader's copy of a finished flow.
+    fn take(&mut self, id: RelationId) -> Flow {
+        self.demands[id].readers -= 1;
+        let flow = self.flows[&id].clone();
+        if self.demands[id].readers == 0 {
+            self.flows.remove(&id);
+        }
+        self.size = self.size.saturating_sub(flow.size());
+        flow
+    }
+
+    /// As `take`, with only the columns that the relation in hand reads.
+    fn take_narrowed(&mut self, id: RelationId) -> Result<Flow> {
+        let mut flow = self.take(id);
+        let reads = demand::reads(&self.logical.relations, self.current, self.wanted());
+        flow.narrow(&reads.into_iter().flat_map(|(_, columns)| columns).collect())?;
+        Ok(flow)
+    }
+
+    /// The columns of the relation in hand that something reads.
+    fn wanted(&self) -> &Columns {
+        &self.demands[self.current].columns
+    }
+
+    /// The columns of the relation in hand.
+    fn fields(&self) -> &Fields {
+        &self.logical.relations[self.current].fields
+    }
+
+    fn scan(&mut self, number: usize) -> Result<Flow> {
+        let unbound = || SqlError::new("INTERNAL_ERROR", "A relation with errors was read.");
+        if let Some(table) = number.checked_sub(self.logical.source_count) {
+            return Ok(self.table(self.settings.tables[table].clone().ok_or_else(unbound)?));
+        }
+        let mut source = self.settings.sources[number].clone().ok_or_else(unbound)?;
+        if !self.wanted().contains(&(self.fields().len() - 1)) {
+            source.drop_metadata();
+        }
+        let columns = columns_by_name(source.schema.fields());
+        let tasks = source.tasks(self.facts).unwrap_or(1);
+        self.source_of_scan.insert(self.current, self.sources.len());
+        self.stages.push(Stage {
+            tasks,
+            head: Head::Source(self.sources.len()),
+            inputs: Vec::new(),
+            routes: Vec::new(),
+        });
+        self.sources.push(source);
+        Ok(Flow::new(self.stages.len() - 1, false, columns))
+    }
+
+    fn table(&mut self, table: TablePlan) -> Flow {
+        let flow = Flow::new(self.tables.len(), true, columns_by_name(&table.fields));
+        self.tables.push(table);
+        flow
+    }
+
+    /// Adds a stage that each side's rows are shuffled to by its keys, and gives its index.
+    fn add_stage(&mut self, head: Head, tasks: u32, sides: Vec<(Flow, Vec<usize>)>) -> usize {
+        let stage = self.stages.len();
+        let inputs = sides.iter().map(|(flow, _)| flow.schema()).collect();
+        self.stages.push(Stage {
+            tasks,
+            head,
+            inputs,
+            routes: Vec::new(),
+        });
+        for (side, (flow, keys)) in sides.into_iter().enumerate() {
+            self.route(flow, &Target::Shuffle { stage, side, keys });
+        }
+        stage
+    }
+
+    fn route(&mut self, flow: Flow, target: &Target) {
+        self.size += flow.size();
+        for branch in flow.branches {
+            let stage = &mut self.stages[branch.root];
+            stage.routes.push(Route {
+                transforms: branch.into_transforms(),
+                target: target.clone(),
+            });
+        }
+    }
+
+    /// Sources are the first relations, so all of them have their stages by the time of any shuffle.
+    fn shuffle_partitions(&self) -> u32 {
+        let sources = self
+            .stages
+            .iter()
+            .filter(|stage| matches!(stage.head, Head::Source(_)));
+        let default = sources
+            .map(|stage| stage.tasks)
+            .sum::<u32>()
+            .min(defaults::MOST_SHUFFLE_PARTITIONS);
+        self.settings.shuffle_partitions.unwrap_or(default)
+    }
+
+    /// The tasks of a stateful stage. Without keys, all its rows must meet in one.
+    fn tasks_for(&self, keys: &[usize]) -> u32 {
+        if keys.is_empty() {
+            1
+        } else {
+            self.shuffle_partitions()
+        }
+    }
+
+    fn state_id(&self, kind: &str, keys: &[String], values: &[String]) -> StateId {
+        let step = &self.logical.part_of(self.current).name;
+        let prefix = format!("{step}/{kind}-");
+        let is_sibling = |stage: &&Stage| matches!(&stage.head, Head::Stateful { id, .. } if id.name.starts_with(&prefix));
+        StateId::new(
+            step,
+            kind,
+            self.stages.iter().filter(is_sibling).count(),
+            keys,
+            values,
+        )
+    }
+
+    /// Refuses an input that `what`, a stateful operator, can't take.
+    fn require_inserts(&self, flow: &Flow, what: &str) -> Result<()> {
+        require_stream(flow, what)?;
+        if flow.upsert_key.is_none() {
+            return Ok(());
+        }
+        Err(SqlError::new(
+            "STREAMING_REAL_TIME_MODE.STATEFUL_OPERATOR_OVER_UPDATES_NOT_SUPPORTED",
+            format!(
+                "{what} can't read an aggregate's result: a key is emitted again each time that it changes, and would \
+                 count each time. Put the aggregate last, or compute the final result in one aggregate, with \
+                 count(DISTINCT ...) or FILTER if need be."
+            ),
+        ))
+    }
+
+    fn warn(&mut self, code: &str, message: impl Into<String>) {
+        let warning = self.locate(SqlError::new(code, message));
+        if !self.report.warnings.contains(&warning) {
+            self.report.warnings.push(warning);
+        }
+    }
+
+    /// For a condition that an update can fail after an earlier one of its key has met it.
+    fn warn_of_stale_rows(&mut self, what: &str) {
+        self.warn(
+            "STALE_ROWS_POSSIBLE",
+            format!(
+                "{what} depends on an aggregate that can go on changing. When a key stops passing it, nothing is emitted, \
+                 and the key's last row stays downstream. Select the condition as a column instead, and name its \
+                 opposite in `sink.deleteWhen`."
+            ),
+        );
+    }
+
+    /// Points an error at the relation in hand.
+    fn locate(&self, error: SqlError) -> rtq_api::ValidationError {
+        let error = error.at(self.logical.relations[self.current].position);
+        from_sql(error, &self.logical.part_of(self.current).field)
+    }
+}
+
+fn require_stream(flow: &Flow, what: &str) -> Result<()> {
+    if !flow.is_table {
+        return Ok(());
+    }
+    let message = format!(
+        "{what} works on a stream, and its input here is only a table. Store the table in the form that the query needs."
+    );
+    Err(SqlError::new(NOT_IN_ALLOWLIST, message))
+}
+
+fn columns_by_name(fields: &Fields) -> Vec<Column> {
+    fields
+        .iter()
+        .map(|field| Column::new(field.clone(), field.name()))
+        .collect()
+}

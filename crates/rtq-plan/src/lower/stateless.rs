@@ -1,0 +1,194 @@
+//! Lowers filters, projections, generators, unions and repartitions.
+
+use arrow::datatypes::DataType;
+use rtq_sql::query::{Generator, RelationId};
+use rtq_sql::{Expr, Result, SqlError};
+
+use super::column::{Change, Column, stays_true};
+use super::flow::{Flow, Projection};
+use super::{Lowering, NOT_IN_ALLOWLIST, require_stream};
+use crate::{Head, Transform};
+
+impl Lowering<'_> {
+    pub(super) fn filter(&mut self, input: RelationId, predicate: &Expr) -> Result<Flow> {
+        let mut flow = self.take_narrowed(input)?;
+        self.filter_flow(&mut flow, predicate)?;
+        Ok(flow)
+    }
+
+    pub(super) fn filter_flow(&mut self, flow: &mut Flow, predicate: &Expr) -> Result<()> {
+        if flow.upsert_key.is_some()
+            && !flow
+                .localize(predicate)?
+                .conjuncts()
+                .iter()
+                .all(|part| stays_true(part, &flow.columns))
+        {
+            self.warn_of_stale_rows("This condition");
+        }
+        flow.filter(predicate)
+    }
+
+    pub(super) fn project(&mut self, input: RelationId, exprs: &[Expr]) -> Result<Flow> {
+        let mut flow = self.take(input);
+        let mut projection = Projection::default();
+        for &column in self.wanted() {
+            projection.place(
+                column,
+                self.fields()[column].name(),
+                flow.localize(&exprs[column])?,
+            );
+        }
+        flow.project(projection)?;
+        Ok(flow)
+    }
+
+    pub(super) fn generate(&mut self, input: RelationId, generator: &Generator) -> Result<Flow> {
+        let width = self.logical.relations[input].fields.len();
+        let mut flow = self.take(input);
+        let expr = flow.localize(&generator.input)?;
+        let elements = Column::computed(expr.to_field(""), &expr, &flow.columns)?;
+        if flow.upsert_key.is_some() && elements.change != Change::Never {
+            self.warn(
+                "STALE_ROWS_POSSIBLE",
+                "This explodes an aggregate that can go on changing. The rows of an element that later leaves it stay \
+                 downstream. Emit the whole array instead.",
+            );
+        }
+
+        let mut keep: Vec<_> = self
+            .wanted()
+            .range(..width)
+            .map(|column| flow.places[column])
+            .collect();
+        flow.places = self.wanted().range(..width).copied().zip(0..).collect();
+        for column in flow.upsert_key.iter_mut().flatten() {
+            column.index = keep
+                .iter()
+                .position(|kept| *kept == column.index)
+                .unwrap_or_else(|| {
+                    keep.push(column.index);
+                    keep.len() - 1
+                });
+        }
+        flow.columns = keep
+            .iter()
+            .map(|index| flow.columns[*index].clone())
+            .collect();
+        let first_element = width + usize::from(generator.position);
+        for (column, field) in self.fields().iter().enumerate().skip(width) {
+            let part = column
+                .checked_sub(first_element)
+                .map_or("pos".to_owned(), |part| part.to_string());
+            let meaning = format!("explode({}).{part}", elements.meaning);
+            flow.places.insert(column, flow.columns.len());
+            flow.columns.push(Column {
+                change: elements.change,
+                ..Column::new(field.clone(), &meaning)
+            });
+        }
+        flow.is_volatile |= !expr.is_deterministic();
+        let Generator {
+            position,
+            outer,
+            inline,
+            ..
+        } = *generator;
+        flow.push(Transform::Explode {
+            input: expr.compile()?,
+            keep,
+            position,
+            outer,
+            inline,
+            schema: flow.schema(),
+        });
+        Ok(flow)
+    }
+
+    pub(super) fn union(&mut self, inputs: &[RelationId]) -> Result<Flow> {
+        let mut flows = Vec::new();
+        for input in inputs {
+            let mut flow = self.take(*input);
+            if flow.is_table {
+                return Err(SqlError::new(
+                    NOT_IN_ALLOWLIST,
+                    "A union can't include a table or constant rows, which never arrive as a stream's do. \
+                     Write those rows to a topic, and read it as a source.",
+                ));
+            }
+            if flow.is_stateful {
+                return Err(SqlError::new(
+                    "STREAMING_REAL_TIME_MODE.STATEFUL_OPERATORS_BEFORE_UNION_NOT_SUPPORTED",
+                    "A union can't come after an aggregate, a deduplication or a join of streams. \
+                     Take the union first, with a column that tells its branches apart, and aggregate after it.",
+                ));
+            }
+            let mut projection = Projection::default();
+            for &column in self.wanted() {
+                projection.place(column, self.fields()[column].name(), flow.reference(column));
+            }
+            flow.project(projection)?;
+            flows.push(flow);
+        }
+        let mut union = flows.remove(0);
+        for (index, column) in union.columns.iter_mut().enumerate() {
+            *column = column.merged(flows.iter().map(|flow| &flow.columns[index]));
+        }
+        for flow in flows {
+            union.is_volatile |= flow.is_volatile;
+            union.branches.extend(flow.branches);
+        }
+        Ok(union)
+    }
+
+    pub(super) fn repartition(
+        &mut self,
+        input: RelationId,
+        partitions: Option<u32>,
+        by: &[usize],
+    ) -> Result<Flow> {
+        let flow = self.take_narrowed(input)?;
+        require_stream(&flow, "A repartition")?;
+        if flow.upsert_key.is_some()
+            && let Some(column) = by
+                .iter()
+                .map(|column| flow.column(*column))
+                .find(|column| column.change != Change::Never)
+        {
+            return Err(SqlError::new(
+                "STREAMING_REAL_TIME_MODE.REPARTITION_REORDERS_UPDATES",
+                format!(
+                    "`{}` can differ between the updates of one key, which would then take different paths and could \
+                     overtake each other. Repartition by grouping columns, or leave `by` out.",
+                    column.field.name()
+                ),
+            ));
+        }
+        let keys = by.iter().map(|column| flow.places[column]).collect();
+        self.shuffle(flow, partitions, keys)
+    }
+
+    /// Moves rows to a new stage by the flow's own columns `keys`. With none, new rows are dealt out
+    /// in turn, and updates go by their key.
+    pub(super) fn shuffle(
+        &mut self,
+        mut flow: Flow,
+        tasks: Option<u32>,
+        mut keys: Vec<usize>,
+    ) -> Result<Flow> {
+        if keys.is_empty()
+            && let Some(key) = &flow.upsert_key
+        {
+            keys.extend(key.iter().map(|column| column.index));
+            if keys.is_empty() {
+                // The updates of a global aggregate have no key, yet must all take one path.
+                let mut projection = flow.selection(flow.places.keys().copied());
+                keys.push(projection.push("path", Expr::null(DataType::Boolean)));
+                flow.project(projection)?;
+            }
+        }
+        let tasks = tasks.unwrap_or_else(|| self.shuffle_partitions());
+        let stage = self.add_stage(Head::Repartition, tasks, vec![(flow.clone(), keys)]);
+        Ok(flow.restarted_at(stage))
+    }
+}

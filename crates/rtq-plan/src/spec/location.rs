@@ -1,0 +1,72 @@
+//! Checks the addresses of checkpoints and tables.
+
+use url::Url;
+
+use super::credentials::{LITERAL_CREDENTIAL, USE_A_SECRET};
+use crate::Mode;
+use crate::report::Report;
+
+const OBJECT_STORES: [&str; 3] = ["s3", "gs", "abfss"];
+
+pub(super) fn check_checkpoint(field: &str, location: &str, mode: Mode, report: &mut Report) {
+    let forms = "`s3://BUCKET/PATH`, `gs://BUCKET/PATH`, `abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH` or `pvc://CLAIM/PATH`";
+    check(field, location, &["pvc"], forms, mode, report);
+}
+
+pub(super) fn check_object(field: &str, location: &str, mode: Mode, report: &mut Report) {
+    let forms = "`s3://BUCKET/KEY`, `gs://BUCKET/KEY` or `abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH`";
+    check(field, location, &[], forms, mode, report);
+}
+
+/// No message repeats the location, which may hold a credential in a form that we don't know.
+fn check(
+    field: &str,
+    location: &str,
+    other_schemes: &[&str],
+    forms: &str,
+    mode: Mode,
+    report: &mut Report,
+) {
+    let mut refuse =
+        |cause: &str| report.error("INVALID_LOCATION", field, format!("{cause} Write {forms}."));
+    let is_local = location.starts_with("file://") || !location.contains(':');
+    if is_local {
+        if mode == Mode::Cluster {
+            refuse("A pod's own files are lost with it.");
+        }
+        return;
+    }
+    let Ok(url) = Url::parse(location) else {
+        return refuse("This is not a URL.");
+    };
+    let scheme = url.scheme();
+    let host = url.host_str().unwrap_or_default();
+    if url.password().is_some()
+        || url.query().is_some()
+        || (scheme != "abfss" && !url.username().is_empty())
+    {
+        let message =
+            format!("A location can't hold a user, a password or a query string. {USE_A_SECRET}");
+        report.error(LITERAL_CREDENTIAL, field, message);
+    } else if !OBJECT_STORES.contains(&scheme) && !other_schemes.contains(&scheme) {
+        refuse(&format!("The scheme `{scheme}` is not supported."));
+    } else if host.is_empty() || url.port().is_some() || url.fragment().is_some() {
+        refuse("The bucket or claim is missing, or is followed by a port or a fragment.");
+    } else if location
+        .split('/')
+        .any(|part| [".", ".."].contains(&part.to_ascii_lowercase().replace("%2e", ".").as_str()))
+    {
+        refuse("The path has a `.` or `..` in it.");
+    } else if scheme == "pvc" && !is_object_name(host) {
+        refuse("The claim's name must be lower-case letters, digits, `-` and `.`.");
+    }
+}
+
+/// Whether Kubernetes would take this as the name of an object.
+pub(super) fn is_object_name(name: &str) -> bool {
+    let is_label = |label: &str| {
+        let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        !label.is_empty() && label.chars().all(is_legal) && label.trim_matches('-') == label
+    };
+    name.len() <= 253 && name.split('.').all(is_label)
+}

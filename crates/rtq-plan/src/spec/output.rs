@@ -1,0 +1,125 @@
+//! Checks where results and dead letters go. The rules for the sink's columns are in `lower::sink`.
+
+use rtq_api::{ConsoleSink, KafkaConnection, KafkaSink, RealTimeQuerySpec, Sink};
+
+use super::{check_json_format, connection, refuse_by_name};
+use crate::report::Report;
+use crate::{Mode, SourcePlan, Topics, defaults};
+
+#[derive(Clone, Debug)]
+pub struct DeadLetterPlan {
+    pub connection: KafkaConnection,
+    pub topic: String,
+    pub max_per_minute: u32,
+    pub late_rows: bool,
+}
+
+/// The sink, which is the console if the spec has none, and its connection.
+pub(super) fn check_sink(
+    spec: &RealTimeQuerySpec,
+    mode: Mode,
+    report: &mut Report,
+) -> (Sink, KafkaConnection) {
+    let field = "spec.sink";
+    let Some(sink) = &spec.sink else {
+        if mode == Mode::Cluster {
+            report.missing(field, "Say where the result goes, such as `sink: {kafka: {topic: results}, format: json}` or `sink: {console: {}}`.");
+        }
+        return (
+            Sink {
+                console: Some(ConsoleSink {}),
+                ..Sink::default()
+            },
+            KafkaConnection::default(),
+        );
+    };
+    let refused = sink.unsupported();
+    let advice = "Write to `kafka` instead, and feed the other system from that topic.";
+    refuse_by_name(
+        field,
+        &refused,
+        "OPERATOR_OR_SINK_NOT_IN_ALLOWLIST",
+        advice,
+        report,
+    );
+    if refused.is_empty() {
+        report.one_of(
+            field,
+            &[
+                ("kafka", sink.kafka.is_some()),
+                ("console", sink.console.is_some()),
+            ],
+        );
+    }
+    if let Some(format) = &sink.format {
+        check_json_format(field, format, report);
+    }
+    if sink.console.is_some() && (sink.topic_column.is_some() || sink.headers_column.is_some()) {
+        report.conflict(
+            field,
+            "The console has no topics or headers. Remove `topicColumn` and `headersColumn`.",
+        );
+    }
+    let connection = sink
+        .kafka
+        .as_ref()
+        .map(|kafka| check_kafka("spec.sink.kafka", kafka, spec, report));
+    (sink.clone(), connection.unwrap_or_default())
+}
+
+pub(super) fn check_dead_letter(
+    spec: &RealTimeQuerySpec,
+    report: &mut Report,
+) -> Option<DeadLetterPlan> {
+    let dead_letter = spec.dead_letter.as_ref()?;
+    let connection = check_kafka("spec.deadLetter.kafka", &dead_letter.kafka, spec, report);
+    let most = dead_letter
+        .max_per_minute
+        .unwrap_or(defaults::DEAD_LETTERS_PER_MINUTE);
+    let max_per_minute = report.count("spec.deadLetter.maxPerMinute", most, 1..=u32::MAX);
+    let Some(topic) = dead_letter.kafka.topic.clone() else {
+        report.missing(
+            "spec.deadLetter.kafka.topic",
+            "Name the topic that takes dead letters.",
+        );
+        return None;
+    };
+    Some(DeadLetterPlan {
+        connection,
+        topic,
+        max_per_minute,
+        late_rows: dead_letter.late_rows,
+    })
+}
+
+fn check_kafka(
+    field: &str,
+    kafka: &KafkaSink,
+    spec: &RealTimeQuerySpec,
+    report: &mut Report,
+) -> KafkaConnection {
+    if let Some(topic) = &kafka.topic {
+        connection::check_topic(&format!("{field}.topic"), topic, report);
+    }
+    connection::merge(field, kafka.connection(), spec.kafka.as_ref(), report)
+}
+
+/// Says so if what is written to `topic` would be read again by one of the query's sources.
+pub(super) fn find_loop(
+    topic: &str,
+    connection: &KafkaConnection,
+    sources: &[Option<SourcePlan>],
+) -> Option<String> {
+    let reads = |source: &&SourcePlan| {
+        source.connection.bootstrap_servers == connection.bootstrap_servers
+            && match &source.topics {
+                Topics::Pattern(pattern) => regex::Regex::new(&format!("^(?:{pattern})$"))
+                    .is_ok_and(|pattern| pattern.is_match(topic)),
+                topics => topics.may_include(topic),
+            }
+    };
+    let source = &sources.iter().flatten().find(reads)?.name;
+    Some(format!(
+        "The source `{source}` reads `{topic}`, so records written there come round again. Use another topic."
+    ))
+}

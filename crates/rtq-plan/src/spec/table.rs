@@ -1,0 +1,182 @@
+//! Checks a reference table, and decodes the rows of an inline one.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::Fields;
+use rtq_api::Table;
+use rtq_formats::Zone;
+use rtq_formats::table::{self, TableFormat};
+use rtq_sql::did_you_mean;
+use serde_json::Value;
+
+use super::credentials::{self, USE_A_SECRET};
+use super::{check_schema, location};
+use crate::Mode;
+use crate::report::Report;
+
+/// More than a Kubernetes object can hold.
+const MAX_INLINE_BYTES: usize = 16 << 20;
+
+#[derive(Clone)]
+pub struct TablePlan {
+    pub name: String,
+    pub fields: Fields,
+    pub format: TableFormat,
+    pub origin: TableOrigin,
+    pub refresh: Option<Duration>,
+}
+
+#[derive(Clone)]
+pub enum TableOrigin {
+    Inline(RecordBatch),
+    ConfigMap,
+    Url {
+        url: String,
+        options: BTreeMap<String, String>,
+    },
+}
+
+impl TablePlan {
+    pub(crate) fn inline(name: String, rows: RecordBatch) -> Self {
+        let fields = rows.schema().fields().clone();
+        Self {
+            name,
+            fields,
+            format: TableFormat::Json,
+            origin: TableOrigin::Inline(rows),
+            refresh: None,
+        }
+    }
+
+    /// Gives `None` only if the table's columns can't be known.
+    pub(crate) fn check(
+        field: &str,
+        table: &Table,
+        zone: &Zone,
+        mode: Mode,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let alternatives = [
+            ("rows", table.rows.is_some()),
+            ("configMapKeyRef", table.config_map_key_ref.is_some()),
+            ("url", table.url.is_some()),
+        ];
+        report.one_of(field, &alternatives);
+        let options_field = format!("{field}.options");
+        credentials::check_settings(&options_field, &table.options, USE_A_SECRET, report);
+        if table.url.is_none() && !table.options.is_empty() {
+            report.conflict(
+                options_field,
+                "`options` are for the object store of a `url`. Remove them.",
+            );
+        }
+        let refresh_field = format!("{field}.refresh");
+        let refresh = table
+            .refresh
+            .as_ref()
+            .map(|text| report.duration(&refresh_field, text, Duration::from_millis(100)));
+        if table.rows.is_some() && refresh.is_some() {
+            report.conflict(
+                refresh_field,
+                "Inline `rows` change only with the query. Remove `refresh`.",
+            );
+        }
+        let format = check_format(field, table, report);
+        let fields = check_schema(&format!("{field}.schema"), &table.schema, report);
+
+        let mut origin = TableOrigin::ConfigMap;
+        if let Some(reference) = &table.config_map_key_ref {
+            let is_legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+            let key = &reference.key;
+            let is_key = (1..=253).contains(&key.len())
+                && key.chars().all(is_legal)
+                && key != "."
+                && !key.starts_with("..");
+            if !location::is_object_name(&reference.name) || !is_key {
+                report.invalid(
+                    format!("{field}.configMapKeyRef"),
+                    "Name a ConfigMap (lower-case letters, digits, `-` and `.`) and one of its keys (letters, digits, `-`, `_` and `.`).",
+                );
+            }
+        }
+        if let Some(url) = &table.url {
+            location::check_object(&format!("{field}.url"), url, mode, report);
+            origin = TableOrigin::Url {
+                url: url.clone(),
+                options: table.options.clone(),
+            };
+        }
+        let fields = fields?;
+        if let Some(rows) = &table.rows
+            && let Some(rows) = decode_rows(&format!("{field}.rows"), rows, &fields, zone, report)
+        {
+            origin = TableOrigin::Inline(rows);
+        }
+        Some(Self {
+            name: table.name.clone(),
+            fields,
+            format,
+            origin,
+            refresh,
+        })
+    }
+}
+
+/// The declared format, or else the one that the file's extension names.
+fn check_format(field: &str, table: &Table, report: &mut Report) -> TableFormat {
+    let file = table.url.as_ref().or(table
+        .config_map_key_ref
+        .as_ref()
+        .map(|reference| &reference.key));
+    let name = table.format.as_deref().or_else(|| file?.rsplit('.').next());
+    match name.map(str::to_ascii_lowercase).as_deref() {
+        Some("csv") => return TableFormat::Csv,
+        Some("parquet") => return TableFormat::Parquet,
+        Some("json" | "jsonl" | "ndjson") | None => {}
+        Some(_) => report.error(
+            "UNSUPPORTED_FORMAT",
+            format!("{field}.format"),
+            "Set the table's `format` to `json`, `csv` or `parquet`.",
+        ),
+    }
+    TableFormat::Json
+}
+
+fn decode_rows(
+    field: &str,
+    rows: &[Value],
+    fields: &Fields,
+    zone: &Zone,
+    report: &mut Report,
+) -> Option<RecordBatch> {
+    let mut lines = String::new();
+    let mut has_warned = false;
+    for (index, row) in rows.iter().enumerate() {
+        let Some(object) = row.as_object() else {
+            report.invalid(
+                format!("{field}[{index}]"),
+                "Write a row as column names and values, such as `{code: NL, vat: 0.21}`.",
+            );
+            return None;
+        };
+        if !has_warned && let Some(name) = object.keys().find(|name| fields.find(name).is_none()) {
+            let nearest = did_you_mean(name, fields.iter().map(|column| column.name()));
+            let message =
+                format!("`{name}` is not in the table's schema, so it is ignored.{nearest}");
+            report.warn("UNUSED_COLUMN", format!("{field}[{index}]"), message);
+            has_warned = true;
+        }
+        lines += &format!("{row}\n");
+    }
+    table::read(
+        lines.into(),
+        TableFormat::Json,
+        fields,
+        zone,
+        MAX_INLINE_BYTES,
+    )
+    .map_err(|error| report.error(error.code, field, error.message))
+    .ok()
+}

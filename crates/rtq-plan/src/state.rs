@@ -1,0 +1,114 @@
+//! Decides whether an edited query can go on from the state that a checkpoint holds.
+
+use std::collections::BTreeMap;
+
+use rtq_api::{Facts, RealTimeQuerySpec, ValidationError};
+
+use crate::{Plan, StateId, plan};
+
+impl StateId {
+    /// The `number`th operator of its `kind` in `step`. `keys` and `values` each fit on one line.
+    pub(crate) fn new(
+        step: &str,
+        kind: &str,
+        number: usize,
+        keys: &[String],
+        values: &[String],
+    ) -> Self {
+        Self {
+            name: format!("{step}/{kind}-{number}"),
+            step: step.to_owned(),
+            signature: format!("[{}]\n[{}]", keys.join(", "), values.join(", ")),
+        }
+    }
+}
+
+/// The reasons why `plan` can't take over `stored`, a checkpoint's signatures by state name, once
+/// the state of `dropped_steps` is dropped.
+pub fn check_state(
+    stored: &BTreeMap<String, String>,
+    plan: &Plan,
+    dropped_steps: &[String],
+) -> Vec<ValidationError> {
+    let mut errors = Vec::new();
+    let mut refuse = |code: &str, name: &str, cause: String| {
+        let step = name.split('/').next().unwrap_or(name);
+        if !dropped_steps.iter().any(|dropped| dropped == step) {
+            let message = format!(
+                "{cause} Undo the edit, or go on without that step's state: set `reset: {{id: NEW, dropState: [{step}]}}`."
+            );
+            errors.push(ValidationError::new(code, "spec.reset.dropState", message));
+        }
+    };
+    for StateId {
+        name, signature, ..
+    } in plan.states()
+    {
+        let Some(old) = stored.get(name) else {
+            let cause = format!(
+                "The checkpoint has no state for `{name}`, which would start empty in the middle of the stream."
+            );
+            refuse("STATEFUL_OPERATOR_ADDED", name, cause);
+            continue;
+        };
+        let ((old_keys, old_values), (keys, values)) = (parts(old), parts(signature));
+        if old_keys != keys {
+            let cause = format!("The keys of `{name}` would change from {old_keys} to {keys}.");
+            refuse("STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE", name, cause);
+        } else if old_values != values {
+            let cause = format!("What `{name}` stores would change from {old_values} to {values}.");
+            refuse("STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE", name, cause);
+        }
+    }
+    for name in stored
+        .keys()
+        .filter(|name| plan.states().all(|id| id.name != **name))
+    {
+        let cause = format!(
+            "The checkpoint has state for `{name}`, which the query no longer has a place for."
+        );
+        refuse("STATEFUL_OPERATOR_REMOVED", name, cause);
+    }
+    errors
+}
+
+/// The reasons why `new` can't take over from `old`, going by the two specs alone.
+pub fn check_edit(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<ValidationError> {
+    let facts = Facts::default();
+    let (old_plan, new_plan) = match (plan(old, &facts), plan(new, &facts)) {
+        (Ok(old), Ok(new)) => (old, new),
+        (_, Err(errors)) => return errors,
+        (Err(errors), _) => {
+            let explain = |error| {
+                ValidationError::new(
+                    "INVALID_EARLIER_VERSION",
+                    "spec",
+                    format!("The earlier version is invalid, so its state is unknown: {error}"),
+                )
+            };
+            return errors.into_iter().map(explain).collect();
+        }
+    };
+    // A reset with the old id has been applied already.
+    let reset = new
+        .reset
+        .as_ref()
+        .filter(|reset| old.reset.as_ref().is_none_or(|old| old.id != reset.id));
+    if reset.is_some_and(|reset| reset.to_starting_offsets) {
+        return Vec::new();
+    }
+    let stored = old_plan
+        .states()
+        .map(|id| (id.name.clone(), id.signature.clone()))
+        .collect();
+    check_state(
+        &stored,
+        &new_plan,
+        reset.map_or(&[], |reset| &reset.drop_state),
+    )
+}
+
+/// A signature's keys and values.
+fn parts(signature: &str) -> (&str, &str) {
+    signature.split_once('\n').unwrap_or((signature, ""))
+}

@@ -1,0 +1,89 @@
+//! Describes a plan for `status.plan` and `rtq plan`.
+
+use rtq_api::{PlanStatus, StageStatus};
+
+use crate::{Head, JoinKind, Plan, Stage, Stateful, Target, Transform};
+
+/// For each stage, which keeps status small.
+const MAX_OPERATORS: usize = 24;
+
+impl Plan {
+    pub fn status(&self) -> PlanStatus {
+        let describe = |(id, stage): (u32, &Stage)| StageStatus {
+            id,
+            tasks: stage.tasks,
+            operators: self.operators(stage),
+        };
+        PlanStatus {
+            stages: (0..).zip(&self.stages).map(describe).collect(),
+            required_slots: self.sizing.required_slots,
+            available_slots: None,
+            workers: self.sizing.workers,
+            slots_per_worker: self.sizing.slots_per_worker,
+            real_time_mode: true,
+        }
+    }
+
+    fn operators(&self, stage: &Stage) -> Vec<String> {
+        let mut operators = vec![self.describe_head(&stage.head)];
+        for route in &stage.routes {
+            operators.extend(
+                route
+                    .transforms
+                    .iter()
+                    .map(|transform| self.describe_transform(transform)),
+            );
+            operators.push(self.describe_target(&route.target));
+        }
+        operators.dedup();
+        if operators.len() > MAX_OPERATORS {
+            let more = operators.drain(MAX_OPERATORS - 1..).len();
+            operators.push(format!("and {more} more"));
+        }
+        operators
+    }
+
+    fn describe_head(&self, head: &Head) -> String {
+        match head {
+            Head::Source(source) => format!("KafkaSource({})", self.sources[*source].name),
+            Head::Repartition => "Repartition".to_owned(),
+            Head::Stateful { id, operator } => {
+                let kind = match operator {
+                    Stateful::Aggregate { window: None, .. } => "Aggregate",
+                    Stateful::Aggregate { .. } => "WindowAggregate",
+                    Stateful::Deduplicate { .. } => "Deduplicate",
+                    Stateful::Join { .. } => "StreamJoin",
+                };
+                format!("{kind}({})", id.name)
+            }
+        }
+    }
+
+    fn describe_transform(&self, transform: &Transform) -> String {
+        match transform {
+            Transform::Filter(_) => "Filter".to_owned(),
+            Transform::Project { .. } => "Project".to_owned(),
+            Transform::Explode { .. } => "Explode".to_owned(),
+            Transform::TableJoin { table, kind, .. } => {
+                let kind = match kind {
+                    JoinKind::Inner => "inner",
+                    JoinKind::Left => "left",
+                    JoinKind::Semi => "semi",
+                    JoinKind::Anti | JoinKind::NullAwareAnti => "anti",
+                };
+                format!("TableJoin({}, {kind})", self.tables[*table].name)
+            }
+        }
+    }
+
+    fn describe_target(&self, target: &Target) -> String {
+        match (target, &self.sink.spec.kafka) {
+            (Target::Shuffle { stage, .. }, _) => format!("Shuffle(to stage {stage})"),
+            (Target::Sink, Some(kafka)) => format!(
+                "KafkaSink({})",
+                kafka.topic.as_deref().unwrap_or("by column")
+            ),
+            (Target::Sink, None) => "ConsoleSink".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Binds the calls that are not scalar functions: aggregates, `window()` and `window_time()`.
+
+use arrow::datatypes::Field;
+use sqlparser::ast;
+
+use super::context::{Clause, Context, Extra, ExtraKind};
+use super::generator::is_generator;
+use super::{Aggregation, clauses, window};
+use crate::aggregate::{bind_aggregate, is_aggregate};
+use crate::{Expr, Position, Result, SqlError};
+
+impl Context<'_> {
+    /// Gives `None` for a scalar function.
+    pub fn special_call(
+        &mut self,
+        call: &ast::Function,
+        position: Option<Position>,
+    ) -> Result<Option<Expr>> {
+        let name = function_name(&call.name);
+        let bound = match name.as_str() {
+            _ if call.over.is_some() => Err(clauses::over(position)),
+            "session_window" => Err(clauses::not_in_real_time(
+                "session_window()",
+                "Use a tumbling or sliding window().",
+                position,
+            )),
+            "window" => self.time_window(call, position),
+            "window_time" => {
+                let args = self.plain_arguments(call, self.clause);
+                args.and_then(|args| window::last_instant(&args, self.session))
+            }
+            name if is_aggregate(name) => self.aggregate(name, call, position),
+            name if is_generator(name) => Err(SqlError::new(
+                "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+                format!(
+                    "{name}() makes rows, so it must be a whole item of the select list. Use LATERAL VIEW, and refer to its columns."
+                ),
+            )),
+            _ => return Ok(None),
+        };
+        bound.map(Some).map_err(|error| error.at(position))
+    }
+
+    /// The arguments of a call that takes none of an aggregate's clauses.
+    pub fn plain_arguments(&mut self, call: &ast::Function, clause: Clause) -> Result<Vec<Expr>> {
+        let list = argument_list(call)?;
+        if call.filter.is_some()
+            || call.over.is_some()
+            || call.null_treatment.is_some()
+            || list.duplicate_treatment.is_some()
+            || !list.clauses.is_empty()
+        {
+            return Err(SqlError::unsupported(format!(
+                "DISTINCT, FILTER or OVER with {}()",
+                function_name(&call.name)
+            )));
+        }
+        self.bind_arguments(call, clause)
+    }
+
+    fn aggregate(
+        &mut self,
+        name: &str,
+        call: &ast::Function,
+        position: Option<Position>,
+    ) -> Result<Expr> {
+        match self.clause {
+            Clause::Select | Clause::Having => {}
+            Clause::Row("WHERE") => {
+                return Err(SqlError::new(
+                    "INVALID_WHERE_CONDITION",
+                    "WHERE sees rows before they are aggregated. Use HAVING.",
+                ));
+            }
+            Clause::Row(clause) => {
+                let message = format!(
+                    "An aggregate can't be used in {clause}. Aggregate in a subquery first."
+                );
+                return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
+            }
+            Clause::GroupBy => return Err(group_by_aggregate()),
+            Clause::AggregateArgument => return Err(nested_aggregate()),
+        }
+        let list = argument_list(call)?;
+        let mut nulls = call.null_treatment;
+        for clause in &list.clauses {
+            let ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) = clause else {
+                return Err(SqlError::unsupported(
+                    "This clause in an aggregate's arguments",
+                ));
+            };
+            nulls = Some(*treatment);
+        }
+        let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
+        let counts_rows = name == "count"
+            && !distinct
+            && matches!(
+                list.args[..],
+                [ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Wildcard)]
+            );
+        if list.args.is_empty() && name == "count" {
+            return Err(SqlError::new(
+                "WRONG_NUM_ARGS.WITH_SUGGESTION",
+                "count() needs an argument. Write count(*) to count rows.",
+            ));
+        }
+        let args = if counts_rows {
+            Vec::new()
+        } else {
+            self.bind_arguments(call, Clause::AggregateArgument)?
+        };
+        let filter = call
+            .filter
+            .as_ref()
+            .map(|filter| self.bind_condition(filter, Clause::AggregateArgument))
+            .transpose()?;
+
+        let shown: Vec<_> = args
+            .iter()
+            .map(Expr::to_string)
+            .chain(counts_rows.then(|| "1".to_owned()))
+            .collect();
+        let shown_filter = filter
+            .as_ref()
+            .map(|filter| format!(" FILTER (WHERE {filter})"))
+            .unwrap_or_default();
+        let shown = format!(
+            "{name}({}{}){shown_filter}",
+            if distinct { "DISTINCT " } else { "" },
+            shown.join(", ")
+        );
+
+        let ignore_nulls = nulls == Some(ast::NullTreatment::IgnoreNulls);
+        let (function, inputs) = bind_aggregate(name, args, distinct, ignore_nulls, self.session)?;
+        let field = match function.units() {
+            Some(units) => units.field(&shown),
+            None => Field::new(shown, function.data_type().clone(), true),
+        };
+        let aggregation = Aggregation {
+            inputs,
+            filter,
+            function,
+        };
+        let is_same = |extra: &Extra| matches!(&extra.kind, ExtraKind::Aggregation(other) if *other == aggregation);
+        match self.extras.iter().position(is_same) {
+            Some(extra) => Ok(Expr::from_field(self.width + extra, &field)),
+            None => self.add_extra(ExtraKind::Aggregation(aggregation), field, position),
+        }
+    }
+
+    fn time_window(&mut self, call: &ast::Function, position: Option<Position>) -> Result<Expr> {
+        if let Clause::Row(clause) = self.clause {
+            return Err(SqlError::unsupported(format!(
+                "window() in {clause}, rather than in SELECT or GROUP BY,"
+            )));
+        }
+        let args = self.plain_arguments(call, Clause::GroupBy)?;
+        let window = window::bind(args, self.session)?;
+        match self.window() {
+            Some((extra, known)) if *known == window => Ok(self.extra_column(extra)),
+            Some(_) => Err(SqlError::new(
+                "UNSUPPORTED_FEATURE.MULTIPLE_TIME_WINDOWS",
+                "A SELECT can have only one window(). Write it the same way each time, or refer to it as `window`.",
+            )),
+            None => {
+                let field = Field::new("window", window.data_type(), true);
+                self.add_extra(ExtraKind::Window(window), field, position)
+            }
+        }
+    }
+}
+
+pub(super) fn group_by_aggregate() -> SqlError {
+    SqlError::new(
+        "GROUP_BY_AGGREGATE",
+        "GROUP BY can't use an aggregate. Group by the other items of the select list.",
+    )
+}
+
+pub(super) fn nested_aggregate() -> SqlError {
+    SqlError::new(
+        "NESTED_AGGREGATE_FUNCTION",
+        "An aggregate can't take another aggregate as its argument.",
+    )
+}
+
+pub(super) fn function_name(name: &ast::ObjectName) -> String {
+    match &name.0[..] {
+        [ast::ObjectNamePart::Identifier(name)] => name.value.to_lowercase(),
+        _ => name.to_string(),
+    }
+}
+
+fn argument_list(call: &ast::Function) -> Result<&ast::FunctionArgumentList> {
+    match (&call.args, &call.parameters) {
+        _ if !call.within_group.is_empty() => Err(SqlError::unsupported("WITHIN GROUP")),
+        (ast::FunctionArguments::List(list), ast::FunctionArguments::None) => Ok(list),
+        _ => Err(SqlError::unsupported("This form of a call")),
+    }
+}

@@ -1,0 +1,491 @@
+//! Binds a FROM clause: names, subqueries, joins, lateral views and the WATERMARK clause.
+
+use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
+
+use super::calls::function_name;
+use super::clauses::{not_in_real_time, refuse_any, start_of};
+use super::context::{Clause, Context};
+use super::generator::{self, is_generator};
+use super::scope::{Column, Reach, Scope};
+use super::{BROKEN_INPUT, Binder, Join, JoinKind, Operator, RelationId};
+use crate::{
+    Expr, Position, Result, SqlError, WatermarkClause, did_you_mean, position_of, same_name,
+};
+
+/// A relation, and the names of its columns.
+pub(super) type Bound = (RelationId, Scope);
+
+/// A generator in FROM.
+struct Lateral<'a> {
+    call: ast::Function,
+    qualifier: Option<&'a Ident>,
+    aliases: Vec<Ident>,
+    outer: bool,
+}
+
+impl Binder<'_> {
+    pub(super) fn from(&mut self, select: &ast::Select) -> Result<Bound> {
+        let mut bound = None;
+        for table in &select.from {
+            bound = Some(self.joins(bound, table)?);
+        }
+        let mut bound = bound.map_or_else(|| self.one_row(), Ok)?;
+        for view in &select.lateral_views {
+            let ast::Expr::Function(call) = &view.lateral_view else {
+                return Err(not_a_generator(position_of(&view.lateral_view)));
+            };
+            let qualifier = view
+                .lateral_view_name
+                .0
+                .last()
+                .and_then(|part| part.as_ident());
+            let aliases = view.lateral_col_alias.clone();
+            bound = self.lateral(
+                bound,
+                Lateral {
+                    call: call.clone(),
+                    qualifier,
+                    aliases,
+                    outer: view.outer,
+                },
+            )?;
+        }
+        Ok(bound)
+    }
+
+    /// As in Spark, a comma is a join like any other, and all of them associate to the left.
+    fn joins(&mut self, left: Option<Bound>, table: &ast::TableWithJoins) -> Result<Bound> {
+        let mut bound = match left {
+            Some(left) => self.join(
+                left,
+                &table.relation,
+                JoinKind::Inner,
+                &JoinConstraint::None,
+            )?,
+            None => self.factor(&table.relation)?,
+        };
+        for join in &table.joins {
+            let (kind, constraint) = match &join.join_operator {
+                JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => {
+                    (JoinKind::Inner, on)
+                }
+                JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinKind::Left, on),
+                JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinKind::Right, on),
+                JoinOperator::FullOuter(on) => (JoinKind::Full, on),
+                JoinOperator::Semi(on) | JoinOperator::LeftSemi(on) => (JoinKind::Semi, on),
+                JoinOperator::Anti(on) | JoinOperator::LeftAnti(on) => (JoinKind::Anti, on),
+                _ => {
+                    return Err(SqlError::unsupported("This kind of join")
+                        .at(start_of_factor(&join.relation)));
+                }
+            };
+            refuse_any(
+                &[("GLOBAL JOIN", join.global)],
+                start_of_factor(&join.relation),
+            )?;
+            bound = self.join(bound, &join.relation, kind, constraint)?;
+        }
+        Ok(bound)
+    }
+
+    fn join(
+        &mut self,
+        left: Bound,
+        factor: &TableFactor,
+        kind: JoinKind,
+        constraint: &JoinConstraint,
+    ) -> Result<Bound> {
+        let position = start_of_factor(factor);
+        if let TableFactor::Function {
+            lateral: true,
+            name,
+            args,
+            with_ordinality: false,
+            alias,
+        } = factor
+        {
+            let is_outer = kind == JoinKind::Left && is_always_true(constraint);
+            let (relation, scope) =
+                self.lateral(left, Lateral::aliased(name, args, alias.as_ref(), is_outer))?;
+            return match (kind, constraint) {
+                (JoinKind::Inner, JoinConstraint::On(on)) => {
+                    Ok((self.filter(relation, &scope, on)?, scope))
+                }
+                _ if is_outer || (kind == JoinKind::Inner && is_always_true(constraint)) => {
+                    Ok((relation, scope))
+                }
+                _ => Err(
+                    SqlError::unsupported("This kind of join with a LATERAL function").at(position),
+                ),
+            };
+        }
+        let ((left, left_scope), (right, right_scope)) = (left, self.factor(factor)?);
+        let width = self.relations[left].fields.len();
+        let right_scope = right_scope.shifted(width);
+        let both = left_scope.clone().followed_by(right_scope.clone());
+        let (conditions, scope) = match constraint {
+            JoinConstraint::None => (Vec::new(), both),
+            JoinConstraint::On(on) => {
+                let mut context = Context::new(
+                    &both,
+                    width + self.relations[right].fields.len(),
+                    self.session,
+                );
+                (
+                    context.bind_condition(on, Clause::Row("ON"))?.conjuncts(),
+                    both,
+                )
+            }
+            JoinConstraint::Using(names) => {
+                let names: Vec<_> = names
+                    .iter()
+                    .map(|name| single_name(name).cloned())
+                    .collect::<Result<_>>()?;
+                self.using(&left_scope, &right_scope, &names, kind)?
+            }
+            JoinConstraint::Natural => {
+                let in_right = |column: &&Column| {
+                    right_scope
+                        .star(None)
+                        .iter()
+                        .any(|other| same_name(other.field.name(), column.field.name()))
+                };
+                let names: Vec<_> = left_scope
+                    .star(None)
+                    .into_iter()
+                    .filter(in_right)
+                    .map(|column| Ident::new(column.field.name()))
+                    .collect();
+                self.using(&left_scope, &right_scope, &names, kind)
+                    .map_err(|error| error.at(position))?
+            }
+            JoinConstraint::UsingAlias(..) => {
+                return Err(SqlError::unsupported("An alias after USING").at(position));
+            }
+        };
+        let joined = self.add_join(
+            Join {
+                left,
+                right,
+                kind,
+                conditions,
+            },
+            position,
+        )?;
+        Ok((
+            joined,
+            if kind.keeps_right() {
+                scope
+            } else {
+                left_scope
+            },
+        ))
+    }
+
+    pub(super) fn add_join(
+        &mut self,
+        join: Join,
+        position: Option<Position>,
+    ) -> Result<RelationId> {
+        let added = self.relations[join.right]
+            .fields
+            .iter()
+            .filter(|_| join.kind.keeps_right());
+        let added: Vec<_> = added.map(|field| field.as_ref().clone()).collect();
+        self.relations
+            .extend(join.left, Operator::Join(join), added, position)
+    }
+
+    /// The conditions of USING, and its scope: one copy of each named column, and then the others.
+    fn using(
+        &self,
+        left: &Scope,
+        right: &Scope,
+        names: &[Ident],
+        kind: JoinKind,
+    ) -> Result<(Vec<Expr>, Scope)> {
+        let (mut conditions, mut columns) = (Vec::new(), Vec::new());
+        for name in names {
+            let find = |scope: &Scope| {
+                let is_missing = |error: &SqlError| error.code.starts_with("UNRESOLVED");
+                let rename = |error| {
+                    if is_missing(&error) {
+                        SqlError {
+                            code: "UNRESOLVED_USING_COLUMN_FOR_JOIN".into(),
+                            ..error
+                        }
+                    } else {
+                        error
+                    }
+                };
+                scope.require(name).cloned().map_err(rename)
+            };
+            let (mut kept, mut hidden) = (find(left)?, find(right)?);
+            let equal = self.session.call("=", vec![kept.expr(), hidden.expr()]);
+            conditions.push(equal.map_err(|error| error.at(Position::of(name.span)))?);
+            if kind == JoinKind::Right {
+                std::mem::swap(&mut kept, &mut hidden);
+            }
+            columns.extend([
+                kept,
+                Column {
+                    reach: Reach::ByQualifier,
+                    ..hidden
+                },
+            ]);
+        }
+        let used: std::collections::HashSet<_> =
+            columns.iter().map(|column| column.index).collect();
+        let others = left
+            .columns()
+            .iter()
+            .chain(right.columns())
+            .filter(|column| !used.contains(&column.index));
+        Ok((
+            conditions,
+            columns.into_iter().chain(others.cloned()).collect(),
+        ))
+    }
+
+    fn factor(&mut self, factor: &TableFactor) -> Result<Bound> {
+        let position = start_of_factor(factor);
+        let watermark = match factor {
+            TableFactor::Table {
+                sample: Some(sample),
+                ..
+            }
+            | TableFactor::Derived {
+                sample: Some(sample),
+                ..
+            } => {
+                let clause = WatermarkClause::of(sample);
+                Some(clause.ok_or_else(|| {
+                    not_in_real_time("TABLESAMPLE", "Use WHERE rand() < 0.1.", position)
+                })?)
+            }
+            _ => None,
+        };
+        let ((relation, scope), alias) = match factor {
+            TableFactor::Table {
+                name,
+                alias,
+                args,
+                with_hints,
+                version,
+                with_ordinality,
+                partitions,
+                json_path,
+                sample: _,
+                index_directives,
+                inheritance,
+            } => {
+                let has_more = *with_ordinality
+                    || !partitions.is_empty()
+                    || json_path.is_some()
+                    || !index_directives.is_empty()
+                    || inheritance.is_some();
+                refuse_any(
+                    &[(
+                        "This clause after a table's name",
+                        has_more || version.is_some() || !with_hints.is_empty(),
+                    )],
+                    position,
+                )?;
+                if let Some(args) = args {
+                    refuse_any(
+                        &[(
+                            "WATERMARK or SETTINGS with a function",
+                            watermark.is_some() || args.settings.is_some(),
+                        )],
+                        position,
+                    )?;
+                    let input = self.one_row()?;
+                    return self.lateral(
+                        input,
+                        Lateral::aliased(name, &args.args, alias.as_ref(), false),
+                    );
+                }
+                (self.named(name)?, alias)
+            }
+            TableFactor::Derived {
+                lateral: false,
+                subquery,
+                alias,
+                sample: _,
+            } => {
+                let relation = self.query(subquery)?;
+                (
+                    (
+                        relation,
+                        Scope::of(&self.relations[relation].fields, None, false),
+                    ),
+                    alias,
+                )
+            }
+            TableFactor::Derived { .. } => {
+                return Err(not_in_real_time(
+                    "A LATERAL subquery",
+                    "Use LATERAL VIEW, a join, or an alias in the select list.",
+                    position,
+                ));
+            }
+            TableFactor::NestedJoin {
+                table_with_joins,
+                alias,
+            } => (self.joins(None, table_with_joins)?, alias),
+            TableFactor::Pivot { .. } => {
+                return Err(not_in_real_time(
+                    "PIVOT",
+                    "Use aggregates with FILTER (WHERE ...).",
+                    position,
+                ));
+            }
+            TableFactor::Unpivot { .. } => {
+                return Err(not_in_real_time(
+                    "UNPIVOT",
+                    "Use LATERAL VIEW stack(...).",
+                    position,
+                ));
+            }
+            _ => return Err(SqlError::unsupported("This kind of relation in FROM").at(position)),
+        };
+        self.relations
+            .count_columns(self.relations[relation].fields.len(), position)?;
+        let bound = (relation, scope.aliased(alias.as_ref())?);
+        match watermark {
+            Some(clause) => self.watermark(bound, &clause),
+            None => Ok(bound),
+        }
+    }
+
+    fn named(&self, name: &ast::ObjectName) -> Result<Bound> {
+        let written = name
+            .0
+            .iter()
+            .filter_map(|part| part.as_ident())
+            .map(|part| part.value.as_str())
+            .collect::<Vec<_>>()
+            .join(".");
+        let Some(named) = self
+            .names
+            .iter()
+            .rfind(|named| same_name(&named.name, &written))
+        else {
+            let nearest = did_you_mean(&written, self.names.iter().map(|named| &named.name));
+            let message =
+                format!("No source, table, earlier step or CTE is named `{written}`.{nearest}");
+            return Err(SqlError::new("TABLE_OR_VIEW_NOT_FOUND", message).at(start_of_name(name)));
+        };
+        let relation = named
+            .relation
+            .ok_or_else(|| SqlError::new(BROKEN_INPUT, ""))?;
+        Ok((
+            relation,
+            Scope::of(
+                &self.relations[relation].fields,
+                Some(&named.name),
+                named.has_metadata,
+            ),
+        ))
+    }
+
+    fn lateral(&mut self, (input, scope): Bound, lateral: Lateral) -> Result<Bound> {
+        let (name, position) = (
+            function_name(&lateral.call.name),
+            start_of_name(&lateral.call.name),
+        );
+        if !is_generator(&name) {
+            return Err(not_a_generator(position));
+        }
+        let width = self.relations[input].fields.len();
+        let args = Context::new(&scope, width, self.session)
+            .plain_arguments(&lateral.call, Clause::Row("FROM"));
+        let bound =
+            args.and_then(|args| generator::bind(&name, args, &lateral.aliases, self.session));
+        let (mut generator, fields) = bound.map_err(|error| error.at(position))?;
+        generator.outer |= lateral.outer;
+        let relation = self.relations.extend(
+            input,
+            Operator::Generate { input, generator },
+            fields,
+            position,
+        )?;
+        let qualifier = lateral.qualifier.map(|name| name.value.as_str());
+        let added =
+            Scope::of(&self.relations[relation].fields[width..], qualifier, false).shifted(width);
+        Ok((relation, scope.followed_by(added)))
+    }
+}
+
+impl<'a> Lateral<'a> {
+    fn aliased(
+        name: &ast::ObjectName,
+        args: &[ast::FunctionArg],
+        alias: Option<&'a ast::TableAlias>,
+        outer: bool,
+    ) -> Self {
+        let aliases = alias
+            .iter()
+            .flat_map(|alias| &alias.columns)
+            .map(|column| column.name.clone())
+            .collect();
+        let list = ast::FunctionArgumentList {
+            duplicate_treatment: None,
+            args: args.to_vec(),
+            clauses: Vec::new(),
+        };
+        let call = ast::Function {
+            name: name.clone(),
+            uses_odbc_syntax: false,
+            parameters: ast::FunctionArguments::None,
+            args: ast::FunctionArguments::List(list),
+            within_group: Vec::new(),
+            filter: None,
+            null_treatment: None,
+            over: None,
+        };
+        Self {
+            call,
+            qualifier: alias.map(|alias| &alias.name),
+            aliases,
+            outer,
+        }
+    }
+}
+
+fn is_always_true(constraint: &JoinConstraint) -> bool {
+    match constraint {
+        JoinConstraint::On(ast::Expr::Value(value)) => value.value == ast::Value::Boolean(true),
+        other => *other == JoinConstraint::None,
+    }
+}
+
+fn not_a_generator(position: Option<Position>) -> SqlError {
+    let message = "Only explode, posexplode, inline, their _outer forms, stack and json_tuple can make rows. Read Kafka through `spec.sources`.";
+    SqlError::new("UNSUPPORTED_GENERATOR.NOT_GENERATOR", message).at(position)
+}
+
+fn single_name(name: &ast::ObjectName) -> Result<&Ident> {
+    match &name.0[..] {
+        [ast::ObjectNamePart::Identifier(name)] => Ok(name),
+        _ => Err(SqlError::unsupported("A qualified name in USING").at(start_of_name(name))),
+    }
+}
+
+fn start_of_name(name: &ast::ObjectName) -> Option<Position> {
+    Position::of(name.0.first()?.as_ident()?.span)
+}
+
+fn start_of_factor(factor: &TableFactor) -> Option<Position> {
+    match factor {
+        TableFactor::Table { name, .. } | TableFactor::Function { name, .. } => start_of_name(name),
+        TableFactor::Derived { subquery, .. } => start_of(&subquery.body),
+        TableFactor::NestedJoin {
+            table_with_joins, ..
+        } => start_of_factor(&table_with_joins.relation),
+        TableFactor::Pivot { table, .. } | TableFactor::Unpivot { table, .. } => {
+            start_of_factor(table)
+        }
+        _ => None,
+    }
+}

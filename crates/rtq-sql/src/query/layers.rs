@@ -1,0 +1,264 @@
+//! Stacks up the operators of one SELECT, making each extra column real before its first use.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use arrow::datatypes::Field;
+
+use super::calls::nested_aggregate;
+use super::context::{Context, Extra, ExtraKind};
+use super::{
+    Aggregation, Generator, GroupKey, Operator, RelationId, Relations, TimeWindow, window,
+};
+use crate::{Expr, Position, Result, SqlError};
+
+pub(super) struct Layers<'a> {
+    relations: &'a mut Relations,
+    context: &'a Context<'a>,
+    pub top: RelationId,
+    /// For the context's column numbers, the columns of `top`.
+    places: BTreeMap<usize, usize>,
+    /// After an aggregate, what it groups by. These are the first columns of `top`.
+    keys: Vec<Expr>,
+}
+
+impl<'a> Layers<'a> {
+    pub fn new(relations: &'a mut Relations, context: &'a Context<'a>, input: RelationId) -> Self {
+        let places = (0..context.width).map(|column| (column, column)).collect();
+        Self {
+            relations,
+            context,
+            top: input,
+            places,
+            keys: Vec::new(),
+        }
+    }
+
+    /// An expression of the context, as one over `top`. Layers only add columns, so it stays valid.
+    pub fn place(&mut self, expr: &Expr) -> Result<Expr> {
+        for extra in self.missing_extras(expr) {
+            self.add_layer(extra)?;
+        }
+        self.translate(expr)
+    }
+
+    pub fn filter(&mut self, predicate: &Expr, position: Option<Position>) -> Result<()> {
+        let predicate = self.place(predicate).map_err(|error| error.at(position))?;
+        self.top = self.relations.add_over(
+            self.top,
+            Operator::Filter {
+                input: self.top,
+                predicate,
+            },
+            position,
+        )?;
+        Ok(())
+    }
+
+    /// Groups by `keys`, with the names of their columns, and computes all the context's aggregates.
+    pub fn aggregate(
+        &mut self,
+        keys: Vec<(String, Expr)>,
+        position: Option<Position>,
+    ) -> Result<()> {
+        let context = self.context;
+        let (mut aggregations, mut results) = (Vec::new(), Vec::new());
+        for (
+            number,
+            Extra {
+                kind,
+                field,
+                position,
+            },
+        ) in context.extras.iter().enumerate()
+        {
+            if let ExtraKind::Aggregation(Aggregation {
+                inputs,
+                filter,
+                function,
+            }) = kind
+            {
+                let mut place = |expr| self.place(expr).map_err(|error| error.at(*position));
+                let inputs = inputs.iter().map(&mut place).collect::<Result<_>>()?;
+                aggregations.push(Aggregation {
+                    inputs,
+                    filter: filter.as_ref().map(place).transpose()?,
+                    function: function.clone(),
+                });
+                results.push((context.width + number, field.clone()));
+            }
+        }
+
+        let window = context
+            .window()
+            .map(|(extra, window)| (context.width + extra, window));
+        let is_window =
+            |key: &Expr| window.is_some_and(|(column, _)| key.as_column() == Some(column));
+        for (_, key) in keys.iter().filter(|(_, key)| !is_window(key)) {
+            self.place(key)?;
+        }
+        let mut group_keys = Vec::new();
+        for (_, key) in &keys {
+            group_keys.push(match window {
+                // Unless another key or an argument needed each row's windows already.
+                Some((column, window)) if is_window(key) && !self.places.contains_key(&column) => {
+                    GroupKey::Window(TimeWindow {
+                        time: self.place(&window.time)?,
+                        ..window.clone()
+                    })
+                }
+                _ => GroupKey::Value(self.translate(key)?),
+            });
+        }
+
+        self.places = results
+            .iter()
+            .map(|(column, _)| *column)
+            .zip(keys.len()..)
+            .collect();
+        let key_fields = keys.iter().map(|(name, key)| key.to_field(name));
+        let fields = key_fields
+            .chain(results.into_iter().map(|(_, field)| field))
+            .collect();
+        self.top = self.relations.add(
+            Operator::Aggregate {
+                input: self.top,
+                keys: group_keys,
+                aggregations,
+            },
+            fields,
+            position,
+        )?;
+        self.keys = keys.into_iter().map(|(_, key)| key).collect();
+        Ok(())
+    }
+
+    /// The extras that `expr` needs and `top` lacks. Each needs only earlier ones.
+    fn missing_extras(&self, expr: &Expr) -> BTreeSet<usize> {
+        let (mut missing, mut open) = (BTreeSet::new(), self.open_columns(expr));
+        while let Some(column) = open.pop() {
+            let Some(extra) = column
+                .checked_sub(self.context.width)
+                .filter(|_| !self.places.contains_key(&column))
+            else {
+                continue;
+            };
+            if !missing.insert(extra) {
+                continue;
+            }
+            open.extend(match &self.context.extras[extra].kind {
+                ExtraKind::Aggregation(_) => Vec::new(),
+                ExtraKind::Window(window) => self.open_columns(&window.time),
+                ExtraKind::Alias(expr) => self.open_columns(expr),
+                ExtraKind::Generator { generator, .. } => self.open_columns(&generator.input),
+                ExtraKind::Generated { first } => vec![self.context.width + first],
+            });
+        }
+        missing
+    }
+
+    /// The columns that `expr` reads other than within a grouping key.
+    fn open_columns(&self, expr: &Expr) -> Vec<usize> {
+        let (mut columns, mut open) = (Vec::new(), vec![expr]);
+        while let Some(part) = open.pop() {
+            if self.key_of(part).is_none() {
+                columns.extend(part.as_column());
+                open.extend(part.args());
+            }
+        }
+        columns
+    }
+
+    fn key_of(&self, expr: &Expr) -> Option<usize> {
+        // A constant stays one, as some functions take no other argument.
+        self.keys
+            .iter()
+            .position(|key| key == expr)
+            .filter(|_| expr.as_literal().is_none())
+    }
+
+    fn add_layer(&mut self, extra: usize) -> Result<()> {
+        let Extra {
+            kind,
+            field,
+            position,
+        } = &self.context.extras[extra];
+        let (column, place) = (
+            self.context.width + extra,
+            self.relations[self.top].fields.len(),
+        );
+        let mut count = 1;
+        let operator = match kind {
+            ExtraKind::Aggregation(_) => return Err(nested_aggregate()),
+            ExtraKind::Generated { .. } => return Ok(()),
+            ExtraKind::Alias(expr) => {
+                let mut exprs = self.relations.columns(self.top);
+                exprs.push(self.translate(expr).map_err(|error| error.at(*position))?);
+                Operator::Project {
+                    input: self.top,
+                    exprs,
+                }
+            }
+            ExtraKind::Window(window) => {
+                let window = TimeWindow {
+                    time: self.translate(&window.time)?,
+                    ..window.clone()
+                };
+                Operator::Generate {
+                    input: self.top,
+                    generator: window::generator(&window, self.context.session)?,
+                }
+            }
+            ExtraKind::Generator { generator, others } => {
+                count += others;
+                Operator::Generate {
+                    input: self.top,
+                    generator: Generator {
+                        input: self.translate(&generator.input)?,
+                        ..*generator
+                    },
+                }
+            }
+        };
+        let fields: Vec<Field> = [field]
+            .into_iter()
+            .chain(
+                self.context.extras[extra + 1..][..count - 1]
+                    .iter()
+                    .map(|extra| &extra.field),
+            )
+            .cloned()
+            .collect();
+        self.top = self
+            .relations
+            .extend(self.top, operator, fields, *position)?;
+        self.places.extend((column..column + count).zip(place..));
+        Ok(())
+    }
+
+    /// As `place`, where no extra is missing.
+    fn translate(&self, expr: &Expr) -> Result<Expr> {
+        let fields = &self.relations[self.top].fields;
+        let mut ungrouped = None;
+        let translated = expr.rewrite(&mut |part| {
+            let place = self
+                .key_of(part)
+                .or_else(|| self.places.get(&part.as_column()?).copied());
+            if place.is_none() && part.as_column().is_some() {
+                ungrouped.get_or_insert_with(|| part.clone());
+            }
+            place.map(|place| Expr::from_field(place, &fields[place]))
+        })?;
+        let Some(column) = ungrouped else {
+            return Ok(translated);
+        };
+        let code = if self.keys.is_empty() {
+            "MISSING_GROUP_BY"
+        } else {
+            "MISSING_AGGREGATION"
+        };
+        let message = format!(
+            "`{column}` is neither grouped by nor aggregated. Add it to GROUP BY, or wrap it in an aggregate such as any_value()."
+        );
+        Err(SqlError::new(code, message).at(column.position()))
+    }
+}

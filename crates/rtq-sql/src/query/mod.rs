@@ -1,0 +1,134 @@
+//! Binds a SELECT to relational operators, resolving names as Spark does. It knows nothing of
+//! streams, but refuses the clauses that no operator here stands for.
+
+mod calls;
+mod clauses;
+mod context;
+mod formula;
+mod from;
+mod generator;
+mod items;
+mod layers;
+mod relation;
+mod scope;
+mod select;
+mod subquery;
+mod union;
+mod watermark;
+mod window;
+
+use sqlparser::ast;
+
+pub use formula::{all_of, formula};
+pub use relation::{
+    Aggregation, Generator, GroupKey, Join, JoinKind, Operator, Relation, RelationId, Relations,
+    TimeWindow,
+};
+pub use scope::find_column;
+pub use select::check_comparable;
+pub use watermark::check_event_time;
+
+use crate::{Position, Result, Session, SqlError, parse_query, same_name};
+
+/// The code for what Spark can run, but not in real-time mode.
+pub const NOT_IN_ALLOWLIST: &str = "STREAMING_REAL_TIME_MODE.OPERATOR_OR_SINK_NOT_IN_ALLOWLIST";
+/// Never leaves this module: see [`bind_query`].
+const BROKEN_INPUT: &str = "BROKEN_INPUT";
+
+/// A relation that FROM can name.
+#[derive(Clone)]
+pub struct Named {
+    pub name: String,
+    /// `None` if its own definition has an error.
+    pub relation: Option<RelationId>,
+    /// Whether its last column is one that `*` leaves out.
+    pub has_metadata: bool,
+}
+
+/// Adds a query's operators to `relations`, and gives its result. That is `None` if the query reads
+/// a name that has no relation, whose own error is then the one to show.
+pub fn bind_query(
+    sql: &str,
+    names: &[Named],
+    relations: &mut Relations,
+    session: &Session,
+) -> Result<Option<RelationId>> {
+    let query = parse_query(sql)?;
+    match (Binder {
+        relations,
+        session,
+        names: names.to_vec(),
+    })
+    .query(&query)
+    {
+        Err(error) if error.code == BROKEN_INPUT => Ok(None),
+        bound => bound.map(Some),
+    }
+}
+
+struct Binder<'a> {
+    relations: &'a mut Relations,
+    session: &'a Session,
+    /// A later one hides an earlier one of its name.
+    names: Vec<Named>,
+}
+
+impl Binder<'_> {
+    fn query(&mut self, query: &ast::Query) -> Result<RelationId> {
+        clauses::check_query(query)?;
+        let outer_names = self.names.len();
+        let bound = self
+            .define_ctes(query)
+            .and_then(|()| self.body(&query.body));
+        self.names.truncate(outer_names);
+        bound
+    }
+
+    fn define_ctes(&mut self, query: &ast::Query) -> Result<()> {
+        let first = self.names.len();
+        for cte in query.with.iter().flat_map(|with| &with.cte_tables) {
+            let name = &cte.alias.name;
+            if self.names[first..]
+                .iter()
+                .any(|named| same_name(&named.name, &name.value))
+            {
+                let message = format!("This WITH defines `{}` twice. Rename one.", name.value);
+                return Err(
+                    SqlError::new("DUPLICATED_CTE_NAMES", message).at(Position::of(name.span))
+                );
+            }
+            let mut relation = self.query(&cte.query)?;
+            if let Some(names) =
+                scope::column_aliases(&cte.alias, self.relations[relation].fields.len())?
+            {
+                let columns = names
+                    .into_iter()
+                    .zip(self.relations.columns(relation))
+                    .collect();
+                relation = self
+                    .relations
+                    .project(relation, columns, Position::of(name.span))?;
+            }
+            self.names.push(Named {
+                name: name.value.clone(),
+                relation: Some(relation),
+                has_metadata: false,
+            });
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, body: &ast::SetExpr) -> Result<RelationId> {
+        match body {
+            ast::SetExpr::Select(select) => self.select(select),
+            ast::SetExpr::Query(query) => self.query(query),
+            ast::SetExpr::SetOperation { .. } => self.set_operation(body),
+            ast::SetExpr::Values(values) => self.values(values),
+            _ => Err(SqlError::new(
+                "UNSUPPORTED_FEATURE",
+                "Write one SELECT. Its result goes to the sink.",
+            )
+            .at(Position { line: 1, column: 1 })),
+        }
+    }
+}

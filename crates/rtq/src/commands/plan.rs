@@ -1,0 +1,103 @@
+//! `rtq plan`: a query's stages, slots and pods.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use rtq_api::Facts;
+use rtq_plan::{Plan, Sizing};
+
+use super::output::Output;
+use crate::manifest;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A manifest in YAML or JSON, or `-` for standard input.
+    file: PathBuf,
+    /// How many partitions a source has. Default: its maxPartitions, or else one.
+    #[arg(long, value_name = "SOURCE=N", value_parser = parse_partitions)]
+    partitions: Vec<(String, u32)>,
+    #[arg(short, long, default_value = "text")]
+    output: Output,
+}
+
+fn parse_partitions(text: &str) -> Result<(String, u32), &'static str> {
+    let parsed = text
+        .split_once('=')
+        .and_then(|(source, count)| Some((source.to_owned(), count.parse().ok()?)));
+    parsed
+        .filter(|(_, count)| *count > 0)
+        .ok_or("write a source's name and its number of partitions, such as payments=8")
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let query = manifest::load_one(&args.file)?;
+    let facts = Facts {
+        partitions: args.partitions.into_iter().collect(),
+    };
+    let sources = || query.spec.sources.iter().map(|source| &source.name);
+    if let Some(name) = facts
+        .partitions
+        .keys()
+        .find(|name| !sources().any(|source| source == *name))
+    {
+        let message = format!(
+            "--partitions: the query has no source `{name}`.{}\n",
+            rtq_sql::did_you_mean(name, sources())
+        );
+        clap::Error::raw(ErrorKind::InvalidValue, message).exit();
+    }
+    let plan = query.plan(&facts)?;
+    for source in plan
+        .sources
+        .iter()
+        .filter(|source| source.tasks(&facts).is_none())
+    {
+        let name = &source.name;
+        eprintln!(
+            "note: `{name}` has no maxPartitions, so it is drawn with one partition. Give their number with --partitions {name}=N."
+        );
+    }
+    let mut out = std::io::stdout();
+    match args.output {
+        Output::Json => writeln!(out, "{}", serde_json::to_string_pretty(&plan.status())?)?,
+        Output::Text => draw(&plan, &mut out)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn draw(plan: &Plan, out: &mut impl Write) -> std::io::Result<()> {
+    let stages = plan.status().stages;
+    writeln!(out, "STAGE  TASKS  OPERATORS")?;
+    for stage in &stages {
+        writeln!(
+            out,
+            "{:<5}  {:<5}  {}",
+            stage.id,
+            stage.tasks,
+            stage.operators.join(" -> ")
+        )?;
+    }
+    let tasks: Vec<_> = stages.iter().map(|stage| stage.tasks.to_string()).collect();
+    let sum = if tasks.len() > 1 {
+        format!(" ({})", tasks.join(" + "))
+    } else {
+        String::new()
+    };
+    let Sizing {
+        required_slots,
+        workers,
+        slots_per_worker,
+        threads_per_worker,
+        cpu_millis_per_worker,
+        memory_bytes_per_worker,
+    } = plan.sizing;
+    writeln!(out, "\nRequired slots: {required_slots}{sum}")?;
+    writeln!(out, "Worker pods:    {workers}")?;
+    writeln!(
+        out,
+        "Each worker:    slots {slots_per_worker}, threads {threads_per_worker}, cpu {cpu_millis_per_worker}m, memory {}Mi",
+        memory_bytes_per_worker.div_ceil(1 << 20)
+    )
+}

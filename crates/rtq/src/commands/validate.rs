@@ -1,0 +1,161 @@
+//! `rtq validate`: every check that needs no connection.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use rtq_api::ValidationError;
+use rtq_plan::{MISSING_CHECKPOINT_LOCATION, Mode, Validation};
+use serde::Serialize;
+
+use super::output::Output;
+use crate::manifest::{self, Problem, Problems, Query};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Manifests in YAML or JSON, or `-` for standard input.
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Also check that each query can go on from the state of its earlier version in OLD.
+    #[arg(long, value_name = "OLD")]
+    against: Option<PathBuf>,
+    #[arg(short, long, default_value = "text")]
+    output: Output,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Verdict {
+    valid: bool,
+    validation_errors: Vec<Problem>,
+    warnings: Vec<Problem>,
+    queries: Vec<Checked>,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    name: String,
+    valid: bool,
+    deferred: Vec<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut verdict = Verdict::default();
+    let queries = verdict.load(&args.files);
+    let old = args.against.map(|path| verdict.load(&[path]));
+    for query in &queries {
+        let mut validation = validate(query);
+        if let Some(old) = old
+            .as_ref()
+            .filter(|old| !old.is_empty() && validation.errors.is_empty())
+        {
+            let is_only_pair = queries.len() == 1 && old.len() == 1;
+            let is_same = |old: &&Query| {
+                is_only_pair || (&old.name, &old.namespace) == (&query.name, &query.namespace)
+            };
+            compare(old.iter().find(is_same), query, &mut validation);
+        }
+        let Validation {
+            errors,
+            warnings,
+            deferred,
+            ..
+        } = validation;
+        verdict.queries.push(Checked {
+            name: query.name.clone(),
+            valid: errors.is_empty(),
+            deferred,
+        });
+        verdict.validation_errors.extend(query.problems(errors).0);
+        verdict.warnings.extend(query.problems(warnings).0);
+    }
+    verdict.valid = verdict.validation_errors.is_empty();
+    match args.output {
+        Output::Json => writeln!(
+            std::io::stdout(),
+            "{}",
+            serde_json::to_string_pretty(&verdict)?
+        )?,
+        Output::Text => verdict.print()?,
+    }
+    Ok(if verdict.valid {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn validate(query: &Query) -> Validation {
+    let validation = rtq_plan::validate(&query.spec, Mode::Cluster);
+    if !validation
+        .errors
+        .iter()
+        .any(|error| error.code == MISSING_CHECKPOINT_LOCATION)
+    {
+        return validation;
+    }
+    // Only the operator knows whether its chart sets a default root.
+    let mut spec = query.spec.clone();
+    spec.checkpoint_location = Some("s3://default-root".to_owned());
+    let mut validation = rtq_plan::validate(&spec, Mode::Cluster);
+    validation
+        .deferred
+        .push("that the chart sets a default root, as there is no checkpointLocation".to_owned());
+    validation
+}
+
+fn compare(old: Option<&Query>, new: &Query, validation: &mut Validation) {
+    let Some(old) = old else {
+        let message = "The file given to --against has no query of this name, so this one is taken to be new.";
+        return validation.warnings.push(ValidationError::new(
+            "NO_EARLIER_VERSION",
+            "metadata.name",
+            message,
+        ));
+    };
+    validation
+        .errors
+        .extend(rtq_plan::check_edit(&old.spec, &new.spec));
+}
+
+impl Verdict {
+    fn load(&mut self, paths: &[PathBuf]) -> Vec<Query> {
+        let (mut queries, mut problems) = (Vec::new(), Vec::new());
+        for path in paths {
+            match manifest::load(path) {
+                Ok(found) => queries.extend(found),
+                Err(Problems(found)) => problems.extend(found),
+            }
+        }
+        if queries.is_empty() && problems.is_empty() {
+            problems.extend(paths.iter().flat_map(|path| manifest::no_query(path).0));
+        }
+        self.validation_errors.extend(problems);
+        queries
+    }
+
+    fn print(&self) -> std::io::Result<()> {
+        self.validation_errors
+            .iter()
+            .for_each(|error| eprintln!("error: {error}"));
+        self.warnings
+            .iter()
+            .for_each(|warning| eprintln!("warning: {warning}"));
+        let mut out = std::io::stdout();
+        for Checked {
+            name,
+            valid,
+            deferred,
+        } in &self.queries
+        {
+            writeln!(out, "{name}: {}", if *valid { "valid" } else { "invalid" })?;
+            if *valid {
+                writeln!(out, "  Deferred until it starts:")?;
+                deferred
+                    .iter()
+                    .try_for_each(|check| writeln!(out, "  - {check}"))?;
+            }
+        }
+        Ok(())
+    }
+}

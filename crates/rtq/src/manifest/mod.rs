@@ -1,0 +1,301 @@
+//! Loads the queries in a manifest, with its ConfigMaps, and points their errors at its lines.
+
+mod problem;
+mod schema;
+mod yaml;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rtq_api::{ConfigMapKeyRef, Facts, RealTimeQuerySpec, ValidationError};
+use rtq_plan::Plan;
+use serde_json::Value;
+
+pub use problem::{Problem, Problems};
+
+use problem::File;
+use yaml::{Document, Place};
+
+const MAX_BYTES: u64 = 8 << 20;
+const API_VERSION: &str = "rtq.dev/v1alpha1";
+const KIND: &str = "RealTimeQuery";
+const INVALID_MANIFEST: &str = "INVALID_MANIFEST";
+
+pub struct Query {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub spec: RealTimeQuerySpec,
+    source: Resource,
+    config_maps: Arc<Vec<Value>>,
+}
+
+/// A document of a file, or an item of a document of the kind `List`.
+struct Resource {
+    file: Arc<File>,
+    value: Value,
+    places: Arc<std::collections::HashMap<String, Place>>,
+    /// Its path in the document.
+    path: String,
+}
+
+/// The one query in `path`, which may be `-` for standard input.
+pub fn load_one(path: &Path) -> Result<Query, Problems> {
+    let mut queries = load(path)?;
+    if let [_, second, ..] = &queries[..] {
+        let message = "This is the file's second query, and this command takes one. Put each in a file of its own.";
+        return Err(second.problems(vec![ValidationError::new(
+            INVALID_MANIFEST,
+            "kind",
+            message,
+        )]));
+    }
+    queries.pop().ok_or_else(|| no_query(path))
+}
+
+pub fn no_query(path: &Path) -> Problems {
+    whole_file(
+        path,
+        format!("There is no document with `apiVersion: {API_VERSION}` and `kind: {KIND}`."),
+    )
+}
+
+/// All the queries in `path`. Documents of other kinds are passed over.
+pub fn load(path: &Path) -> Result<Vec<Query>, Problems> {
+    let file = Arc::new(File {
+        name: display_name(path),
+        text: read(path)?,
+    });
+    let documents = yaml::parse(&file.text).map_err(|error| {
+        let message = format!("This is not valid YAML or JSON: {}", error.message);
+        Problems(vec![file.problem(
+            ValidationError::new(INVALID_MANIFEST, "", message),
+            error.offset,
+        )])
+    })?;
+    let resources = documents
+        .into_iter()
+        .flat_map(|document| Resource::all_of(document, &file));
+    let (config_maps, others): (Vec<_>, Vec<_>) =
+        resources.partition(|resource| resource.value["kind"] == "ConfigMap");
+    let config_maps = Arc::new(
+        config_maps
+            .into_iter()
+            .map(|resource| resource.value)
+            .collect(),
+    );
+
+    let (mut queries, mut problems) = (Vec::new(), Vec::new());
+    for resource in others.into_iter().filter(Resource::is_meant_as_query) {
+        match resource.into_query(&config_maps) {
+            Ok(query) => queries.push(query),
+            Err(more) => problems.extend(more),
+        }
+    }
+    if problems.is_empty() {
+        Ok(queries)
+    } else {
+        Err(Problems(problems))
+    }
+}
+
+fn read(path: &Path) -> Result<String, Problems> {
+    let unreadable =
+        |error: std::io::Error| whole_file(path, format!("The file can't be read: {error}."));
+    let bytes: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(std::io::stdin()),
+        _ => Box::new(std::fs::File::open(path).map_err(unreadable)?),
+    };
+    let mut text = String::new();
+    let decoder = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    decoder
+        .take(MAX_BYTES + 1)
+        .read_to_string(&mut text)
+        .map_err(unreadable)?;
+    if text.len() as u64 > MAX_BYTES {
+        return Err(whole_file(
+            path,
+            format!("The file is past the limit of {} MiB.", MAX_BYTES >> 20),
+        ));
+    }
+    Ok(text)
+}
+
+fn display_name(path: &Path) -> String {
+    if path == "-" {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    }
+}
+
+fn whole_file(path: &Path, message: String) -> Problems {
+    Problems(vec![Problem {
+        error: ValidationError::new(INVALID_MANIFEST, "", message),
+        file: display_name(path),
+    }])
+}
+
+impl Resource {
+    fn all_of(Document { mut value, places }: Document, file: &Arc<File>) -> Vec<Self> {
+        let places = Arc::new(places);
+        let resource = |path, value| Self {
+            file: file.clone(),
+            value,
+            places: places.clone(),
+            path,
+        };
+        let is_list = value["kind"]
+            .as_str()
+            .is_some_and(|kind| kind.ends_with("List"));
+        match value.get_mut("items") {
+            Some(Value::Array(items)) if is_list => items
+                .drain(..)
+                .enumerate()
+                .map(|(index, item)| resource(format!("items[{index}]"), item))
+                .collect(),
+            _ => vec![resource(String::new(), value)],
+        }
+    }
+
+    /// Half right is enough, so that a misspelt kind or version is refused and not passed over.
+    fn is_meant_as_query(&self) -> bool {
+        self.value["kind"]
+            .as_str()
+            .is_some_and(|kind| kind.eq_ignore_ascii_case(KIND))
+            || self.value["apiVersion"]
+                .as_str()
+                .is_some_and(|version| version.starts_with("rtq.dev/"))
+    }
+
+    fn into_query(mut self, config_maps: &Arc<Vec<Value>>) -> Result<Query, Vec<Problem>> {
+        let mut errors = schema::check(&mut self.value);
+        for (field, expected) in [("apiVersion", API_VERSION), ("kind", KIND)] {
+            if self.value[field] != expected {
+                errors.push(ValidationError::new(
+                    INVALID_MANIFEST,
+                    field,
+                    format!("Write `{field}: {expected}`."),
+                ));
+            }
+        }
+        if errors.is_empty() {
+            let metadata = |name: &str| self.value["metadata"][name].as_str().map(String::from);
+            match serde_path_to_error::deserialize(&self.value["spec"]) {
+                Ok(spec) => {
+                    let (name, namespace) =
+                        (metadata("name").unwrap_or_default(), metadata("namespace"));
+                    return Ok(Query {
+                        name,
+                        namespace,
+                        spec,
+                        source: self,
+                        config_maps: config_maps.clone(),
+                    });
+                }
+                Err(error) => {
+                    let message = format!("This can't be read: {}.", error.inner());
+                    errors.push(ValidationError::new(
+                        "INVALID_FIELD_VALUE",
+                        format!("spec.{}", error.path()),
+                        message,
+                    ));
+                }
+            }
+        }
+        Err(self.locate(errors))
+    }
+
+    /// In the order of the file.
+    fn locate(&self, errors: Vec<ValidationError>) -> Vec<Problem> {
+        let mut located: Vec<_> = errors
+            .into_iter()
+            .map(|error| (self.offset_of(&error), error))
+            .collect();
+        located.sort_by_key(|(offset, _)| *offset);
+        located
+            .into_iter()
+            .map(|(offset, error)| self.file.problem(error, offset))
+            .collect()
+    }
+
+    /// Where the error's field is written, or else the nearest field around it.
+    fn offset_of(&self, error: &ValidationError) -> usize {
+        // A map's entry is `options[name]` in an error, and like any field in the document.
+        let field = match error
+            .field
+            .strip_suffix(']')
+            .and_then(|field| field.rsplit_once('['))
+        {
+            Some((map, name)) if name.parse::<usize>().is_err() => yaml::child_path(map, name),
+            _ => error.field.clone(),
+        };
+        let path = yaml::child_path(&self.path, &field);
+        let pointer = format!("/{}", field.replace(']', "").replace(['.', '['], "/"));
+        if let (Some(line), Some(column), Some(place)) =
+            (error.line, error.column, self.places.get(&path))
+            && let Some(Value::String(text)) = self.value.pointer(&pointer)
+        {
+            return self.file.offset_within(place.value, text, line, column);
+        }
+        let ends = path.rmatch_indices(['.', '[']).map(|(end, _)| end);
+        let mut ancestors = [path.len()].into_iter().chain(ends).chain([0]);
+        ancestors
+            .find_map(|end| self.places.get(&path[..end]))
+            .map_or(0, |place| place.key)
+    }
+}
+
+impl Query {
+    /// Plans the query, and prints its warnings to standard error.
+    pub fn plan(&self, facts: &Facts) -> Result<Plan, Problems> {
+        let plan = rtq_plan::plan(&self.spec, facts).map_err(|errors| self.problems(errors))?;
+        for warning in self.problems(plan.warnings.clone()).0 {
+            eprintln!("warning: {warning}");
+        }
+        Ok(plan)
+    }
+
+    /// Errors about this query, at the manifest's lines.
+    pub fn problems(&self, errors: Vec<ValidationError>) -> Problems {
+        Problems(self.source.locate(errors))
+    }
+
+    /// The contents of each table whose ConfigMap is in the same file, by the table's name.
+    pub fn table_contents(&self) -> BTreeMap<String, Vec<u8>> {
+        let contents = |table: &rtq_api::Table| {
+            Some((
+                table.name.clone(),
+                self.config_map_value(table.config_map_key_ref.as_ref()?)?,
+            ))
+        };
+        self.spec.tables.iter().filter_map(contents).collect()
+    }
+
+    fn config_map_value(&self, reference: &ConfigMapKeyRef) -> Option<Vec<u8>> {
+        let config_map = self.config_maps.iter().rfind(|config_map| {
+            let metadata = &config_map["metadata"];
+            let namespaces = metadata["namespace"]
+                .as_str()
+                .zip(self.namespace.as_deref());
+            metadata["name"] == reference.name
+                && namespaces.is_none_or(|(theirs, ours)| theirs == ours)
+        })?;
+        match config_map["data"][&reference.key].as_str() {
+            Some(text) => Some(text.into()),
+            None => BASE64_STANDARD
+                .decode(
+                    config_map["binaryData"][&reference.key]
+                        .as_str()?
+                        .replace('\n', ""),
+                )
+                .ok(),
+        }
+    }
+}
