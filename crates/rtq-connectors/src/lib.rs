@@ -1,1 +1,46 @@
+//! Sources and sinks, behind the traits [`Source`] and [`Sink`].
+//!
+//! ```text
+//! kafka::open_source ─┐                                          ┌─▶ open_sink (Kafka, console)
+//!                     ├─ Records ─▶ Decoder ─▶ the engine ─ rows ┼─▶ json_lines_sink
+//! file::open_source  ─┘                                          └─▶ open_dead_letters
+//! ```
+//!
+//! Opening a connector may wait for the network. No method of an open one does: it calls a
+//! [`Waker`] when there is something to do.
 
+mod dead_letter;
+mod decoder;
+pub mod file;
+mod headers;
+mod json_lines;
+pub mod kafka;
+mod ledger;
+mod records;
+mod sink;
+mod source;
+mod threads;
+mod waker;
+
+use std::sync::Arc;
+
+use rtq_api::Fault;
+use rtq_formats::Zone;
+use rtq_plan::SinkPlan;
+
+pub use dead_letter::{DeadLetter, dead_letter_batch};
+pub use decoder::Decoder;
+pub use json_lines::json_lines_sink;
+pub use kafka::sink::open_dead_letters;
+pub use records::{Header, Headers, Record, Records};
+pub use sink::{Sink, SinkEvent};
+pub use source::{Partition, Position, Share, Source};
+pub use waker::Waker;
+
+/// Opens the plan's sink, which is full once `memory_bytes` of its output are unacknowledged.
+pub fn open_sink(plan: &SinkPlan, zone: &Zone, memory_bytes: u64) -> Result<Arc<dyn Sink>, Fault> {
+    match &plan.spec.kafka {
+        Some(target) => kafka::sink::open(plan, target.topic.as_deref(), zone, memory_bytes),
+        None => Ok(json_lines_sink(plan, zone, Box::new(std::io::stdout()))),
+    }
+}

@@ -1,0 +1,173 @@
+//! The reading of one partition: what has been fetched, what is held back, and what was lost.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use rtq_api::Fault;
+
+use super::native::{Queue, Topic};
+use super::watcher::Extent;
+use crate::records::Backlog;
+use crate::{Partition, Position};
+
+pub(super) struct Cursor {
+    topic: Arc<Topic>,
+    number: i32,
+    state: State,
+    /// After the last offset that came off the queue. It is ahead of the position by what is held.
+    pub fetched: i64,
+    pub skip: BTreeSet<i64>,
+    pub paused: bool,
+    /// What came while the partition was paused. Stopping the fetch instead would throw away what is
+    /// queued, and make every short pause cost a round trip.
+    pub held: Backlog,
+    pub sighting: Sighting,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Stopped,
+    Fetching,
+    /// The broker did not have the next offset at this time. A later survey says why.
+    OutOfRange(Instant),
+}
+
+/// What the last survey said of the partition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sighting {
+    /// There was no survey, it failed, or the partition has no leader.
+    Unknown,
+    EndsAt(i64),
+    Missing,
+}
+
+impl Cursor {
+    pub fn new(topic: Arc<Topic>, position: &Position, skip: BTreeSet<i64>) -> Self {
+        Self {
+            topic,
+            number: position.partition,
+            state: State::Stopped,
+            fetched: position.next_offset,
+            skip,
+            paused: false,
+            held: Backlog::default(),
+            sighting: Sighting::Unknown,
+        }
+    }
+
+    /// Starts fetching, unless it is under way or the partition is waiting for something.
+    pub fn resume(&mut self, queue: &Queue) -> Result<(), Fault> {
+        if self.state == State::Stopped && self.held.is_empty() {
+            self.topic
+                .start(self.number, self.fetched, queue)
+                .map_err(|code| {
+                    let message = format!(
+                        "can't read partition {} from offset {}: {code}",
+                        self.number, self.fetched
+                    );
+                    Fault::terminal("KAFKA_READ_FAILED", message)
+                })?;
+            self.state = State::Fetching;
+        }
+        Ok(())
+    }
+
+    pub fn stop(&mut self) {
+        if self.state == State::Fetching {
+            self.topic.stop(self.number);
+        }
+        self.state = State::Stopped;
+    }
+
+    pub fn out_of_range(&mut self) {
+        self.stop();
+        self.state = State::OutOfRange(Instant::now());
+    }
+
+    /// The partition's end: from the survey, or from the last fetch, which is newer while data flows.
+    pub fn end(&self) -> Option<i64> {
+        let surveyed = match self.sighting {
+            Sighting::EndsAt(end) => Some(end),
+            Sighting::Unknown | Sighting::Missing => None,
+        };
+        surveyed.max(self.topic.last_seen_end(self.number))
+    }
+
+    /// Compares the partition with what a survey that began at `began` found. If records are gone
+    /// that were still to be read, returns the fault and moves on to those that are there.
+    pub fn find_loss(
+        &mut self,
+        partition: &mut Partition,
+        extent: &Extent,
+        began: Instant,
+    ) -> Option<Fault> {
+        // Held records are still good, and the position can't jump over them.
+        if !self.held.is_empty() {
+            return None;
+        }
+        let position = &mut partition.position;
+        let next = position.next_offset;
+        let (fault, restart) = if is_recreated(position, extent.topic_id.as_deref()) {
+            (recreated(position), extent.beginning)
+        } else if !matches!(self.state, State::OutOfRange(since) if since < began) {
+            position.topic_id = position.topic_id.take().or_else(|| extent.topic_id.clone());
+            return None;
+        } else if next < extent.beginning {
+            partition.lost += (extent.beginning - next) as u64;
+            let what = format!(
+                "offsets {next}-{} were deleted before they were read",
+                extent.beginning - 1
+            );
+            (
+                data_loss("KAFKA_DATA_LOSS.START_OFFSET_OUT_OF_RANGE", position, &what),
+                extent.beginning,
+            )
+        } else {
+            let what =
+                format!("offset {next} is past the end, so the log was truncated or replaced");
+            // With no id, this is all that shows of a topic that was recreated.
+            let restart = if extent.topic_id.is_some() {
+                next.min(extent.end)
+            } else {
+                extent.beginning
+            };
+            (
+                data_loss("KAFKA_DATA_LOSS.PARTITION_OFFSET_CHANGED", position, &what),
+                restart,
+            )
+        };
+        self.stop();
+        self.fetched = restart;
+        position.next_offset = restart;
+        position.topic_id = extent.topic_id.clone();
+        Some(fault)
+    }
+}
+
+impl Drop for Cursor {
+    /// librdkafka can't be destroyed while a partition is being fetched.
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+pub(super) fn is_recreated(position: &Position, current_id: Option<&str>) -> bool {
+    let ids = position.topic_id.as_deref().zip(current_id);
+    ids.is_some_and(|(stored, current)| stored != current)
+}
+
+pub(super) fn recreated(position: &Position) -> Fault {
+    let what = "the topic was deleted and recreated since it was last read, so the stored offset is not of this topic";
+    data_loss("KAFKA_DATA_LOSS.TOPIC_RECREATED", position, what)
+}
+
+fn data_loss(code: &str, position: &Position, what: &str) -> Fault {
+    let Position {
+        topic, partition, ..
+    } = position;
+    let message = format!(
+        "topic {topic}, partition {partition}: {what}. With failOnDataLoss: false, the query goes on with what is there"
+    );
+    Fault::terminal(code, message)
+}

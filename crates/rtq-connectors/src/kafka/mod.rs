@@ -1,0 +1,25 @@
+//! Apache Kafka as a source and as a sink.
+//!
+//! A source joins no consumer group: checkpoints hold the offsets, and every thread works out its
+//! own partitions. Records go from librdkafka's queue straight to the engine's thread.
+//!
+//! ```text
+//! resolve ─ positions ─▶ source ◀─ surveys ─ watcher      sink ─▶ librdkafka ─▶ delivery ─▶ ledger
+//! ```
+
+mod cluster;
+mod cursor;
+mod delivery;
+mod group_offsets;
+mod layout;
+mod native;
+mod resolve;
+pub mod settings;
+pub(crate) mod sink;
+mod source;
+mod subscription;
+mod watcher;
+
+pub use group_offsets::GroupOffsets;
+pub use resolve::{check_topic, count_partitions, resolve};
+pub use source::open_source;

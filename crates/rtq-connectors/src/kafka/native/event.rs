@@ -1,0 +1,174 @@
+//! What comes off a librdkafka queue: a message, delivery reports, a problem or a line of log.
+
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+
+use rdkafka::bindings as c;
+use rdkafka::error::RDKafkaErrorCode;
+
+use super::{Queue, c_bytes, c_slice, c_string, check};
+use crate::Record;
+
+pub struct Event<'q> {
+    pub(super) ptr: NonNull<c::rd_kafka_event_t>,
+    pub(super) _queue: PhantomData<&'q Queue>,
+}
+
+pub enum EventKind {
+    /// One message that was read.
+    Fetched,
+    /// The fate of messages that were sent in one batch.
+    Delivered,
+    Problem(Problem),
+    /// Nothing for the caller: a line of log was passed to `tracing`.
+    Handled,
+}
+
+/// An error of the client or of one partition. The end of a partition comes this way too.
+pub struct Problem {
+    pub code: RDKafkaErrorCode,
+    pub reason: String,
+    /// The client can't be used any more.
+    pub fatal: bool,
+    /// The topic, partition and offset.
+    pub place: Option<(String, i32, i64)>,
+}
+
+impl Event<'_> {
+    pub fn kind(&self) -> EventKind {
+        // SAFETY: the event is live.
+        match unsafe { c::rd_kafka_event_type(self.ptr.as_ptr()) } {
+            c::RD_KAFKA_EVENT_FETCH => EventKind::Fetched,
+            c::RD_KAFKA_EVENT_DR => EventKind::Delivered,
+            c::RD_KAFKA_EVENT_ERROR => EventKind::Problem(self.problem()),
+            _ => {
+                self.log();
+                EventKind::Handled
+            }
+        }
+    }
+
+    /// How many messages have not been taken yet.
+    pub fn message_count(&self) -> usize {
+        // SAFETY: the event is live.
+        unsafe { c::rd_kafka_event_message_count(self.ptr.as_ptr()) }
+    }
+
+    /// Takes the event's messages. Each comes once.
+    pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
+        // SAFETY: the event is live, and keeps the messages that it gave out until it is destroyed.
+        std::iter::from_fn(|| unsafe { c::rd_kafka_event_message_next(self.ptr.as_ptr()).as_ref() })
+            .map(Message)
+    }
+
+    fn problem(&self) -> Problem {
+        let event = self.ptr.as_ptr();
+        // SAFETY: the event is live. The partition is ours, and is destroyed after it is copied.
+        unsafe {
+            let place = NonNull::new(c::rd_kafka_event_topic_partition(event)).map(|owned| {
+                let place = owned.as_ref();
+                let copy = (c_string(place.topic), place.partition, place.offset);
+                c::rd_kafka_topic_partition_destroy(owned.as_ptr());
+                copy
+            });
+            Problem {
+                code: c::rd_kafka_event_error(event).into(),
+                reason: c_string(c::rd_kafka_event_error_string(event)),
+                fatal: c::rd_kafka_event_error_is_fatal(event) != 0,
+                place,
+            }
+        }
+    }
+
+    fn log(&self) {
+        const SYSLOG_WARNING: i32 = 4;
+        let (mut facility, mut line, mut level) = (ptr::null(), ptr::null(), 0);
+        // SAFETY: the event is live, and so are its strings. Another kind of event fills in nothing.
+        let (facility, line) = unsafe {
+            if c::rd_kafka_event_log(self.ptr.as_ptr(), &mut facility, &mut line, &mut level) != 0 {
+                return;
+            }
+            (c_string(facility), c_string(line))
+        };
+        // Sources and sinks share one set of properties, so each is given some that it has no use for.
+        if level <= SYSLOG_WARNING && facility != "CONFWARN" {
+            tracing::warn!(target: "librdkafka", "{facility} {line}");
+        } else {
+            tracing::debug!(target: "librdkafka", "{facility} {line}");
+        }
+    }
+}
+
+impl Drop for Event<'_> {
+    fn drop(&mut self) {
+        // SAFETY: we own the event, and nothing borrowed from it is left.
+        unsafe { c::rd_kafka_event_destroy(self.ptr.as_ptr()) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Message<'e>(&'e c::rd_kafka_message_t);
+
+impl<'e> Message<'e> {
+    pub fn topic(self) -> &'e [u8] {
+        // SAFETY: a message holds a reference to its topic.
+        unsafe { c_bytes(c::rd_kafka_topic_name(self.0.rkt)) }
+    }
+
+    pub fn partition(self) -> i32 {
+        self.0.partition
+    }
+
+    pub fn key(self) -> Option<&'e [u8]> {
+        // SAFETY: the bytes belong to the message.
+        unsafe { c_slice(self.0.key.cast(), self.0.key_len) }
+    }
+
+    pub fn value(self) -> Option<&'e [u8]> {
+        // SAFETY: the bytes belong to the message.
+        unsafe { c_slice(self.0.payload.cast(), self.0.len) }
+    }
+
+    /// The message without its headers, as a record of the source's partition number `partition`.
+    pub fn record(self, partition: usize) -> Record<'e> {
+        use c::rd_kafka_timestamp_type_t::*;
+        let mut kind = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
+        // SAFETY: the message is live.
+        let timestamp = unsafe { c::rd_kafka_message_timestamp(self.0, &mut kind) };
+        Record {
+            partition,
+            offset: self.0.offset,
+            timestamp_ms: (timestamp != -1).then_some(timestamp),
+            log_append_time: kind == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME,
+            key: self.key(),
+            value: self.value(),
+            headers: Default::default(),
+        }
+    }
+
+    pub fn headers(self) -> impl Iterator<Item = (&'e [u8], Option<&'e [u8]>)> {
+        let mut headers = ptr::null_mut();
+        // SAFETY: the message is live, and owns the list.
+        let present = check(unsafe { c::rd_kafka_message_headers(self.0, &mut headers) }).is_ok();
+        (0..if present { usize::MAX } else { 0 }).map_while(move |index| {
+            let (mut key, mut value, mut size) = (ptr::null(), ptr::null(), 0);
+            // SAFETY: the list and its bytes belong to the message. An index past its end is an error.
+            unsafe {
+                let found =
+                    c::rd_kafka_header_get_all(headers, index, &mut key, &mut value, &mut size);
+                check(found).ok()?;
+                Some((c_bytes(key), c_slice(value.cast(), size)))
+            }
+        })
+    }
+
+    /// In a delivery report: the tag that the message was sent with.
+    pub fn tag(self) -> usize {
+        self.0._private.addr()
+    }
+
+    /// In a delivery report: whether the message was written.
+    pub fn outcome(self) -> Result<(), RDKafkaErrorCode> {
+        check(self.0.err)
+    }
+}

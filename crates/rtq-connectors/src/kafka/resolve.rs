@@ -1,0 +1,140 @@
+//! What is settled before a source opens: that its topics exist, and where reading starts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rdkafka::Offset;
+use rtq_api::{Fault, KafkaConnection};
+use rtq_plan::{SourcePlan, Start, StartOffset};
+
+use super::cluster::{Cluster, Topics};
+use super::cursor::{is_recreated, recreated};
+use super::settings;
+use super::subscription::{Place, Subscription};
+use crate::Position;
+
+/// Checks that a topic to write to exists, and that the properties suit a producer.
+pub fn check_topic(connection: &KafkaConnection, topic: &str) -> Result<(), Fault> {
+    let config = settings::producer(connection)?;
+    Cluster::connect(&config, rdkafka::types::RDKafkaType::RD_KAFKA_PRODUCER)?.require_topic(topic)
+}
+
+/// How many partitions the source would read now. A pattern may match none.
+pub fn count_partitions(plan: &SourcePlan) -> Result<u32, Fault> {
+    let subscription = Subscription::new(&plan.topics)?;
+    Cluster::inspect(&plan.connection, |cluster| {
+        let topics = find_topics(cluster, &subscription, &BTreeMap::new())?;
+        Ok(subscription.places(&topics).len() as u32)
+    })
+}
+
+/// The position of every partition of the source, in order of topic and number.
+///
+/// With no `stored` positions these are the starting offsets. Otherwise a stored position is kept
+/// even if its partition is missing just now, and any other partition starts at its beginning.
+pub fn resolve(plan: &SourcePlan, stored: Option<&[Position]>) -> Result<Vec<Position>, Fault> {
+    let subscription = Subscription::new(&plan.topics)?;
+    let mut positions: BTreeMap<Place, Position> = (stored.unwrap_or_default().iter())
+        .filter(|position| subscription.includes(&position.topic, position.partition))
+        .map(|position| (position.place(), position.clone()))
+        .collect();
+    Cluster::inspect(&plan.connection, |cluster| {
+        let topics = find_topics(cluster, &subscription, &positions)?;
+        let id_of = |topic: &str| topics.get(topic).and_then(|topic| topic.id.clone());
+
+        let outdated =
+            positions.extract_if(.., |_, old| is_recreated(old, id_of(&old.topic).as_deref()));
+        for (_, old) in outdated {
+            if plan.fail_on_data_loss {
+                return Err(recreated(&old));
+            }
+            tracing::warn!("{}", recreated(&old));
+        }
+
+        let mut places = subscription.places(&topics);
+        places.retain(|place| !positions.contains_key(place));
+        let start = if stored.is_some() {
+            &Start::Earliest
+        } else {
+            &plan.start
+        };
+        let offsets = starting_offsets(cluster, &places, start)?;
+        for ((topic, partition), next_offset) in places.into_iter().zip(offsets) {
+            let position = Position {
+                topic_id: id_of(&topic),
+                topic,
+                partition,
+                next_offset,
+            };
+            positions.insert(position.place(), position);
+        }
+        Ok(positions.into_values().collect())
+    })
+}
+
+/// Describes the subscribed topics. One that is missing is an error, unless it has been read before.
+fn find_topics(
+    cluster: &Cluster,
+    subscription: &Subscription,
+    stored: &BTreeMap<Place, Position>,
+) -> Result<Topics, Fault> {
+    let topics = cluster.describe_expected(&subscription.names(cluster)?)?;
+    let mut known: BTreeSet<Place> = stored.keys().cloned().collect();
+    known.extend(subscription.places(&topics));
+    match subscription.first_missing(&known) {
+        Some(missing) => Err(cluster.not_found(missing)),
+        None => Ok(topics),
+    }
+}
+
+fn starting_offsets(cluster: &Cluster, places: &[Place], start: &Start) -> Result<Vec<i64>, Fault> {
+    match start {
+        Start::Earliest => cluster.bounds(places, Offset::Beginning),
+        Start::Latest => cluster.bounds(places, Offset::End),
+        Start::Timestamp(millis) => {
+            // The ends come first, so a record written between the two questions is not passed over.
+            let ends = cluster.bounds(places, Offset::End)?;
+            let found = cluster.offsets_at(places, Offset::Offset((*millis).max(0)))?;
+            Ok(found
+                .into_iter()
+                .zip(ends)
+                .map(|(found, end)| found.unwrap_or(end))
+                .collect())
+        }
+        Start::Offsets(given) => given_offsets(cluster, places, given),
+    }
+}
+
+fn given_offsets(
+    cluster: &Cluster,
+    places: &[Place],
+    given: &BTreeMap<String, BTreeMap<i32, StartOffset>>,
+) -> Result<Vec<i64>, Fault> {
+    let mismatch = |what: String| {
+        let message = format!(
+            "startingOffsets {what}; list exactly the source's partitions, with -1 for latest and -2 for earliest"
+        );
+        Fault::terminal("KAFKA_START_OFFSET_DOES_NOT_MATCH_ASSIGNED", message)
+    };
+    for (topic, offsets) in given {
+        let unread = |&&number: &&i32| places.binary_search(&(topic.clone(), number)).is_err();
+        if let Some(number) = offsets.keys().find(unread) {
+            return Err(mismatch(format!(
+                "has partition {number} of topic {topic}, which the source doesn't read"
+            )));
+        }
+    }
+    let beginnings = cluster.bounds(places, Offset::Beginning)?;
+    let ends = cluster.bounds(places, Offset::End)?;
+    let offset = |(index, (topic, number)): (usize, &Place)| match given
+        .get(topic)
+        .and_then(|offsets| offsets.get(number))
+    {
+        Some(StartOffset::Earliest) => Ok(beginnings[index]),
+        Some(StartOffset::Latest) => Ok(ends[index]),
+        Some(StartOffset::At(offset)) => Ok(*offset),
+        None => Err(mismatch(format!(
+            "lacks partition {number} of topic {topic}"
+        ))),
+    };
+    places.iter().enumerate().map(offset).collect()
+}

@@ -1,0 +1,174 @@
+//! librdkafka's settings: our defaults, the user's `properties` over them, and those that the
+//! guarantees rest on, which can't be changed.
+
+use rdkafka::ClientConfig;
+use rdkafka::error::KafkaError;
+use rtq_api::{Fault, KafkaConnection};
+
+type Settings = &'static [(&'static str, &'static str)];
+
+const DEFAULTS: Settings = &[
+    ("client.id", "rtq"),
+    // Half of this also spaces out the first connections, so it counts towards start-up.
+    ("reconnect.backoff.ms", "20"),
+    ("reconnect.backoff.max.ms", "1000"),
+    ("retry.backoff.ms", "20"),
+    ("retry.backoff.max.ms", "500"),
+    ("socket.keepalive.enable", "true"),
+    ("socket.timeout.ms", "30000"),
+    ("socket.connection.setup.timeout.ms", "10000"),
+    ("topic.metadata.refresh.interval.ms", "10000"),
+    ("topic.metadata.propagation.max.ms", "10000"),
+    ("enable.metrics.push", "false"),
+];
+
+const CONSUMER_DEFAULTS: Settings = &[
+    ("isolation.level", "read_committed"),
+    ("check.crcs", "true"),
+    // A waiting fetch returns with the first record. The wait only delays a partition that starts
+    // meanwhile, and sets how often an idle source wakes.
+    ("fetch.wait.max.ms", "100"),
+    ("fetch.queue.backoff.ms", "5"),
+    ("fetch.error.backoff.ms", "50"),
+];
+
+const PRODUCER_DEFAULTS: Settings = &[("linger.ms", "0"), ("partitioner", "murmur2_random")];
+
+const FIXED: Settings = &[("allow.auto.create.topics", "false")];
+
+const CONSUMER_FIXED: Settings = &[
+    ("enable.auto.commit", "false"),
+    ("enable.auto.offset.store", "false"),
+    ("auto.offset.reset", "error"),
+    ("enable.partition.eof", "true"),
+];
+
+const PRODUCER_FIXED: Settings = &[
+    // Retries for ever, in order.
+    ("enable.idempotence", "true"),
+    ("message.timeout.ms", "0"),
+    ("delivery.report.only.error", "false"),
+];
+
+/// Other names of fixed settings, and settings that would take offsets or retries out of our hands.
+const RESERVED: &[&str] = &[
+    "auto.commit.enable",
+    "bootstrap.servers",
+    "delivery.timeout.ms",
+    "group.id",
+    "message.send.max.retries",
+    "metadata.broker.list",
+    "retries",
+    "transactional.id",
+];
+
+pub(super) const MAX_MESSAGE_BYTES: &str = "message.max.bytes";
+pub(super) const MAX_QUEUED_ROWS: &str = "queue.buffering.max.messages";
+pub(super) const MAX_QUEUED_KIBIBYTES: &str = "queue.buffering.max.kbytes";
+
+/// About what librdkafka keeps for a message beside its bytes.
+pub(super) const MESSAGE_OVERHEAD: usize = 400;
+
+/// How many bytes of records a consumer queues ahead of the engine.
+pub(super) fn prefetch_bytes(memory_bytes: u64) -> usize {
+    (memory_bytes / 4).clamp(256 << 10, 16 << 20) as usize
+}
+
+/// The settings of a source that may use `memory_bytes`.
+pub fn consumer(connection: &KafkaConnection, memory_bytes: u64) -> Result<ClientConfig, Fault> {
+    let prefetch = prefetch_bytes(memory_bytes);
+    // A fetch is limited in compressed bytes and is expanded all at once, so it must be a small
+    // part of the memory. A batch larger than the limit still comes, alone.
+    let fetch = (memory_bytes / 512).clamp(16 << 10, 1 << 20);
+    let mut config = with_defaults(CONSUMER_DEFAULTS);
+    config
+        .set("queued.max.messages.kbytes", (prefetch >> 10).to_string())
+        // The limit above counts values only.
+        .set(
+            "queued.min.messages",
+            (prefetch / MESSAGE_OVERHEAD).to_string(),
+        )
+        .set("fetch.max.bytes", fetch.to_string());
+    finish(&mut config, connection, CONSUMER_FIXED)?;
+    // To a consumer this is only the least that `fetch.max.bytes` may be.
+    config.set(MAX_MESSAGE_BYTES, "1000");
+    Ok(config)
+}
+
+/// The settings of a sink.
+pub fn producer(connection: &KafkaConnection) -> Result<ClientConfig, Fault> {
+    let mut config = with_defaults(PRODUCER_DEFAULTS);
+    finish(&mut config, connection, PRODUCER_FIXED)?;
+    // The sink applies these limits itself, as backpressure. librdkafka would refuse a message.
+    config
+        .set(MAX_QUEUED_ROWS, "0")
+        .set(MAX_QUEUED_KIBIBYTES, i32::MAX.to_string());
+    Ok(config)
+}
+
+/// The value of one of the user's properties that must be a count.
+pub(super) fn count(connection: &KafkaConnection, name: &str) -> Result<Option<usize>, Fault> {
+    let value = connection
+        .properties
+        .get(name)
+        .map(|text| text.trim().parse());
+    value
+        .transpose()
+        .map_err(|_| invalid(format!("{name} must be a whole number")))
+}
+
+/// Explains why librdkafka would not make a client.
+pub(super) fn refused(error: KafkaError) -> Fault {
+    invalid(match error {
+        // The error's own text would add the value, which may be a secret.
+        KafkaError::ClientConfig(_, reason, _, _) | KafkaError::ClientCreation(reason) => reason,
+        other => other.to_string(),
+    })
+}
+
+fn invalid(reason: String) -> Fault {
+    let message = format!(
+        "the Kafka properties can't be used: {}",
+        reason.trim_end_matches('\0')
+    );
+    Fault::terminal("KAFKA_INVALID_PROPERTY", message)
+}
+
+fn with_defaults(defaults: Settings) -> ClientConfig {
+    let mut config = ClientConfig::new();
+    for (name, value) in DEFAULTS.iter().chain(defaults) {
+        config.set(*name, *value);
+    }
+    config
+}
+
+fn finish(
+    config: &mut ClientConfig,
+    connection: &KafkaConnection,
+    fixed: Settings,
+) -> Result<(), Fault> {
+    for (name, value) in &connection.properties {
+        let mut all_fixed = FIXED.iter().chain(CONSUMER_FIXED).chain(PRODUCER_FIXED);
+        // librdkafka also takes a topic's settings with this prefix.
+        let plain = name.strip_prefix("topic.").unwrap_or(name);
+        if RESERVED.contains(&plain) || all_fixed.any(|fixed| fixed.0 == plain && fixed.1 != value)
+        {
+            return Err(invalid(format!("rtq sets {name} itself; remove it")));
+        }
+        // Given both names of this setting, librdkafka would take whichever came last.
+        let name = if name == "queue.buffering.max.ms" {
+            "linger.ms"
+        } else {
+            name
+        };
+        config.set(name, value);
+    }
+    for (name, value) in FIXED.iter().chain(fixed) {
+        config.set(*name, *value);
+    }
+    config.set(
+        "bootstrap.servers",
+        connection.bootstrap_servers.as_deref().unwrap_or_default(),
+    );
+    Ok(())
+}

@@ -1,0 +1,300 @@
+//! A process's producer. Rows are encoded and queued on the writer's own thread.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use arrow::record_batch::RecordBatch;
+use parking_lot::Mutex;
+use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::types::RDKafkaType;
+use rtq_api::{Fault, KafkaConnection};
+use rtq_formats::Zone;
+use rtq_plan::SinkPlan;
+
+use super::cluster::{Cluster, TIMEOUT};
+use super::delivery::{Delivery, Refusal};
+use super::layout::Layout;
+use super::native::Topic;
+use super::settings::{
+    self, MAX_MESSAGE_BYTES, MAX_QUEUED_KIBIBYTES, MAX_QUEUED_ROWS, MESSAGE_OVERHEAD,
+};
+use crate::ledger::{Capacity, Ledger, Ticket};
+use crate::{Record, Records, Sink, SinkEvent, Waker, threads};
+
+/// librdkafka's own default, for when the topic's limit can't be asked for.
+const DEFAULT_MAX_RECORD_BYTES: usize = 1_000_000;
+/// librdkafka never forgets a topic, so rows may name only so many.
+const MAX_TOPICS: usize = 10_000;
+/// A write that has waited this long is reported as an outage.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub(crate) fn open(
+    plan: &SinkPlan,
+    topic: Option<&str>,
+    zone: &Zone,
+    memory_bytes: u64,
+) -> Result<Arc<dyn Sink>, Fault> {
+    let sink = KafkaSink::open(
+        &plan.connection,
+        topic,
+        Layout::new(plan, zone),
+        memory_bytes,
+    )?;
+    Ok(Arc::new(sink))
+}
+
+/// Opens a sink for the batches of [`dead_letter_batch`](crate::dead_letter_batch).
+pub fn open_dead_letters(
+    connection: &KafkaConnection,
+    topic: &str,
+    memory_bytes: u64,
+) -> Result<Arc<dyn Sink>, Fault> {
+    let mut sink = KafkaSink::open(
+        connection,
+        Some(topic),
+        Layout::of_dead_letters(),
+        memory_bytes,
+    )?;
+    sink.truncates = true;
+    Ok(Arc::new(sink))
+}
+
+/// What the sink's topic accepts. A broker refuses a whole batch for one bad record, so these are
+/// checked before a record is batched with others.
+struct Limits {
+    record_bytes: usize,
+    needs_key: bool,
+}
+
+impl Limits {
+    fn find(connection: &KafkaConnection, topic: Option<&str>) -> Result<Self, Fault> {
+        let topic_settings = match topic {
+            Some(topic) => Cluster::inspect(connection, |cluster| {
+                cluster.require_topic(topic)?;
+                match cluster.client.topic_settings(topic, TIMEOUT) {
+                    Err(code @ RDKafkaErrorCode::OperationTimedOut) => Err(cluster.no_answer(code)),
+                    // Writing to a topic needs no right to read its settings, and some services have none.
+                    answer => Ok(answer.unwrap_or_default()),
+                }
+            })?,
+            None => Default::default(),
+        };
+        let of_topic = topic_settings
+            .get("max.message.bytes")
+            .and_then(|bytes| bytes.parse().ok());
+        let record_bytes = settings::count(connection, MAX_MESSAGE_BYTES)?.or(of_topic);
+        Ok(Self {
+            // The range is that of librdkafka's setting.
+            record_bytes: record_bytes
+                .unwrap_or(DEFAULT_MAX_RECORD_BYTES)
+                .clamp(1000, 1_000_000_000),
+            needs_key: topic_settings
+                .get("cleanup.policy")
+                .is_some_and(|policy| policy.contains("compact")),
+        })
+    }
+}
+
+struct KafkaSink {
+    delivery: Arc<Delivery>,
+    layout: Layout,
+    limits: Limits,
+    /// Whether a value that is too large is cut short. A dead letter may be one because of its size.
+    truncates: bool,
+    topic: Option<Topic>,
+    named_topics: Mutex<HashMap<String, Arc<Topic>>>,
+}
+
+impl KafkaSink {
+    fn open(
+        connection: &KafkaConnection,
+        topic: Option<&str>,
+        layout: Layout,
+        memory_bytes: u64,
+    ) -> Result<Self, Fault> {
+        let mut config = settings::producer(connection)?;
+        let kibibytes = settings::count(connection, MAX_QUEUED_KIBIBYTES)?.unwrap_or(usize::MAX);
+        let rows = settings::count(connection, MAX_QUEUED_ROWS)?.filter(|&rows| rows > 0);
+        let capacity = Capacity {
+            bytes: (memory_bytes as usize)
+                .min(kibibytes.saturating_mul(1024))
+                .max(1),
+            rows: rows.unwrap_or(usize::MAX),
+        };
+        let limits = Limits::find(connection, topic)?;
+        config.set(MAX_MESSAGE_BYTES, limits.record_bytes.to_string());
+        let cluster = Cluster::connect(&config, RDKafkaType::RD_KAFKA_PRODUCER)?;
+        let handle = topic
+            .map(|name| Topic::new(&cluster.client, name))
+            .transpose();
+        let handle = handle.map_err(|code| cluster.no_answer(code))?;
+        let delivery = Arc::new(Delivery {
+            queue: cluster.client.main_queue(),
+            cluster,
+            ledger: Ledger::new(capacity),
+            topic: topic.map(str::to_owned),
+            rows_choose_partitions: layout.chooses_partitions(),
+            closed: false.into(),
+        });
+        let reports = delivery.clone();
+        threads::spawn("kafka-delivery", move || reports.run())?;
+        Ok(Self {
+            delivery,
+            layout,
+            limits,
+            truncates: false,
+            topic: handle,
+            named_topics: Mutex::default(),
+        })
+    }
+
+    /// Queues one row's record. An error is a fault of the row.
+    fn send(
+        &self,
+        ticket: Ticket,
+        rows: &RecordBatch,
+        row: usize,
+        record: Record<'_>,
+    ) -> Result<(), Fault> {
+        let address = self.layout.address(rows, row, record.key.is_some())?;
+        let own_name = self.delivery.topic.as_deref();
+        let Some(name) = address.topic.or(own_name) else {
+            let message = "a row's topic is null, and the sink has no topic of its own";
+            return Err(Fault::terminal("KAFKA_NULL_TOPIC_IN_DATA", message));
+        };
+        let produce = |topic: &Topic| topic.produce(address.partition, record, ticket);
+        let queued = match self.topic.as_ref().filter(|_| own_name == Some(name)) {
+            Some(_) if self.limits.needs_key && record.key.is_none() => {
+                Err(RDKafkaErrorCode::InvalidRecord)
+            }
+            Some(topic) => produce(topic),
+            None => produce(&*self.named_topic(name)?),
+        };
+        if let Err(code) = queued {
+            self.delivery.refuse(&Refusal {
+                ticket,
+                code,
+                topic: name.as_bytes(),
+                key: record.key,
+                value: record.value,
+                alone: true,
+            });
+        }
+        Ok(())
+    }
+
+    fn named_topic(&self, name: &str) -> Result<Arc<Topic>, Fault> {
+        let mut topics = self.named_topics.lock();
+        if let Some(topic) = topics.get(name) {
+            return Ok(topic.clone());
+        }
+        if topics.len() >= MAX_TOPICS {
+            let message = format!("rows have named more than the limit of {MAX_TOPICS} topics");
+            return Err(Fault::terminal("KAFKA_TOO_MANY_TOPICS", message));
+        }
+        let is_legal = (1..=249).contains(&name.len())
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+        let topic = is_legal
+            .then(|| Topic::new(&self.delivery.cluster.client, name).ok())
+            .flatten();
+        let topic = Arc::new(topic.ok_or_else(|| {
+            let message =
+                "a row's topic is not 1 to 249 letters, digits, dots, dashes and underscores";
+            Fault::terminal("KAFKA_INVALID_TOPIC", message)
+        })?);
+        topics.insert(name.to_owned(), topic.clone());
+        Ok(topic)
+    }
+}
+
+/// Cuts each value to what fits in a record of `limit` bytes, and says so in a header.
+fn truncate(records: &Records, limit: usize) -> Records {
+    // The batch's header, the record's, and the header that is added here.
+    const FRAMING: usize = 200;
+    const HEADER_FRAMING: usize = 10;
+    let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+    let mut cut = Records::default();
+    for record in records.iter() {
+        let headers = record
+            .headers
+            .iter()
+            .map(|(key, value)| key.len() + length(value) + HEADER_FRAMING);
+        let room = limit.saturating_sub(FRAMING + length(record.key) + headers.sum::<usize>());
+        match record.value {
+            Some(value) if value.len() > room => {
+                let whole = value.len().to_string();
+                let note = (&b"rtq.truncated.from"[..], Some(whole.as_bytes()));
+                let value = Some(&value[..room]);
+                cut.push_with_headers(
+                    Record { value, ..record },
+                    record.headers.iter().chain([note]),
+                );
+            }
+            _ => cut.push(record),
+        }
+    }
+    cut
+}
+
+impl Sink for KafkaSink {
+    fn write(&self, epoch: u64, rows: &RecordBatch) {
+        if rows.num_rows() == 0 {
+            return;
+        }
+        let mut records = self.layout.encode(rows);
+        if self.truncates {
+            records = truncate(&records, self.limits.record_bytes);
+        }
+        let ledger = &self.delivery.ledger;
+        let ticket = ledger.open(
+            epoch,
+            records.len(),
+            records.bytes() + records.len() * MESSAGE_OVERHEAD,
+        );
+        for (row, record) in records.iter().enumerate() {
+            if let Err(fault) = self.send(ticket, rows, row, record) {
+                ledger.reject(ticket, fault, record.key, record.value);
+            }
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.delivery.ledger.is_full()
+    }
+
+    fn is_acknowledged(&self, epoch: u64) -> bool {
+        self.delivery.ledger.is_acknowledged(epoch)
+    }
+
+    fn take_events(&self) -> Vec<SinkEvent> {
+        self.delivery.ledger.take_events()
+    }
+
+    fn trouble(&self) -> Option<Fault> {
+        let Delivery {
+            cluster,
+            ledger,
+            topic,
+            ..
+        } = &*self.delivery;
+        (ledger.longest_wait() > PATIENCE).then(|| {
+            let topic = topic.as_deref().unwrap_or("the topics that rows name");
+            cluster.unavailable(format_args!(
+                "is not acknowledging writes to {topic}; they wait, and none is dropped"
+            ))
+        })
+    }
+
+    fn set_waker(&self, waker: Waker) {
+        self.delivery.ledger.set_waker(waker);
+    }
+}
+
+impl Drop for KafkaSink {
+    fn drop(&mut self) {
+        self.delivery.close();
+    }
+}

@@ -1,0 +1,217 @@
+//! Records as a source read them, in a buffer that is filled again for every batch.
+
+use std::ops::Range;
+
+use rtq_api::RecordId;
+
+use crate::Partition;
+
+/// A batch of undecoded records. Clearing it keeps its memory, so a steady stream allocates nothing.
+#[derive(Debug, Default)]
+pub struct Records {
+    data: Vec<u8>,
+    entries: Vec<Entry>,
+    headers: Vec<HeaderEntry>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    partition: usize,
+    offset: i64,
+    timestamp_ms: Option<i64>,
+    log_append_time: bool,
+    key: Option<Range<usize>>,
+    value: Option<Range<usize>>,
+    headers: Range<usize>,
+}
+
+#[derive(Debug)]
+struct HeaderEntry {
+    key: Range<usize>,
+    value: Option<Range<usize>>,
+}
+
+/// One record. A null key or value is `None`, which is not the same as an empty one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Record<'a> {
+    /// An index into [`Source::partitions`](crate::Source::partitions).
+    pub partition: usize,
+    pub offset: i64,
+    pub timestamp_ms: Option<i64>,
+    /// Whether the broker set the timestamp, rather than the producer.
+    pub log_append_time: bool,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a [u8]>,
+    pub headers: Headers<'a>,
+}
+
+/// A record's headers, in order. A key may repeat.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Headers<'a> {
+    data: &'a [u8],
+    entries: &'a [HeaderEntry],
+}
+
+/// A header that outlives its batch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub key: String,
+    pub value: Option<Vec<u8>>,
+}
+
+impl Records {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The memory that the records take, so that empty ones count too.
+    pub fn bytes(&self) -> usize {
+        self.data.len() + size_of_val(&self.entries[..]) + size_of_val(&self.headers[..])
+    }
+
+    pub fn clear(&mut self) {
+        self.data.clear();
+        self.entries.clear();
+        self.headers.clear();
+    }
+
+    pub fn get(&self, index: usize) -> Record<'_> {
+        let entry = &self.entries[index];
+        Record {
+            partition: entry.partition,
+            offset: entry.offset,
+            timestamp_ms: entry.timestamp_ms,
+            log_append_time: entry.log_append_time,
+            key: entry.key.clone().map(|range| &self.data[range]),
+            value: entry.value.clone().map(|range| &self.data[range]),
+            headers: Headers {
+                data: &self.data,
+                entries: &self.headers[entry.headers.clone()],
+            },
+        }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Appends a copy of `record`.
+    pub fn push(&mut self, record: Record<'_>) {
+        self.push_with_headers(record, record.headers.iter());
+    }
+
+    /// Appends a copy of `record`, with `headers` in place of its own.
+    pub fn push_with_headers<'a>(
+        &mut self,
+        record: Record<'_>,
+        headers: impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)>,
+    ) {
+        let first_header = self.headers.len();
+        for (key, value) in headers {
+            let header = HeaderEntry {
+                key: self.store(key),
+                value: value.map(|bytes| self.store(bytes)),
+            };
+            self.headers.push(header);
+        }
+        let entry = Entry {
+            partition: record.partition,
+            offset: record.offset,
+            timestamp_ms: record.timestamp_ms,
+            log_append_time: record.log_append_time,
+            key: record.key.map(|bytes| self.store(bytes)),
+            value: record.value.map(|bytes| self.store(bytes)),
+            headers: first_header..self.headers.len(),
+        };
+        self.entries.push(entry);
+    }
+
+    fn store(&mut self, bytes: &[u8]) -> Range<usize> {
+        let start = self.data.len();
+        self.data.extend_from_slice(bytes);
+        start..self.data.len()
+    }
+}
+
+impl Record<'_> {
+    /// The record's coordinates, given the partitions of the source that read it.
+    pub fn id(&self, partitions: &[Partition]) -> RecordId {
+        let position = &partitions[self.partition].position;
+        RecordId {
+            topic: position.topic.clone(),
+            partition: position.partition,
+            offset: self.offset,
+        }
+    }
+}
+
+impl<'a> Headers<'a> {
+    pub fn is_empty(self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)> {
+        self.entries.iter().map(move |header| {
+            let value = header.value.clone().map(|range| &self.data[range]);
+            (&self.data[header.key.clone()], value)
+        })
+    }
+
+    pub fn to_vec(self) -> Vec<Header> {
+        self.iter()
+            .map(|(key, value)| Header {
+                key: String::from_utf8_lossy(key).into_owned(),
+                value: value.map(<[u8]>::to_vec),
+            })
+            .collect()
+    }
+}
+
+/// Records that were read ahead, and are handed on from the front.
+#[derive(Debug, Default)]
+pub(crate) struct Backlog {
+    pub records: Records,
+    served: usize,
+}
+
+impl Backlog {
+    pub fn new(records: Records) -> Self {
+        Self { records, served: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.served == self.records.len()
+    }
+
+    /// Moves records to `batch` while it has room, and returns the offset after the last one moved.
+    pub fn serve(&mut self, batch: &mut Batch<'_>) -> Option<i64> {
+        let mut next_offset = None;
+        while !self.is_empty() && batch.has_room() {
+            let record = self.records.get(self.served);
+            batch.records.push(record);
+            next_offset = Some(record.offset + 1);
+            self.served += 1;
+        }
+        if self.is_empty() {
+            *self = Self::default();
+        }
+        next_offset
+    }
+}
+
+/// The records of one poll, with its limits.
+pub(crate) struct Batch<'a> {
+    pub records: &'a mut Records,
+    pub max_records: usize,
+    pub max_bytes: usize,
+}
+
+impl Batch<'_> {
+    pub fn has_room(&self) -> bool {
+        self.records.len() < self.max_records && self.records.bytes() < self.max_bytes
+    }
+}

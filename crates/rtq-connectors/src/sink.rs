@@ -1,0 +1,43 @@
+//! What the engine asks of a sink.
+
+use arrow::record_batch::RecordBatch;
+use rtq_api::Fault;
+
+use crate::Waker;
+
+/// Something that a sink could not write.
+#[derive(Clone, Debug)]
+pub enum SinkEvent {
+    /// One row was refused for a fault of its own. The sink goes on.
+    Rejected {
+        epoch: u64,
+        fault: Fault,
+        key: Option<Vec<u8>>,
+        value: Option<Vec<u8>>,
+    },
+    /// The sink has given up, and acknowledges nothing more.
+    Failed(Fault),
+}
+
+/// Where rows go. The threads of a process share one, and no method waits for I/O.
+pub trait Sink: Send + Sync {
+    /// Takes all of `rows`, in order, even when the sink is full.
+    fn write(&self, epoch: u64, rows: &RecordBatch);
+
+    /// Whether unacknowledged rows fill the sink's memory. The waker is called when there is room again.
+    fn is_full(&self) -> bool;
+
+    /// Whether every row written for this epoch and earlier ones is durable, or was rejected.
+    ///
+    /// A row's rejection is in `take_events` before this counts the row. After an answer of false,
+    /// the waker is called when it turns true.
+    fn is_acknowledged(&self, epoch: u64) -> bool;
+
+    /// The waker is called when there is a new event.
+    fn take_events(&self) -> Vec<SinkEvent>;
+
+    /// An outage that the sink is waiting out.
+    fn trouble(&self) -> Option<Fault>;
+
+    fn set_waker(&self, waker: Waker);
+}

@@ -1,0 +1,74 @@
+//! What the engine asks of a source.
+
+use rtq_api::Fault;
+use serde::{Deserialize, Serialize};
+
+use crate::{Records, Waker};
+
+/// Where reading goes on in one partition. Checkpoints store it, so its serialised form is fixed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub topic: String,
+    pub partition: i32,
+    pub next_offset: i64,
+    /// Tells a topic from a later one of the same name. Some services give none.
+    pub topic_id: Option<String>,
+}
+
+/// How far a source has come in one partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Partition {
+    /// After the last record that `poll` returned, and past transaction markers.
+    pub position: Position,
+    /// Known to be at its end now. False whenever that can't be told, as in an outage.
+    pub drained: bool,
+    /// At the end of a file: nothing more will come.
+    pub finished: bool,
+    /// Offsets between the position and the partition's end, once the end is known.
+    pub lag: Option<u64>,
+    /// Offsets that were deleted before they were read, since the source was opened.
+    pub lost: u64,
+}
+
+impl Partition {
+    pub fn at(position: Position) -> Self {
+        Self {
+            position,
+            drained: false,
+            finished: false,
+            lag: None,
+            lost: 0,
+        }
+    }
+}
+
+/// The tasks of a source that one thread runs, out of `of` in the whole query.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Share {
+    pub tasks: Vec<u32>,
+    pub of: u32,
+}
+
+/// A stream of records in partitions. No method waits for I/O.
+pub trait Source: Send {
+    /// Appends what has arrived, until `records` holds `max_records` or `max_bytes`.
+    ///
+    /// Returns true if more may be waiting. Otherwise the waker is called when there is.
+    fn poll(
+        &mut self,
+        records: &mut Records,
+        max_records: usize,
+        max_bytes: usize,
+    ) -> Result<bool, Fault>;
+
+    /// The partitions, brought up to date. The list only grows, and only in `poll`.
+    fn partitions(&mut self) -> &[Partition];
+
+    /// `poll` returns no record of a paused partition.
+    fn set_paused(&mut self, partition: usize, paused: bool);
+
+    /// An outage that the source is waiting out.
+    fn trouble(&self) -> Option<Fault>;
+
+    fn set_waker(&mut self, waker: Waker);
+}
