@@ -1,0 +1,9 @@
+//! The connectors through their traits. The Kafka tests need a broker at `RTQ_TEST_KAFKA`.
+
+mod broker;
+mod driver;
+mod file;
+mod json_lines;
+mod kafka_sink;
+mod kafka_source;
+mod kafka_start;
