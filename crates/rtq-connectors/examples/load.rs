@@ -177,7 +177,7 @@ impl<'a> Tally<'a> {
 }
 
 fn open_consumer(connection: &KafkaConnection, topic: &str) -> anyhow::Result<BaseConsumer> {
-    let consumer: BaseConsumer = settings::consumer(connection, 1 << 30)?
+    let consumer: BaseConsumer = settings::consumer(connection, 1 << 30)
         .set("group.id", "load")
         .set("enable.partition.eof", "false")
         .create()?;
@@ -198,7 +198,7 @@ fn main() -> anyhow::Result<()> {
         ..Default::default()
     };
     let consumer = open_consumer(&connection, &args.out_topic)?;
-    let producer: ThreadedProducer<DefaultProducerContext> = settings::producer(&connection)?.create()?;
+    let producer: ThreadedProducer<DefaultProducerContext> = settings::producer(&connection).create()?;
     producer.client().fetch_metadata(Some(&args.in_topic), TIMEOUT)?;
 
     let lead = Duration::from_millis(100);

@@ -32,10 +32,10 @@ fn main() -> anyhow::Result<()> {
         bootstrap_servers: Some(args.bootstrap),
         ..Default::default()
     };
-    let producer: ThreadedProducer<DefaultProducerContext> = settings::producer(&connection)?.create()?;
+    let producer: ThreadedProducer<DefaultProducerContext> = settings::producer(&connection).create()?;
     producer.client().fetch_metadata(Some(&args.out_topic), TIMEOUT)?;
     // `assign` needs a group's name, though the group is never joined.
-    let consumer: BaseConsumer = settings::consumer(&connection, MEMORY_BYTES)?.set("group.id", "relay").create()?;
+    let consumer: BaseConsumer = settings::consumer(&connection, MEMORY_BYTES).set("group.id", "relay").create()?;
 
     let metadata = consumer.fetch_metadata(Some(&args.in_topic), TIMEOUT)?;
     let mut start = TopicPartitionList::new();

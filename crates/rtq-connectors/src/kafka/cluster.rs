@@ -42,7 +42,7 @@ impl Cluster {
         connection: &KafkaConnection,
         questions: impl FnOnce(&Self) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let config = settings::consumer(connection, 0)?;
+        let config = settings::consumer(connection, 0);
         let cluster = Self::connect(&config, RDKafkaType::RD_KAFKA_CONSUMER)?;
         let answer = questions(&cluster);
         // A timeout says little. The reason, such as a refused connection, is in the client's log.

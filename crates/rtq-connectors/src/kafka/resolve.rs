@@ -14,7 +14,7 @@ use crate::Position;
 
 /// Checks that a topic to write to exists, and that the properties suit a producer.
 pub fn check_topic(connection: &KafkaConnection, topic: &str) -> Result<(), Fault> {
-    let config = settings::producer(connection)?;
+    let config = settings::producer(connection);
     Cluster::connect(&config, rdkafka::types::RDKafkaType::RD_KAFKA_PRODUCER)?.require_topic(topic)
 }
 

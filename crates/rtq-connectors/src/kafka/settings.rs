@@ -1,5 +1,5 @@
 //! librdkafka's settings: our defaults, the user's `properties` over them, and those that the
-//! guarantees rest on, which can't be changed.
+//! guarantees rest on, which validation keeps out of `properties`.
 
 use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
@@ -50,18 +50,6 @@ const PRODUCER_FIXED: Settings = &[
     ("delivery.report.only.error", "false"),
 ];
 
-/// Other names of fixed settings, and settings that would take offsets or retries out of our hands.
-const RESERVED: &[&str] = &[
-    "auto.commit.enable",
-    "bootstrap.servers",
-    "delivery.timeout.ms",
-    "group.id",
-    "message.send.max.retries",
-    "metadata.broker.list",
-    "retries",
-    "transactional.id",
-];
-
 pub(super) const MAX_MESSAGE_BYTES: &str = "message.max.bytes";
 pub(super) const MAX_QUEUED_ROWS: &str = "queue.buffering.max.messages";
 pub(super) const MAX_QUEUED_KIBIBYTES: &str = "queue.buffering.max.kbytes";
@@ -75,7 +63,7 @@ pub(super) fn prefetch_bytes(memory_bytes: u64) -> usize {
 }
 
 /// The settings of a source that may use `memory_bytes`.
-pub fn consumer(connection: &KafkaConnection, memory_bytes: u64) -> Result<ClientConfig, Fault> {
+pub fn consumer(connection: &KafkaConnection, memory_bytes: u64) -> ClientConfig {
     let prefetch = prefetch_bytes(memory_bytes);
     // A fetch is limited in compressed bytes and is expanded all at once, so it must be a small
     // part of the memory. A batch larger than the limit still comes, alone.
@@ -89,21 +77,21 @@ pub fn consumer(connection: &KafkaConnection, memory_bytes: u64) -> Result<Clien
             (prefetch / MESSAGE_OVERHEAD).to_string(),
         )
         .set("fetch.max.bytes", fetch.to_string());
-    finish(&mut config, connection, CONSUMER_FIXED)?;
+    finish(&mut config, connection, CONSUMER_FIXED);
     // To a consumer this is only the least that `fetch.max.bytes` may be.
     config.set(MAX_MESSAGE_BYTES, "1000");
-    Ok(config)
+    config
 }
 
 /// The settings of a sink.
-pub fn producer(connection: &KafkaConnection) -> Result<ClientConfig, Fault> {
+pub fn producer(connection: &KafkaConnection) -> ClientConfig {
     let mut config = with_defaults(PRODUCER_DEFAULTS);
-    finish(&mut config, connection, PRODUCER_FIXED)?;
+    finish(&mut config, connection, PRODUCER_FIXED);
     // The sink applies these limits itself, as backpressure. librdkafka would refuse a message.
     config
         .set(MAX_QUEUED_ROWS, "0")
         .set(MAX_QUEUED_KIBIBYTES, i32::MAX.to_string());
-    Ok(config)
+    config
 }
 
 /// The value of one of the user's properties that must be a count.
@@ -142,33 +130,14 @@ fn with_defaults(defaults: Settings) -> ClientConfig {
     config
 }
 
-fn finish(
-    config: &mut ClientConfig,
-    connection: &KafkaConnection,
-    fixed: Settings,
-) -> Result<(), Fault> {
+fn finish(config: &mut ClientConfig, connection: &KafkaConnection, fixed: Settings) {
     for (name, value) in &connection.properties {
-        let mut all_fixed = FIXED.iter().chain(CONSUMER_FIXED).chain(PRODUCER_FIXED);
-        // librdkafka also takes a topic's settings with this prefix.
-        let plain = name.strip_prefix("topic.").unwrap_or(name);
-        if RESERVED.contains(&plain) || all_fixed.any(|fixed| fixed.0 == plain && fixed.1 != value)
-        {
-            return Err(invalid(format!("rtq sets {name} itself; remove it")));
-        }
         // Given both names of this setting, librdkafka would take whichever came last.
-        let name = if name == "queue.buffering.max.ms" {
-            "linger.ms"
-        } else {
-            name
-        };
+        let name = if name == "queue.buffering.max.ms" { "linger.ms" } else { name };
         config.set(name, value);
     }
     for (name, value) in FIXED.iter().chain(fixed) {
         config.set(*name, *value);
     }
-    config.set(
-        "bootstrap.servers",
-        connection.bootstrap_servers.as_deref().unwrap_or_default(),
-    );
-    Ok(())
+    config.set("bootstrap.servers", connection.bootstrap_servers.as_deref().unwrap_or_default());
 }

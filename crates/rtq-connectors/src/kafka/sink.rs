@@ -113,7 +113,7 @@ impl KafkaSink {
         layout: Layout,
         memory_bytes: u64,
     ) -> Result<Self, Fault> {
-        let mut config = settings::producer(connection)?;
+        let mut config = settings::producer(connection);
         let kibibytes = settings::count(connection, MAX_QUEUED_KIBIBYTES)?.unwrap_or(usize::MAX);
         let rows = settings::count(connection, MAX_QUEUED_ROWS)?.filter(|&rows| rows > 0);
         let capacity = Capacity {

@@ -30,7 +30,7 @@ pub fn open_source(
     share: Share,
     memory_bytes: u64,
 ) -> Result<Box<dyn Source>, Fault> {
-    let config = settings::consumer(&plan.connection, memory_bytes)?;
+    let config = settings::consumer(&plan.connection, memory_bytes);
     let cluster = Cluster::connect(&config, RDKafkaType::RD_KAFKA_CONSUMER)?;
     let subscription = Subscription::new(&plan.topics)?;
     let ownership = Ownership::new(start, share);

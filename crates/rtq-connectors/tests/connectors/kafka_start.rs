@@ -78,14 +78,12 @@ fn a_missing_topic_or_partition_is_named_and_not_created() {
 }
 
 #[test]
-fn a_property_that_is_unknown_or_would_break_a_guarantee_is_refused() {
-    for (name, value) in [("no.such.setting", "secret"), ("enable.idempotence", "false"), ("topic.auto.offset.reset", "latest")] {
-        let connection = KafkaConnection {
-            bootstrap_servers: Some(servers()),
-            properties: [(name.to_owned(), value.to_owned())].into(),
-        };
-        let fault = kafka::check_topic(&connection, "unused").unwrap_err();
-        assert_eq!(fault.code, "KAFKA_INVALID_PROPERTY");
-        assert!(fault.message.contains(name) && !fault.message.contains(value), "{fault}");
-    }
+fn an_unknown_property_is_refused_by_its_name_and_without_its_value() {
+    let connection = KafkaConnection {
+        bootstrap_servers: Some(servers()),
+        properties: [("no.such.setting".to_owned(), "hunter2".to_owned())].into(),
+    };
+    let fault = kafka::check_topic(&connection, "unused").unwrap_err();
+    assert_eq!(fault.code, "KAFKA_INVALID_PROPERTY");
+    assert!(fault.message.contains("no.such.setting") && !fault.message.contains("hunter2"), "{fault}");
 }

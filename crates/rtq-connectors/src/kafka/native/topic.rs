@@ -96,7 +96,7 @@ impl Topic {
         // SAFETY: each argument has the type that rdkafka.h gives for its tag, and all bytes are
         // copied. The header list passes to librdkafka on success, and is ours to destroy on failure.
         unsafe {
-            let mut headers = ptr::null_mut();
+            let mut headers: *mut c::rd_kafka_headers_t = ptr::null_mut();
             for (name, bytes) in record.headers.iter() {
                 if headers.is_null() {
                     headers = c::rd_kafka_headers_new(8);
