@@ -6,6 +6,8 @@
 #   kafka.sh stop [N]       shut broker N down cleanly (default 1), keeping its data
 #   kafka.sh kill [N]       the same, with SIGKILL
 #   kafka.sh start [N]      start broker N again, or add it
+#   kafka.sh freeze [N]     pause broker N: connections are accepted, and requests wait
+#   kafka.sh thaw [N]       let it go on
 #
 #   KAFKA_HOST         the address to bind and advertise (default 127.0.0.1)
 #   KAFKA_PORT         broker 1's port (default 19092); the controller has PORT+1, broker N has PORT+N
@@ -101,6 +103,8 @@ case ${1:-} in
   down) remove_state "$state" ;;
   stop) require_state "$state"; halt "$state/broker-$number" TERM ;;
   kill) require_state "$state"; halt "$state/broker-$number" KILL ;;
+  freeze) require_state "$state"; send_signal "$state/broker-$number" STOP ;;
+  thaw) require_state "$state"; send_signal "$state/broker-$number" CONT ;;
   start) require_state "$state"; launch "$number"; await_broker "$number" ;;
   *) usage ;;
 esac

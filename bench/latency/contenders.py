@@ -16,7 +16,9 @@ SCHEMA = "seq BIGINT, key STRING, amount BIGINT, ts TIMESTAMP, sent_us BIGINT, n
 
 # Every field is decoded and encoded, and the filter is evaluated but drops nothing.
 STATELESS = "SELECT seq, key, amount, ts, sent_us, upper(note) AS note FROM load WHERE amount >= 0"
-AGGREGATE = "SELECT key, max(seq) AS seq, count(*) AS n, sum(amount) AS amount FROM load GROUP BY key"
+AGGREGATE = (
+    "SELECT key, max(seq) AS seq, count(*) AS n, sum(amount) AS amount FROM load GROUP BY key"
+)
 
 
 @dataclass(frozen=True)

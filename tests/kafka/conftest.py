@@ -1,0 +1,42 @@
+"""Fixtures for the tests of Kafka's edges, which run the binary against real brokers."""
+
+import pytest
+
+from testbed.job import Job
+from testbed.kafka import Kafka
+from testbed.servers import kafka_server
+
+
+@pytest.fixture
+def new_job(cleanup, tmp_path, kafka):
+    """`new_job(schema, partitions=2)` gives a Job that is not started yet."""
+    return lambda *args, on=kafka, **kwargs: cleanup.enter_context(
+        Job(tmp_path, on, *args, **kwargs)
+    )
+
+
+@pytest.fixture
+def dead_letters(kafka):
+    """`dead_letters(job, lateRows=True)` gives the job a dead-letter topic, and returns a reader."""
+
+    def attach(job, **fields):
+        topic = kafka.topic()
+        job.spec["deadLetter"] = {"kafka": kafka.connection["kafka"] | {"topic": topic}, **fields}
+        return kafka.reader(topic)
+
+    return attach
+
+
+@pytest.fixture(scope="package")
+def fragile_server(tmp_path_factory):
+    with kafka_server(tmp_path_factory.mktemp("fragile") / "kafka") as server:
+        yield server
+
+
+@pytest.fixture
+def fragile(fragile_server, cleanup):
+    """`broker, kafka = fragile`: a second cluster, which a test may freeze or stop."""
+    kafka = cleanup.enter_context(Kafka(fragile_server.address))
+    yield fragile_server, kafka
+    fragile_server("start")
+    fragile_server("thaw")
