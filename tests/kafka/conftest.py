@@ -17,7 +17,7 @@ def new_job(cleanup, tmp_path, kafka):
 
 @pytest.fixture
 def dead_letters(kafka):
-    """`dead_letters(job, lateRows=True)` gives the job a dead-letter topic, and returns a reader."""
+    """`dead_letters(job, lateRows=True)` gives the job a dead-letter topic, and reads it."""
 
     def attach(job, **fields):
         topic = kafka.topic()

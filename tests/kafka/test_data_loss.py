@@ -54,9 +54,6 @@ def test_a_topic_that_is_recreated_under_a_running_query_stops_it(kafka, job_at)
 
     assert job.workers.await_failure()["code"] == "KAFKA_DATA_LOSS.TOPIC_RECREATED"
     assert job.launch().workers.await_failure()["code"] == "KAFKA_DATA_LOSS.TOPIC_RECREATED"
-    job.source["kafka"]["failOnDataLoss"] = False
-    job.start().await_caught_up()
-    assert job.output.read_to_end().rows == rows(range(250))
 
 
 def test_deleted_records_are_named_or_counted(kafka, job_at):

@@ -45,7 +45,8 @@ def counting(new_job):
         job = new_job("ts TIMESTAMP", partitions=partitions, sink_kafka=sink_kafka)
         job.source["watermark"] = {"column": "ts", "delay": "10 seconds", **rules}
         job.spec["sql"] = f"""
-            SELECT (unix_seconds(window.start) - {START.timestamp():.0f}) div 60 AS minute, count(*) n
+            SELECT (unix_seconds(window.start) - {START.timestamp():.0f}) div 60 AS minute,
+                   count(*) AS n
             FROM s GROUP BY window(ts, '1 minute')"""
         return job
 
