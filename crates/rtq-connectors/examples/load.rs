@@ -83,14 +83,24 @@ impl Schedule {
         seq * 7919 % 10_000
     }
 
-    fn send(&self, producer: &ThreadedProducer<DefaultProducerContext>, topic: &str) -> anyhow::Result<()> {
+    fn send(
+        &self,
+        producer: &ThreadedProducer<DefaultProducerContext>,
+        topic: &str,
+    ) -> anyhow::Result<()> {
         for seq in 0..self.total {
-            let (key, amount, time) = (self.key(seq), Self::amount(seq), self.wall_start + self.offset(seq));
+            let (key, amount, time) = (
+                self.key(seq),
+                Self::amount(seq),
+                self.wall_start + self.offset(seq),
+            );
             let micros = time.as_microsecond();
             let value = format!(
                 r#"{{"seq":{seq},"key":"{key}","amount":{amount},"ts":"{time:.3}","sent_us":{micros},"note":"{NOTE}"}}"#
             );
-            std::thread::sleep((self.start + self.offset(seq)).saturating_duration_since(Instant::now()));
+            std::thread::sleep(
+                (self.start + self.offset(seq)).saturating_duration_since(Instant::now()),
+            );
             let record = BaseRecord::to(topic).key(&key).payload(&value);
             producer.send(record).map_err(|(error, _)| error)?;
         }
@@ -114,7 +124,9 @@ impl<'a> Tally<'a> {
     fn new(schedule: &'a Schedule, expect: Expect) -> anyhow::Result<Self> {
         let mut sums = Vec::new();
         for seq in 0..schedule.total {
-            let before = seq.checked_sub(schedule.keys).map_or(0, |earlier| sums[earlier as usize]);
+            let before = seq
+                .checked_sub(schedule.keys)
+                .map_or(0, |earlier| sums[earlier as usize]);
             sums.push(before + Schedule::amount(seq));
         }
         Ok(Self {
@@ -136,13 +148,16 @@ impl<'a> Tally<'a> {
             && match self.expect {
                 Expect::Copies => output.amount == Schedule::amount(seq),
                 Expect::Totals => {
-                    output.amount == self.sums[seq as usize] && output.n == Some(seq / self.schedule.keys + 1)
+                    output.amount == self.sums[seq as usize]
+                        && output.n == Some(seq / self.schedule.keys + 1)
                 }
             }
     }
 
     fn count(&mut self, value: &[u8], now: Instant) -> anyhow::Result<()> {
-        let output = serde_json::from_slice(value).ok().filter(|output| self.is_right(output));
+        let output = serde_json::from_slice(value)
+            .ok()
+            .filter(|output| self.is_right(output));
         let Some(Output { seq, .. }) = output else {
             self.wrong += 1;
             return Ok(());
@@ -183,7 +198,11 @@ fn open_consumer(connection: &KafkaConnection, topic: &str) -> anyhow::Result<Ba
         .create()?;
     let metadata = consumer.fetch_metadata(Some(topic), TIMEOUT)?;
     let mut start = TopicPartitionList::new();
-    for partition in metadata.topics().iter().flat_map(|topic| topic.partitions()) {
+    for partition in metadata
+        .topics()
+        .iter()
+        .flat_map(|topic| topic.partitions())
+    {
         start.add_partition_offset(topic, partition.id(), Offset::Offset(0))?;
     }
     ensure!(start.count() > 0, "there is no topic {topic}");
@@ -198,8 +217,11 @@ fn main() -> anyhow::Result<()> {
         ..Default::default()
     };
     let consumer = open_consumer(&connection, &args.out_topic)?;
-    let producer: ThreadedProducer<DefaultProducerContext> = settings::producer(&connection).create()?;
-    producer.client().fetch_metadata(Some(&args.in_topic), TIMEOUT)?;
+    let producer: ThreadedProducer<DefaultProducerContext> =
+        settings::producer(&connection).create()?;
+    producer
+        .client()
+        .fetch_metadata(Some(&args.in_topic), TIMEOUT)?;
 
     let lead = Duration::from_millis(100);
     let schedule = Schedule {
@@ -214,7 +236,10 @@ fn main() -> anyhow::Result<()> {
     std::thread::scope(|scope| {
         let sender = scope.spawn(|| schedule.send(&producer, &args.in_topic));
         tally.receive(&consumer).context("receiving")?;
-        sender.join().expect("the sender doesn't panic").context("sending")
+        sender
+            .join()
+            .expect("the sender doesn't panic")
+            .context("sending")
     })?;
 
     let millis = |quantile| tally.micros.value_at_quantile(quantile) as f64 / 1000.0;
@@ -231,6 +256,9 @@ fn main() -> anyhow::Result<()> {
         "max_ms": millis(1.0),
     });
     println!("{report}");
-    ensure!(tally.missing + tally.duplicates + tally.wrong == 0, "the output is not right: {report}");
+    ensure!(
+        tally.missing + tally.duplicates + tally.wrong == 0,
+        "the output is not right: {report}"
+    );
     Ok(())
 }

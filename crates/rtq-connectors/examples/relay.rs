@@ -32,14 +32,23 @@ fn main() -> anyhow::Result<()> {
         bootstrap_servers: Some(args.bootstrap),
         ..Default::default()
     };
-    let producer: ThreadedProducer<DefaultProducerContext> = settings::producer(&connection).create()?;
-    producer.client().fetch_metadata(Some(&args.out_topic), TIMEOUT)?;
+    let producer: ThreadedProducer<DefaultProducerContext> =
+        settings::producer(&connection).create()?;
+    producer
+        .client()
+        .fetch_metadata(Some(&args.out_topic), TIMEOUT)?;
     // `assign` needs a group's name, though the group is never joined.
-    let consumer: BaseConsumer = settings::consumer(&connection, MEMORY_BYTES).set("group.id", "relay").create()?;
+    let consumer: BaseConsumer = settings::consumer(&connection, MEMORY_BYTES)
+        .set("group.id", "relay")
+        .create()?;
 
     let metadata = consumer.fetch_metadata(Some(&args.in_topic), TIMEOUT)?;
     let mut start = TopicPartitionList::new();
-    for partition in metadata.topics().iter().flat_map(|topic| topic.partitions()) {
+    for partition in metadata
+        .topics()
+        .iter()
+        .flat_map(|topic| topic.partitions())
+    {
         let (_, end) = consumer.fetch_watermarks(&args.in_topic, partition.id(), TIMEOUT)?;
         start.add_partition_offset(&args.in_topic, partition.id(), Offset::Offset(end))?;
     }
@@ -54,7 +63,10 @@ fn main() -> anyhow::Result<()> {
         };
         let mut record = BaseRecord::<[u8], [u8]>::to(&args.out_topic);
         (record.key, record.payload) = (message.key(), message.payload());
-        producer.send(record).map_err(|(error, _)| error).context("writing")?;
+        producer
+            .send(record)
+            .map_err(|(error, _)| error)
+            .context("writing")?;
     }
     Ok(())
 }

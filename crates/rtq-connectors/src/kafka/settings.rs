@@ -133,11 +133,18 @@ fn with_defaults(defaults: Settings) -> ClientConfig {
 fn finish(config: &mut ClientConfig, connection: &KafkaConnection, fixed: Settings) {
     for (name, value) in &connection.properties {
         // Given both names of this setting, librdkafka would take whichever came last.
-        let name = if name == "queue.buffering.max.ms" { "linger.ms" } else { name };
+        let name = if name == "queue.buffering.max.ms" {
+            "linger.ms"
+        } else {
+            name
+        };
         config.set(name, value);
     }
     for (name, value) in FIXED.iter().chain(fixed) {
         config.set(*name, *value);
     }
-    config.set("bootstrap.servers", connection.bootstrap_servers.as_deref().unwrap_or_default());
+    config.set(
+        "bootstrap.servers",
+        connection.bootstrap_servers.as_deref().unwrap_or_default(),
+    );
 }

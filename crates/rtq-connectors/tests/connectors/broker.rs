@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Instant, SystemTime};
 
 use futures::executor::block_on;
+use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
-use rdkafka::ClientConfig;
 use rtq_connectors::{Position, Share, kafka};
 use rtq_plan::SourcePlan;
 use serde_json::{Value, json};
@@ -22,14 +22,19 @@ pub fn servers() -> String {
 
 fn config() -> ClientConfig {
     let mut config = ClientConfig::new();
-    config.set("bootstrap.servers", servers()).set("allow.auto.create.topics", "false");
+    config
+        .set("bootstrap.servers", servers())
+        .set("allow.auto.create.topics", "false");
     config
 }
 
 pub fn unique_name() -> String {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let time = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_micros();
-    format!("connectors-{time}-{}", COUNT.fetch_add(1, Ordering::Relaxed))
+    format!(
+        "connectors-{time}-{}",
+        COUNT.fetch_add(1, Ordering::Relaxed)
+    )
 }
 
 pub fn topic(partitions: i32) -> String {
@@ -47,7 +52,10 @@ pub fn topic_with(partitions: i32, settings: &[(&str, &str)]) -> String {
     }
     let deadline = Instant::now() + TIMEOUT;
     for partition in 0..partitions {
-        while let Err(error) = admin.inner().fetch_watermarks(&name, partition, TIMEOUT / 60) {
+        while let Err(error) = admin
+            .inner()
+            .fetch_watermarks(&name, partition, TIMEOUT / 60)
+        {
             assert!(Instant::now() < deadline, "{error}");
         }
     }
@@ -57,10 +65,15 @@ pub fn topic_with(partitions: i32, settings: &[(&str, &str)]) -> String {
 /// Writes values to one partition. A value's timestamp is 1000 ms times its place, counted from 1.
 pub fn produce(topic: &str, partition: i32, values: impl IntoIterator<Item = impl ToString>) {
     let producer: BaseProducer = config().set("enable.idempotence", "true").create().unwrap();
-    producer.client().fetch_metadata(Some(topic), TIMEOUT).unwrap();
+    producer
+        .client()
+        .fetch_metadata(Some(topic), TIMEOUT)
+        .unwrap();
     for (value, place) in values.into_iter().zip(1..) {
         let value = value.to_string();
-        let record = BaseRecord::<(), _>::to(topic).partition(partition).payload(&value);
+        let record = BaseRecord::<(), _>::to(topic)
+            .partition(partition)
+            .payload(&value);
         producer.send(record.timestamp(place * 1000)).unwrap();
     }
     producer.flush(TIMEOUT).unwrap();
@@ -82,6 +95,9 @@ pub fn from_beginning(topic: &str) -> SourcePlan {
 /// Opens all of a source's partitions.
 pub fn open(plan: &SourcePlan, stored: Option<&[Position]>) -> Reader {
     let start = kafka::resolve(plan, stored).unwrap();
-    let share = Share { tasks: vec![0], of: 1 };
+    let share = Share {
+        tasks: vec![0],
+        of: 1,
+    };
     Reader::new(kafka::open_source(plan, &start, share, MEMORY).unwrap())
 }

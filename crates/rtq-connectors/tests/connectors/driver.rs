@@ -22,7 +22,10 @@ pub struct Alarm(Receiver<()>, Instant);
 impl Alarm {
     pub fn new() -> (Self, Waker) {
         let (sender, receiver) = channel();
-        (Self(receiver, Instant::now() + TIMEOUT), Arc::new(move || _ = sender.send(())))
+        (
+            Self(receiver, Instant::now() + TIMEOUT),
+            Arc::new(move || _ = sender.send(())),
+        )
     }
 
     pub fn of(sink: &dyn Sink) -> Self {
@@ -33,7 +36,10 @@ impl Alarm {
 
     #[track_caller]
     pub fn wait(&self) {
-        let left = self.1.checked_duration_since(Instant::now()).expect("the deadline passed");
+        let left = self
+            .1
+            .checked_duration_since(Instant::now())
+            .expect("the deadline passed");
         self.0.recv_timeout(left).expect("the waker was not called");
     }
 
@@ -56,7 +62,11 @@ impl Reader {
     pub fn new(mut source: Box<dyn Source>) -> Self {
         let (alarm, waker) = Alarm::new();
         source.set_waker(waker);
-        Self { source, records: Records::default(), alarm }
+        Self {
+            source,
+            records: Records::default(),
+            alarm,
+        }
     }
 
     /// Polls once, for at most 100 records. Returns whether more may be waiting.
@@ -67,7 +77,10 @@ impl Reader {
         Ok(more)
     }
 
-    pub fn read_until(&mut self, mut done: impl FnMut(&Records, &[Partition]) -> bool) -> Result<(), Fault> {
+    pub fn read_until(
+        &mut self,
+        mut done: impl FnMut(&Records, &[Partition]) -> bool,
+    ) -> Result<(), Fault> {
         loop {
             let more = self.poll()?;
             if done(&self.records, self.source.partitions()) {
@@ -80,7 +93,8 @@ impl Reader {
     }
 
     pub fn read(&mut self, count: usize) -> &mut Self {
-        self.read_until(|records, _| records.len() >= count).unwrap();
+        self.read_until(|records, _| records.len() >= count)
+            .unwrap();
         self
     }
 
@@ -89,12 +103,19 @@ impl Reader {
     }
 
     pub fn values(&self) -> Vec<String> {
-        let text = |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or(b"null")).into_owned();
-        self.records.iter().map(|record| text(record.value)).collect()
+        let text =
+            |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or(b"null")).into_owned();
+        self.records
+            .iter()
+            .map(|record| text(record.value))
+            .collect()
     }
 
     pub fn offsets(&self, partition: usize) -> Vec<i64> {
-        let own = self.records.iter().filter(|record| record.partition == partition);
+        let own = self
+            .records
+            .iter()
+            .filter(|record| record.partition == partition);
         own.map(|record| record.offset).collect()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use rtq_connectors::file::{MAX_LINE_BYTES, open_source};
 use rtq_connectors::Position;
+use rtq_connectors::file::{MAX_LINE_BYTES, open_source};
 use tempfile::NamedTempFile;
 
 use crate::driver::Reader;
@@ -16,19 +16,35 @@ fn open(contents: &[u8], start: Option<&Position>) -> Reader {
 
 fn read_all(contents: &[u8], start: Option<&Position>) -> Reader {
     let mut reader = open(contents, start);
-    reader.read_until(|_, partitions| partitions[0].finished).unwrap();
+    reader
+        .read_until(|_, partitions| partitions[0].finished)
+        .unwrap();
     reader
 }
 
 fn position_after(contents: &[u8]) -> Position {
-    read_all(contents, None).source.partitions()[0].position.clone()
+    read_all(contents, None).source.partitions()[0]
+        .position
+        .clone()
 }
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
-    let utf16: Vec<u8> = "\u{feff}a\r\né\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for contents in ["a\né\n", "a\né", "\u{feff}a\r\né\r\n", "\n\na\n \t\r\né\n\n"] {
-        assert_eq!(read_all(contents.as_bytes(), None).values(), ["a", "é"], "{contents:?}");
+    let utf16: Vec<u8> = "\u{feff}a\r\né\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for contents in [
+        "a\né\n",
+        "a\né",
+        "\u{feff}a\r\né\r\n",
+        "\n\na\n \t\r\né\n\n",
+    ] {
+        assert_eq!(
+            read_all(contents.as_bytes(), None).values(),
+            ["a", "é"],
+            "{contents:?}"
+        );
     }
     assert_eq!(read_all(&utf16, None).values(), ["a", "é"]);
     assert!(read_all(b"", None).records.is_empty());
@@ -44,7 +60,9 @@ fn a_record_has_its_line_number_its_own_bytes_and_no_timestamp() {
 
 #[test]
 fn a_file_larger_than_the_read_ahead_comes_whole_and_in_order() {
-    let lines: Vec<_> = (0..100_000).map(|number| format!("line {number}")).collect();
+    let lines: Vec<_> = (0..100_000)
+        .map(|number| format!("line {number}"))
+        .collect();
     assert_eq!(read_all(lines.join("\n").as_bytes(), None).values(), lines);
 }
 
@@ -59,7 +77,12 @@ fn a_second_run_goes_on_after_the_lines_already_read() {
 fn a_file_shorter_than_the_stored_position_is_an_error() {
     let fault = open(b"a\nb\n", Some(&position_after(b"a\nb\nc\n"))).read_to_fault();
     assert_eq!(fault.code, "INPUT_SHORTER_THAN_CHECKPOINT");
-    assert!(fault.message.contains("has 2 lines, but the checkpoint has read 3"), "{fault}");
+    assert!(
+        fault
+            .message
+            .contains("has 2 lines, but the checkpoint has read 3"),
+        "{fault}"
+    );
 }
 
 #[test]
@@ -75,7 +98,9 @@ fn a_line_past_the_limit_is_refused_after_the_lines_before_it() {
 #[test]
 fn a_missing_file_and_a_folder_are_errors_that_name_them() {
     let folder = tempfile::tempdir().unwrap();
-    let missing = open_source("s", folder.path().join("absent"), None).err().unwrap();
+    let missing = open_source("s", folder.path().join("absent"), None)
+        .err()
+        .unwrap();
     assert!(missing.message.contains("absent"), "{missing}");
     let fault = Reader::new(open_source("s", folder.path(), None).unwrap()).read_to_fault();
     assert_eq!(fault.code, "INPUT_UNREADABLE");

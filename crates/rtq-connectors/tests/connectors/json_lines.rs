@@ -11,14 +11,21 @@ use serde_json::json;
 use crate::driver::{Alarm, plan};
 
 /// A sink of one column, and a batch of `count` rows for it.
-fn open(output: impl Write + Send + 'static, text: &str, count: usize) -> (Arc<dyn Sink>, RecordBatch) {
+fn open(
+    output: impl Write + Send + 'static,
+    text: &str,
+    count: usize,
+) -> (Arc<dyn Sink>, RecordBatch) {
     let plan = plan(json!({
         "kafka": {"bootstrapServers": "unused:9092"},
         "sources": [{"name": "s", "kafka": {"subscribe": "t"}, "format": "json", "schema": "a STRING"}],
     }));
     let column = Arc::new(StringArray::from(vec![text; count]));
     let rows = RecordBatch::try_new(plan.sink.schema.clone(), vec![column]).unwrap();
-    (json_lines_sink(&plan.sink, &plan.zone, Box::new(output)), rows)
+    (
+        json_lines_sink(&plan.sink, &plan.zone, Box::new(output)),
+        rows,
+    )
 }
 
 #[test]
@@ -51,7 +58,9 @@ fn a_closed_pipe_and_a_full_disk_fail_the_sink_and_acknowledge_nothing() {
             events = sink.take_events();
             !events.is_empty()
         });
-        let [SinkEvent::Failed(fault)] = &events[..] else { panic!("{events:?}") };
+        let [SinkEvent::Failed(fault)] = &events[..] else {
+            panic!("{events:?}")
+        };
         assert!(fault.message.contains(cause), "{fault}");
         assert!(!sink.is_acknowledged(1));
     }

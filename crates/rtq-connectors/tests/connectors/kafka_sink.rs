@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int32Array, RecordBatch, StringArray};
 use rtq_api::{Fault, KafkaConnection, RecordId};
-use rtq_connectors::{DeadLetter, Header, Sink, SinkEvent, dead_letter_batch, open_dead_letters, open_sink};
+use rtq_connectors::{
+    DeadLetter, Header, Sink, SinkEvent, dead_letter_batch, open_dead_letters, open_sink,
+};
 use serde_json::json;
 
 use crate::broker::{MEMORY, from_beginning, open, servers, topic, topic_with};
@@ -25,7 +27,10 @@ impl Writer {
             "sink": {"kafka": {"topic": topic}},
         }));
         let sink = open_sink(&plan.sink, &plan.zone, memory).unwrap();
-        Self { sink, schema: plan.sink.schema.clone() }
+        Self {
+            sink,
+            schema: plan.sink.schema.clone(),
+        }
     }
 
     fn write(&self, epoch: u64, rows: &[(Option<&str>, &str, Option<i32>)]) {
@@ -34,7 +39,10 @@ impl Writer {
             Arc::new(StringArray::from_iter_values(rows.iter().map(|row| row.1))),
             Arc::new(Int32Array::from_iter(rows.iter().map(|row| row.2))),
         ];
-        self.sink.write(epoch, &RecordBatch::try_new(self.schema.clone(), columns).unwrap());
+        self.sink.write(
+            epoch,
+            &RecordBatch::try_new(self.schema.clone(), columns).unwrap(),
+        );
     }
 
     /// Waits for the epoch, and returns the code and the value's length of each row that was refused.
@@ -54,31 +62,46 @@ fn a_full_sink_takes_every_row_in_order_and_acknowledges_what_is_stored() {
     let writer = Writer::open(&topic, 1);
     let values: Vec<_> = (0..5000).map(|number| number.to_string()).collect();
     for (epoch, chunk) in (1..).zip(values.chunks(500)) {
-        writer.write(epoch, &Vec::from_iter(chunk.iter().map(|value| (None, &**value, None))));
+        writer.write(
+            epoch,
+            &Vec::from_iter(chunk.iter().map(|value| (None, &**value, None))),
+        );
     }
     assert_eq!(writer.rejections(10), []);
     assert!(!writer.sink.is_full());
     // Dropping a sink discards what it has not sent.
     drop(writer);
-    assert_eq!(open(&from_beginning(&topic), None).read(5000).values(), values);
+    assert_eq!(
+        open(&from_beginning(&topic), None).read(5000).values(),
+        values
+    );
 }
 
 #[test]
 fn a_row_that_the_topic_refuses_takes_no_neighbour_with_it() {
-    let topic = topic_with(1, &[("max.message.bytes", "10000"), ("cleanup.policy", "compact")]);
+    let topic = topic_with(
+        1,
+        &[
+            ("max.message.bytes", "10000"),
+            ("cleanup.policy", "compact"),
+        ],
+    );
     let writer = Writer::open(&topic, MEMORY);
     let (key, large, borderline) = (Some("k"), "x".repeat(20_000), "x".repeat(9_950));
-    writer.write(1, &[
-        (key, "a", None),
-        (key, &large, None),
-        (None, "no key", None),
-        (key, "b", None),
-        // This passes the client's check, but not the broker's, which counts the batch's header.
-        (key, &borderline, None),
-        (key, "c", Some(0)),
-        (key, "?", Some(1)),
-        (key, "??", Some(-1)),
-    ]);
+    writer.write(
+        1,
+        &[
+            (key, "a", None),
+            (key, &large, None),
+            (None, "no key", None),
+            (key, "b", None),
+            // This passes the client's check, but not the broker's, which counts the batch's header.
+            (key, &borderline, None),
+            (key, "c", Some(0)),
+            (key, "?", Some(1)),
+            (key, "??", Some(-1)),
+        ],
+    );
     let mut rejections = writer.rejections(1);
     rejections.sort();
     let expected = [
@@ -88,8 +111,14 @@ fn a_row_that_the_topic_refuses_takes_no_neighbour_with_it() {
         ("KAFKA_RECORD_TOO_LARGE", 9_950),
         ("KAFKA_RECORD_TOO_LARGE", 20_000),
     ];
-    assert_eq!(rejections, expected.map(|(code, length)| (code.to_owned(), length)));
-    assert_eq!(open(&from_beginning(&topic), None).read(3).values(), ["a", "b", "c"]);
+    assert_eq!(
+        rejections,
+        expected.map(|(code, length)| (code.to_owned(), length))
+    );
+    assert_eq!(
+        open(&from_beginning(&topic), None).read(3).values(),
+        ["a", "b", "c"]
+    );
 }
 
 #[test]
@@ -98,21 +127,34 @@ fn a_topic_that_allows_large_records_gets_them() {
     let writer = Writer::open(&topic, MEMORY);
     writer.write(1, &[(None, &"x".repeat(2_000_000), None)]);
     assert_eq!(writer.rejections(1), []);
-    assert_eq!(open(&from_beginning(&topic), None).read(1).values()[0].len(), 2_000_000);
+    assert_eq!(
+        open(&from_beginning(&topic), None).read(1).values()[0].len(),
+        2_000_000
+    );
 }
 
 #[test]
 fn a_dead_letter_that_is_too_large_is_cut_short_and_says_so() {
     let topic = topic_with(1, &[("max.message.bytes", "2000")]);
-    let connection = KafkaConnection { bootstrap_servers: Some(servers()), ..Default::default() };
+    let connection = KafkaConnection {
+        bootstrap_servers: Some(servers()),
+        ..Default::default()
+    };
     let sink = open_dead_letters(&connection, &topic, MEMORY).unwrap();
     let letter = DeadLetter {
         fault: Fault::terminal("CODE", "why"),
-        origin: Some(RecordId { topic: "in".to_owned(), partition: 2, offset: 9 }),
+        origin: Some(RecordId {
+            topic: "in".to_owned(),
+            partition: 2,
+            offset: 9,
+        }),
         step: "sql".to_owned(),
         key: Some(b"k".to_vec()),
         value: Some(vec![7; 5000]),
-        headers: vec![Header { key: "trace".to_owned(), value: None }],
+        headers: vec![Header {
+            key: "trace".to_owned(),
+            value: None,
+        }],
     };
     sink.write(1, &dead_letter_batch(&[letter]));
     Alarm::of(&*sink).wait_until(|| sink.is_acknowledged(1));
@@ -121,7 +163,12 @@ fn a_dead_letter_that_is_too_large_is_cut_short_and_says_so() {
     let mut reader = open(&from_beginning(&topic), None);
     let record = reader.read(1).records.get(0);
     assert!((1500..2000).contains(&record.value.unwrap().len()));
-    let text = |header: Header| (header.key, header.value.map(|value| String::from_utf8(value).unwrap()));
+    let text = |header: Header| {
+        (
+            header.key,
+            header.value.map(|value| String::from_utf8(value).unwrap()),
+        )
+    };
     let expected = [
         ("trace", None),
         ("rtq.error.code", Some("CODE")),
@@ -133,5 +180,8 @@ fn a_dead_letter_that_is_too_large_is_cut_short_and_says_so() {
         ("rtq.truncated.from", Some("5000")),
     ];
     let expected = expected.map(|(key, value)| (key.to_owned(), value.map(str::to_owned)));
-    assert_eq!(Vec::from_iter(record.headers.to_vec().into_iter().map(text)), expected);
+    assert_eq!(
+        Vec::from_iter(record.headers.to_vec().into_iter().map(text)),
+        expected
+    );
 }

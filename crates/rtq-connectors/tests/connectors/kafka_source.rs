@@ -13,7 +13,12 @@ fn threads_share_the_partitions_of_several_topics_evenly() {
     for (tasks, expected) in [(vec![0, 2], 4), (vec![1], 2)] {
         let mut source = kafka::open_source(&plan, &start, Share { tasks, of: 3 }, MEMORY).unwrap();
         assert_eq!(source.partitions().len(), expected);
-        opened.extend(source.partitions().iter().map(|partition| partition.position.clone()));
+        opened.extend(
+            source
+                .partitions()
+                .iter()
+                .map(|partition| partition.position.clone()),
+        );
     }
     assert!(start.iter().all(|position| opened.contains(position)));
 }
@@ -26,10 +31,15 @@ fn the_position_follows_the_records_returned_and_not_those_fetched() {
     let read = reader.read(1).records.len() as i64;
     let partition = reader.source.partitions()[0].clone();
     assert_eq!(partition.position.next_offset, read);
-    assert_eq!((partition.lag, partition.drained), (Some(1000 - read as u64), false));
+    assert_eq!(
+        (partition.lag, partition.drained),
+        (Some(1000 - read as u64), false)
+    );
 
     let mut reader = open(&from_beginning(&topic), Some(&[partition.position]));
-    reader.read_until(|_, partitions| partitions[0].lag == Some(0)).unwrap();
+    reader
+        .read_until(|_, partitions| partitions[0].lag == Some(0))
+        .unwrap();
     assert_eq!(reader.offsets(0), Vec::from_iter(read..1000));
 }
 
@@ -37,8 +47,16 @@ fn the_position_follows_the_records_returned_and_not_those_fetched() {
 fn a_paused_partition_gives_nothing_and_then_everything_in_order() {
     let topic = topic(2);
     // Far more than is held back for a paused partition, so its fetch is stopped and started again.
-    produce(&topic, 0, (0..10_000).map(|number| format!("{number:1000}")));
-    produce(&topic, 1, (0..10_000).map(|number| format!("{number:1000}")));
+    produce(
+        &topic,
+        0,
+        (0..10_000).map(|number| format!("{number:1000}")),
+    );
+    produce(
+        &topic,
+        1,
+        (0..10_000).map(|number| format!("{number:1000}")),
+    );
     let mut reader = open(&from_beginning(&topic), None);
     reader.source.set_paused(0, true);
     reader.read(10_000);
@@ -59,12 +77,20 @@ fn a_stored_offset_past_the_end_is_data_loss() {
     let topic = topic(1);
     produce(&topic, 0, 0..5);
     let plan = from_beginning(&topic);
-    let stored = [Position { next_offset: 9, ..kafka::resolve(&plan, None).unwrap().remove(0) }];
+    let stored = [Position {
+        next_offset: 9,
+        ..kafka::resolve(&plan, None).unwrap().remove(0)
+    }];
     let fault = open(&plan, Some(&stored)).read_to_fault();
     assert_eq!(fault.code, "KAFKA_DATA_LOSS.PARTITION_OFFSET_CHANGED");
 
-    let mut reader = open(&source(json!({"subscribe": topic, "failOnDataLoss": false})), Some(&stored));
-    reader.read_until(|_, partitions| partitions[0].position.next_offset == 5).unwrap();
+    let mut reader = open(
+        &source(json!({"subscribe": topic, "failOnDataLoss": false})),
+        Some(&stored),
+    );
+    reader
+        .read_until(|_, partitions| partitions[0].position.next_offset == 5)
+        .unwrap();
     produce(&topic, 0, ["new"]);
     assert_eq!(reader.read(1).values(), ["new"]);
 }
@@ -75,11 +101,24 @@ fn a_stored_partition_that_is_missing_keeps_its_offset_and_is_reported() {
     produce(&topic, 0, ["a"]);
     let plan = from_beginning(&topic);
     let present = kafka::resolve(&plan, None).unwrap().remove(0);
-    let missing = Position { partition: 1, next_offset: 70, ..present.clone() };
+    let missing = Position {
+        partition: 1,
+        next_offset: 70,
+        ..present.clone()
+    };
     let mut reader = open(&plan, Some(&[present, missing.clone()]));
-    reader.read_until(|records, partitions| records.len() == 1 && partitions[0].drained).unwrap();
+    reader
+        .read_until(|records, partitions| records.len() == 1 && partitions[0].drained)
+        .unwrap();
 
     let partition = &reader.source.partitions()[1];
     assert_eq!((&partition.position, partition.drained), (&missing, false));
-    assert!(reader.source.trouble().unwrap().message.contains("partition 1"));
+    assert!(
+        reader
+            .source
+            .trouble()
+            .unwrap()
+            .message
+            .contains("partition 1")
+    );
 }
