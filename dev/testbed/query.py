@@ -62,6 +62,19 @@ class Query:
         ]
         return sorted(workers, key=lambda pod: int(pod["metadata"]["labels"]["rtq.dev/worker"]))
 
+    def worker_uids(self) -> list[str]:
+        return [pod["metadata"]["uid"] for pod in self.workers()]
+
+    def events(self) -> list[Json]:
+        """From the oldest to the newest."""
+        selector = f"--field-selector=involvedObject.name={self.name}"
+        events = self.cluster.get("events", "--namespace", self.namespace, selector)["items"]
+        return sorted(events, key=lambda event: event["eventTime"])
+
+    def await_reason(self, reason: str) -> Json:
+        """Waits for the Ready condition to give this reason, and returns the status."""
+        return self.await_status(reason, lambda it: condition_of(it, "Ready")["reason"] == reason)
+
     def await_report(self, what: str, condition: Callable[[Json], object]) -> Json:
         """Waits on the first worker's own report, which is up to ten seconds ahead of status."""
         address = self.workers()[0]["status"]["podIP"]
@@ -180,6 +193,10 @@ class Namespace:
         defaults = self._environment()
         pod = defaults["pod"] | spec.get("pod", {})
         return Query(self._cluster, self.name, name, defaults | spec | {"pod": pod})
+
+
+def condition_of(status: Json, kind: str) -> Json:
+    return next(condition for condition in status["conditions"] if condition["type"] == kind)
 
 
 def _from_secret(secret: str, key: str) -> Json:

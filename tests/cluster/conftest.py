@@ -4,6 +4,7 @@ import pytest
 
 from testbed.cluster import Cluster
 from testbed.query import Namespace
+from testbed.sequence import Sequence
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +20,8 @@ def namespace(cluster, kafka, s3):
     """A new namespace: `namespace.apply(spec)` returns a Query."""
     with Namespace(cluster, kafka, s3) as namespace:
         yield namespace
+
+
+@pytest.fixture
+def sequence(kafka):
+    return Sequence(kafka)

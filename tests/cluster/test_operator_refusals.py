@@ -1,0 +1,143 @@
+"""What keeps a query from starting, and how its owner finds out."""
+
+import json
+
+import pytest
+
+from testbed.cluster import OPERATOR_NAMESPACE, core_object
+from testbed.manifests import json_sink, json_source, manifest
+from testbed.query import condition_of
+
+# Nothing listens here inside a pod.
+NOWHERE = "127.0.0.1:1"
+SPEC = {"sources": [json_source("numbers", "numbers", "id BIGINT")], "sink": json_sink("out")}
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"sources": []}, "at least 1 items"),
+        ({"sources": [{"name": "s", "kafka": {}}]}, "exactly one of subscribe"),
+        ({"sink": {"kafka": {"topic": "out"}, "console": {}}}, "only one of kafka and console"),
+        ({"steps": [{"name": "s", "sql": "SELECT 1", "repartition": {}}]}, "only one of sql"),
+        ({"tables": [{"name": "t", "schema": "a INT"}]}, "exactly one of rows"),
+        ({"reset": {"id": "1", "toCheckpoint": 1, "toStartingOffsets": True}}, "at most one of"),
+        ({"deadLetter": {"kafka": {}}}, "set kafka.topic"),
+        ({"shufflePartitions": 0}, "greater than or equal to 1"),
+    ],
+)
+def test_the_api_server_refuses_a_simple_mistake(cluster, mistake, message):
+    with pytest.raises(RuntimeError, match=message):
+        cluster.apply(manifest(SPEC | mistake))
+
+
+def test_a_query_that_no_operator_has_seen_does_not_read_as_healthy(cluster):
+    arguments = ("create", "--dry-run=server", "--output=json", "--filename=-")
+    created = json.loads(cluster.kubectl(*arguments, stdin=json.dumps(manifest(SPEC))))
+
+    assert created["status"] == {"observedGeneration": -1}
+    assert created["spec"] == SPEC
+
+
+def test_the_operator_can_read_no_secret_or_config_map(cluster):
+    operator = f"--as=system:serviceaccount:{OPERATOR_NAMESPACE}:rtq-operator"
+    cluster.kubectl("get", "pods", operator)
+
+    for target in (["secrets"], ["secret", "one"], ["configmaps"], ["configmap", "one"]):
+        with pytest.raises(RuntimeError, match="Forbidden"):
+            cluster.kubectl("get", *target, operator)
+
+
+def test_all_errors_reach_status_at_once_and_none_is_pruned(namespace):
+    mistakes = {
+        "sources": [*SPEC["sources"], {"name": "lake", "delta": {"path": "s3://lake/table"}}],
+        "sink": {"foreachBatch": "write"},
+        "outputMode": "append",
+        "trigger": {"realTime": "soon"},
+        "pod": {"volumes": [{"name": "host", "hostPath": {"path": "/tmp"}}]},
+    }
+    query = namespace.apply(SPEC | mistakes)
+
+    status = query.await_phase("Invalid")
+
+    assert {error["field"] for error in status["validationErrors"]} >= {
+        "spec.sources[1].delta",
+        "spec.sink.foreachBatch",
+        "spec.outputMode",
+        "spec.trigger.realTime",
+        "spec.pod.volumes[0].hostPath",
+    }
+    assert [it["type"] for it in status["conditions"] if it["status"] == "True"] == ["Stalled"]
+    assert query.pods() == []
+
+
+def test_an_error_in_sql_has_its_line_and_column_and_an_event(namespace):
+    query = namespace.apply(SPEC | {"sql": "SELECT\n  idd FROM numbers"})
+
+    [error] = query.await_phase("Invalid")["validationErrors"]
+
+    assert (error["field"], error["line"], error["column"]) == ("spec.sql", 2, 3)
+    [event] = query.wait_for("an event", query.events)
+    assert (event["type"], event["reason"]) == ("Warning", "Invalid")
+    assert error["code"] in event["message"]
+
+
+def test_preflight_names_each_system_that_fails_it(namespace, sequence, s3):
+    table = {"name": "t", "schema": "id BIGINT", "format": "json"}
+    query = namespace.apply(
+        sequence.spec
+        | {
+            "sink": json_sink("out", kafka={"topic": "out", "bootstrapServers": NOWHERE}),
+            "checkpoint": {
+                "options": s3.checkpoints()["checkpoint"]["options"]
+                | {"aws_endpoint": f"http://{NOWHERE}"}
+            },
+            "tables": [table | {"configMapKeyRef": {"name": "missing", "key": "t.json"}}],
+            "sql": "SELECT id FROM once JOIN t USING (id)",
+        }
+    )
+
+    errors = query.await_phase("Invalid")["validationErrors"]
+
+    assert sorted(error["field"] for error in errors) == [
+        "spec.checkpointLocation",
+        "spec.sink.kafka.topic",
+        "spec.tables[0]",
+    ]
+    assert query.workers() == []
+
+
+def test_a_bad_image_a_missing_secret_and_no_room_give_distinct_reasons(namespace, sequence):
+    obstacles = {
+        "ImageUnavailable": ({"pod": {"image": "localhost/rtq:missing"}}, "rtq:missing"),
+        "PodConfigInvalid": ({"pod": {"envFrom": [{"secretRef": {"name": "absent"}}]}}, "absent"),
+        "Unschedulable": ({"compute": {"cpuPerSlot": 40, "slotsPerWorker": 1}}, "Insufficient cpu"),
+    }
+    queries = {
+        reason: namespace.apply(sequence.spec | fields, reason.lower())
+        for reason, (fields, _) in obstacles.items()
+    }
+
+    for reason, (_, cause) in obstacles.items():
+        status = queries[reason].await_reason(reason)
+        assert status["phase"] == "Pending"
+        assert cause in condition_of(status, "Ready")["message"]
+
+
+def test_a_quota_that_fits_all_workers_but_one_is_named_until_it_is_raised(
+    cluster, namespace, sequence
+):
+    def allow(pods):
+        quota = core_object("ResourceQuota", "few-pods", spec={"hard": {"pods": pods}})
+        cluster.apply(quota, namespace=namespace.name)
+
+    allow(1)
+    query = namespace.apply(sequence.spec)
+
+    def stalled_with_one_worker(status):
+        stalled = condition_of(status, "Stalled")
+        return status.get("workers") == "1/2" and "few-pods" in stalled["message"]
+
+    query.await_status("the quota to be named", stalled_with_one_worker)
+    allow(2)
+    query.await_phase("Running")
