@@ -13,9 +13,9 @@ INTRODUCTION = """# The RealTimeQuery resource
 `apiVersion: rtq.dev/v1alpha1`, `kind: RealTimeQuery`, short name `rtq`, namespaced.
 `kubectl explain rtq.spec` shows the same descriptions.
 
-Durations read as Spark's (`5 minutes`) or as Kubernetes' (`5m`, `250ms`). The API server enforces the
-rules under each table. Every other mistake appears in `status.validationErrors`, and in the output
-of `rtq validate`.
+Durations read as Spark's (`5 minutes`) or as Kubernetes' (`5m`, `250ms`). The API server enforces
+the rules under each table. Every other mistake appears in `status.validationErrors`, and in the
+output of `rtq validate`.
 """
 
 

@@ -196,7 +196,8 @@ class Namespace:
 
 
 def condition_of(status: Json, kind: str) -> Json:
-    return next(condition for condition in status["conditions"] if condition["type"] == kind)
+    conditions: list[Json] = status["conditions"]
+    return next(condition for condition in conditions if condition["type"] == kind)
 
 
 def _from_secret(secret: str, key: str) -> Json:

@@ -1,4 +1,4 @@
-"""A query that passes each number of a stream once, so that a loss or a replay shows in its output."""
+"""A query that passes each number of a stream once, so that a loss or a replay shows."""
 
 import threading
 from collections.abc import Iterator

@@ -70,6 +70,11 @@ impl Checker {
 }
 
 impl Check {
+    /// Until a reconcile has seen its verdict.
+    pub fn is_running(&self) -> bool {
+        self.verdict.peek().is_none()
+    }
+
     pub async fn verdict(&self) -> Option<Verdict> {
         timeout(PATIENCE, self.verdict.clone()).await.ok().flatten()
     }

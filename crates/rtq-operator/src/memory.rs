@@ -38,6 +38,10 @@ pub struct Refusal {
 }
 
 impl Memory {
+    pub fn is_checking(&self) -> bool {
+        self.check.as_ref().is_some_and(Check::is_running)
+    }
+
     pub async fn verdict(
         &mut self,
         request: Option<Request>,

@@ -15,7 +15,7 @@ use rtq_api::worker::WorkerState;
 
 use crate::apply::{Error, Writer};
 use crate::controller::Context;
-use crate::decide::{Action, Change, Decision, Fleet, check_request, decide};
+use crate::decide::{Action, Decision, Fleet, check_request, decide};
 use crate::memory::{Creation, Memory, Refusal};
 use crate::observe::{NodeState, Observed, Obstacle, PodState, Preflight, Worker};
 use crate::placement::{Placement, SpotLabel};
@@ -266,19 +266,13 @@ impl Pass<'_> {
     /// Changes to pods and to the query bring a reconcile by themselves; workers and timers need polling.
     fn next(&self, observed: &Observed, decision: &Decision) -> Next {
         let is_recent = observed.now.duration_since(self.memory.state_changed) < HASTE;
-        match (&decision.fleet, &decision.change) {
-            (Fleet::Stopping | Fleet::Assembling { .. }, _) | (_, Change::Validating)
-                if is_recent =>
-            {
-                Next::requeue(QUICK_POLL)
-            }
-            (Fleet::Absent, change)
-                if *change != Change::Validating
-                    && observed.preflights.is_empty()
-                    && decision.actions.is_empty() =>
-            {
-                Next::await_change()
-            }
+        let is_checking = self.memory.is_checking();
+        let is_at_rest =
+            !is_checking && observed.preflights.is_empty() && decision.actions.is_empty();
+        match decision.fleet {
+            Fleet::Absent if is_at_rest => Next::await_change(),
+            Fleet::Stopping | Fleet::Assembling { .. } if is_recent => Next::requeue(QUICK_POLL),
+            _ if is_checking && is_recent => Next::requeue(QUICK_POLL),
             _ => Next::requeue(SLOW_POLL),
         }
     }

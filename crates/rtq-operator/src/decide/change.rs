@@ -81,9 +81,10 @@ pub(super) fn decide(
     let change = if is_current(query, observed) {
         Change::Current
     } else {
-        verdict.map_or(Change::Validating, |verdict| {
-            advance(query, observed, &attempts, verdict, actions)
-        })
+        match verdict {
+            Some(verdict) => advance(query, observed, &attempts, verdict, actions),
+            None => unchecked(query),
+        }
     };
     // Where the plan is refused, the pod that passed stays as the record of its facts.
     let kept = [
@@ -105,6 +106,25 @@ pub(super) fn decide(
         }
     }
     change
+}
+
+/// While a check runs, what status already says of this generation stands.
+fn unchecked(query: &Query) -> Change {
+    let last = query.last_status();
+    let is_known = last
+        .conditions
+        .iter()
+        .any(|it| it.type_ == "Valid" && it.status != "Unknown");
+    if last.observed_generation != query.generation() || !is_known {
+        Change::Validating
+    } else if last.validation_errors.is_empty() {
+        Change::Preflight {
+            warnings: last.warnings,
+            obstacle: None,
+        }
+    } else {
+        Change::Refused(last.validation_errors)
+    }
 }
 
 fn advance(
