@@ -100,6 +100,16 @@ pub fn days_in_month(year: i32, month: i32) -> i32 {
     }
 }
 
+/// Moves a DATE by months and then by days.
+pub fn add_to_date(date: i32, months: i64, days: i64) -> Option<i32> {
+    let date = if months == 0 {
+        date
+    } else {
+        Date::from_days(date).add_months(months)?.days()?
+    };
+    date.checked_add(days.try_into().ok()?)
+}
+
 /// The day of the week, from 0 for Monday.
 pub fn weekday(days: i32) -> i32 {
     (days.rem_euclid(7) + 3) % 7

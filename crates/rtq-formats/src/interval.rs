@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::fmt;
 
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use crate::text::{self, DayTimeField, YearMonthField};
 use crate::types::{DAY_TIME_INTERVAL, YEAR_MONTH_INTERVAL};
 use arrow::datatypes::{DataType, Field};
 
@@ -56,23 +55,6 @@ impl Unit {
 
     pub fn counts_months(self) -> bool {
         self <= Self::Month
-    }
-
-    fn year_month(self) -> YearMonthField {
-        if self == Self::Year {
-            YearMonthField::Year
-        } else {
-            YearMonthField::Month
-        }
-    }
-
-    fn day_time(self) -> DayTimeField {
-        match self {
-            Self::Hour => DayTimeField::Hour,
-            Self::Minute => DayTimeField::Minute,
-            Self::Second => DayTimeField::Second,
-            _ => DayTimeField::Day,
-        }
     }
 }
 
@@ -149,30 +131,6 @@ impl Units {
         Self {
             from: self.from.min(other.from),
             to: self.to.max(other.to),
-        }
-    }
-
-    /// Writes `INTERVAL '90' MINUTE`.
-    pub fn write(self, value: i64, out: &mut impl text::Output) {
-        if self.from.counts_months() {
-            text::write_year_month(
-                value as i32,
-                self.from.year_month(),
-                self.to.year_month(),
-                out,
-            );
-        } else {
-            text::write_day_time(value, self.from.day_time(), self.to.day_time(), out);
-        }
-    }
-
-    /// Reads what `write` writes, or only its quoted part.
-    pub fn read(self, text: &str) -> Option<i64> {
-        if self.from.counts_months() {
-            text::parse_year_month(text, self.from.year_month(), self.to.year_month())
-                .map(i64::from)
-        } else {
-            text::parse_day_time(text, self.from.day_time(), self.to.day_time())
         }
     }
 }

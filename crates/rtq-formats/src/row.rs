@@ -11,6 +11,7 @@
 //! | STRING, BINARY | the bytes with `00` as `00 FF`, then `00 00` |
 //! | ARRAY, MAP | each element, or each key and its value, then `00` |
 //! | STRUCT | each field |
+//! | VARIANT | `02`, then its text as a STRING |
 //!
 //! So no row is a prefix of another, and keys compare as bytes in Spark's ascending order.
 
@@ -101,6 +102,10 @@ impl Writer {
                 write_signed(flip_if_negative(bits.to_be_bytes()), out);
             }
             Cells::String(values) => write_bytes(values.value(row).as_bytes(), out),
+            Cells::Variant(values) => {
+                out.push(PRESENT);
+                write_bytes(values.value(row).as_bytes(), out);
+            }
             Cells::Binary(values) => write_bytes(values.value(row), out),
             Cells::List(spans, elements) => {
                 spans

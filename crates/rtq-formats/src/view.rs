@@ -14,6 +14,7 @@ use base64::Engine;
 use crate::TimeWriter;
 use crate::interval::Units;
 use crate::text::{self, Output};
+use crate::types::is_variant;
 
 pub(crate) struct View {
     nulls: Option<NullBuffer>,
@@ -33,6 +34,7 @@ pub(crate) enum Cells {
     Decimal(ScalarBuffer<i128>, i8),
     String(StringArray),
     Binary(BinaryArray),
+    Variant(StringArray),
     Date(ScalarBuffer<i32>),
     Timestamp(ScalarBuffer<i64>),
     TimestampNtz(ScalarBuffer<i64>),
@@ -71,6 +73,9 @@ impl View {
                 .expect("an interval")
         };
         let cells = match array.data_type() {
+            other if is_variant(other) => {
+                Cells::Variant(array.as_struct().column(0).as_string().clone())
+            }
             DataType::Null => Cells::Null,
             DataType::Boolean => Cells::Boolean(array.as_boolean().values().clone()),
             DataType::Int8 => Cells::TinyInt(values::<Int8Type>(array)),
@@ -162,7 +167,7 @@ impl View {
             Cells::Decimal(values, scale) => {
                 text::write_decimal_scientific(values[row], *scale, out)
             }
-            Cells::String(values) => out.put(values.value(row)),
+            Cells::String(values) | Cells::Variant(values) => out.put(values.value(row)),
             Cells::Binary(values) => {
                 let mut buffer = [0; 256];
                 for chunk in values.value(row).chunks(buffer.len() / 4 * 3) {

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 
 use crate::FormatError;
-use crate::calendar::{DAYS_PER_CYCLE, Local, MICROS_PER_SECOND};
+use crate::calendar::{DAYS_PER_CYCLE, Local, MICROS_PER_SECOND, add_to_date};
 
 /// The rules compiled into the binary, so that every worker has the same.
 static DATABASE: LazyLock<TimeZoneDatabase> = LazyLock::new(TimeZoneDatabase::bundled);
@@ -185,16 +185,22 @@ impl Zone {
 
     /// Adds months and then days by the clocks here, and then elapsed time.
     pub fn add(&self, timestamp: i64, months: i64, days: i64, micros: i64) -> Option<i64> {
-        let offset = self.offset_at(timestamp);
-        let local = Local::at_offset(timestamp, offset);
-        let start = if months == 0 {
-            local.days
-        } else {
-            local.date().add_months(months)?.days()?
-        };
-        let days = start.checked_add(days.try_into().ok()?)?;
-        self.instant_preferring(Local { days, ..local }, Some(offset))?
-            .checked_add(micros)
+        let mut moved = timestamp;
+        for (months, days) in [(months, 0), (0, days)]
+            .into_iter()
+            .filter(|step| *step != (0, 0))
+        {
+            let offset = self.offset_at(moved);
+            let local = Local::at_offset(moved, offset);
+            moved = self.instant_preferring(
+                Local {
+                    days: add_to_date(local.days, months, days)?,
+                    ..local
+                },
+                Some(offset),
+            )?;
+        }
+        moved.checked_add(micros)
     }
 
     /// The first instant of a DATE.

@@ -1,7 +1,7 @@
 //! Spark's rules in ANSI mode for the type that two values are both cast to.
 
 use arrow::datatypes::{DataType, Field, IntervalUnit};
-use rtq_formats::types::{list_of, map_of, map_parts, timestamp, type_name};
+use rtq_formats::types::{is_variant, list_of, map_of, map_parts, timestamp, type_name};
 
 use crate::interval::Units;
 use crate::same_name;
@@ -134,6 +134,7 @@ pub fn same_structure(a: &DataType, b: &DataType) -> bool {
 pub fn is_orderable(data_type: &DataType) -> bool {
     match data_type {
         DataType::Map(..) | DataType::Interval(IntervalUnit::MonthDayNano) => false,
+        _ if is_variant(data_type) => false,
         DataType::List(element) => is_orderable(element.data_type()),
         DataType::Struct(fields) => fields.iter().all(|field| is_orderable(field.data_type())),
         _ => true,

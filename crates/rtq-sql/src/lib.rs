@@ -20,6 +20,7 @@ mod expr;
 pub mod function;
 pub mod functions;
 mod hashing;
+
 mod java;
 pub mod limits;
 mod operators;

@@ -51,7 +51,7 @@ impl Encoder {
         let member = |separator: &str, column: &View, row, out: &mut String| {
             out.push_str(separator);
             let is_written = !column.is_null(row) || !self.dialect.null.is_empty();
-            if is_written && !separator.is_empty() {
+            if is_written && (column.is_null(row) || !separator.is_empty()) {
                 out.push(' ');
             }
             self.write_value(column, row, out);

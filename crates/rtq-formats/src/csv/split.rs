@@ -7,7 +7,7 @@ use super::{Dialect, is_space};
 impl Dialect {
     /// Each cell's text, or `None` for a null.
     pub fn cells<'a>(&'a self, line: &'a str) -> impl Iterator<Item = Option<Cow<'a, str>>> {
-        let mut rest = Some(line).filter(|line| !line.is_empty());
+        let mut rest = Some(line);
         std::iter::from_fn(move || {
             let text = if self.trim_start {
                 self.skip_space(rest?)

@@ -67,7 +67,8 @@ impl Rows {
         let mut separator = "";
         match &column.cells {
             Cells::String(values) => write_string(values.value(row), out),
-            Cells::Boolean(_)
+            Cells::Variant(_)
+            | Cells::Boolean(_)
             | Cells::TinyInt(_)
             | Cells::SmallInt(_)
             | Cells::Int(_)

@@ -14,6 +14,7 @@ mod pretty;
 pub(crate) mod reader;
 mod scalar;
 mod scanner;
+mod variant;
 
 pub use copy::{copy_value, write_string};
 pub use decoder::{Decoded, Decoder};
@@ -21,3 +22,4 @@ pub use encoder::{Encoder, Rows};
 pub use parser::Parser;
 pub use pretty::pretty;
 pub use scanner::{Dialect, MAX_DEPTH, Scanner, SyntaxError, Text, Token};
+pub use variant::{exact_number, parse_variant, split_variant};

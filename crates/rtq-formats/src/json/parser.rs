@@ -5,6 +5,7 @@ use arrow::datatypes::DataType;
 
 use super::reader::{Origin, Reader};
 use super::scanner::{Dialect, Scanner};
+use crate::types::is_variant;
 use crate::{FormatError, OnMalformed, TimeReader};
 
 #[derive(Debug, Clone)]
@@ -47,7 +48,9 @@ impl Parser {
             }
             match reader.column.len() > row {
                 true => {}
-                false if problem.is_some() => reader.column.push_null_fields(),
+                false if problem.is_some() && !is_variant(&self.data_type) => {
+                    reader.column.push_null_fields()
+                }
                 false => reader.column.push_null(),
             }
         }

@@ -5,9 +5,10 @@ use arrow::datatypes::DataType;
 use super::copy::copy_value;
 use super::scalar::Scalars;
 use super::scanner::{Scanner, SyntaxError, Token};
+use super::variant::write_variant;
 use crate::TimeReader;
 use crate::builder::{Builder, Values};
-use crate::types::{map_parts, type_name};
+use crate::types::{is_variant, map_parts, type_name};
 
 /// Whose input is read.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +33,7 @@ enum Fit {
 /// What a builder lacks for reading JSON: names to match, and a path for messages.
 struct Shape {
     path: String,
+    is_variant: bool,
     children: Vec<Shape>,
     /// A struct's field names.
     names: Vec<String>,
@@ -63,6 +65,7 @@ impl Shape {
         sorted.sort_by_key(|index| (names[*index].len(), &names[*index]));
         Self {
             path,
+            is_variant: is_variant(data_type),
             children,
             names,
             sorted,
@@ -125,9 +128,12 @@ impl Reader {
         let rows = self.column.len();
         self.walk.scalars.non_numeric_numbers = scanner.dialect().non_numeric_numbers;
         let outcome = match (token, &mut self.column.values) {
-            (Token::Null, _) => Ok(self.walk.note_misfit(token, &self.shape, &self.column)),
+            (Token::Null, _) if !self.shape.is_variant => {
+                Ok(self.walk.note_misfit(token, &self.shape, &self.column))
+            }
             (Token::Object, Values::List(_, elements))
-                if matches!(elements.values, Values::Struct(_)) =>
+                if matches!(elements.values, Values::Struct(_))
+                    && !self.shape.children[0].is_variant =>
             {
                 self.walk
                     .value(scanner, token, &self.shape.children[0], elements)
@@ -155,6 +161,13 @@ impl Walk {
         let row = column.len();
         let is_string = matches!(column.data_type, DataType::Utf8);
         let fit = match (token, &mut column.values) {
+            (_, Values::Struct(fields)) if shape.is_variant => {
+                if let Values::Bytes(_, text) = &mut fields[0].values {
+                    write_variant(scanner, token, text)?;
+                }
+                fields[0].commit();
+                Fit::Whole
+            }
             (Token::Null, _) | (_, Values::Null) => {
                 scanner.skip(token)?;
                 column.push_null();

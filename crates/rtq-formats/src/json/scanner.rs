@@ -56,6 +56,8 @@ pub enum SyntaxError {
     ControlCharacter,
     #[error("it nests more than {MAX_DEPTH} levels deep")]
     TooDeep,
+    #[error("an object has a key twice, which a VARIANT can't hold")]
+    RepeatedKey,
 }
 
 type Result<T> = std::result::Result<T, SyntaxError>;

@@ -5,22 +5,10 @@ use super::{
     write_padded,
 };
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+use crate::interval::Units;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum DayTimeField {
-    Day,
-    Hour,
-    Minute,
-    Second,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum YearMonthField {
-    Year,
-    Month,
-}
-
-struct Unit {
+/// How one unit is written.
+struct Part {
     name: &'static str,
     size: i64,
     /// What is written between the unit before and this one.
@@ -28,58 +16,32 @@ struct Unit {
     width: usize,
 }
 
-const DAY_TIME: [Unit; 4] = [
-    Unit {
-        name: "DAY",
-        size: MICROS_PER_DAY,
-        separator: "",
-        width: 1,
-    },
-    Unit {
-        name: "HOUR",
-        size: MICROS_PER_HOUR,
-        separator: " ",
-        width: 2,
-    },
-    Unit {
-        name: "MINUTE",
-        size: MICROS_PER_MINUTE,
-        separator: ":",
-        width: 2,
-    },
-    Unit {
-        name: "SECOND",
-        size: MICROS_PER_SECOND,
-        separator: ":",
-        width: 2,
-    },
-];
-const YEAR_MONTH: [Unit; 2] = [
-    Unit {
-        name: "YEAR",
-        size: 12,
-        separator: "",
-        width: 1,
-    },
-    Unit {
-        name: "MONTH",
-        size: 1,
-        separator: "-",
-        width: 1,
-    },
+/// In the order of `Unit`.
+#[rustfmt::skip]
+const PARTS: [Part; 6] = [
+    Part { name: "YEAR", size: 12, separator: "", width: 1 },
+    Part { name: "MONTH", size: 1, separator: "-", width: 1 },
+    Part { name: "DAY", size: MICROS_PER_DAY, separator: "", width: 1 },
+    Part { name: "HOUR", size: MICROS_PER_HOUR, separator: " ", width: 2 },
+    Part { name: "MINUTE", size: MICROS_PER_MINUTE, separator: ":", width: 2 },
+    Part { name: "SECOND", size: MICROS_PER_SECOND, separator: ":", width: 2 },
 ];
 
-pub fn write_day_time(micros: i64, from: DayTimeField, to: DayTimeField, out: &mut impl Output) {
-    write(micros, &DAY_TIME[from as usize..=to as usize], out);
-}
+impl Units {
+    /// Writes `INTERVAL '90' MINUTE`.
+    pub fn write(self, value: i64, out: &mut impl Output) {
+        write(value, self.parts(), out);
+    }
 
-pub fn write_year_month(
-    months: i32,
-    from: YearMonthField,
-    to: YearMonthField,
-    out: &mut impl Output,
-) {
-    write(months.into(), &YEAR_MONTH[from as usize..=to as usize], out);
+    /// Reads what `write` writes, or only its quoted part.
+    pub fn read(self, text: &str) -> Option<i64> {
+        let value = parse(text, self.parts())?.try_into().ok()?;
+        (!self.from.counts_months() || i32::try_from(value).is_ok()).then_some(value)
+    }
+
+    fn parts(self) -> &'static [Part] {
+        &PARTS[self.from as usize..=self.to as usize]
+    }
 }
 
 /// Writes an interval of mixed units, as `make_interval` gives: `1 years 2 days 3.5 seconds`.
@@ -107,21 +69,7 @@ pub fn write_calendar_interval(months: i32, days: i32, micros: i64, out: &mut im
     }
 }
 
-/// Reads a whole literal with these fields, or only its quoted part, as microseconds.
-pub fn parse_day_time(text: &str, from: DayTimeField, to: DayTimeField) -> Option<i64> {
-    parse(text, &DAY_TIME[from as usize..=to as usize])?
-        .try_into()
-        .ok()
-}
-
-/// Reads a whole literal with these fields, or only its quoted part, as months.
-pub fn parse_year_month(text: &str, from: YearMonthField, to: YearMonthField) -> Option<i32> {
-    parse(text, &YEAR_MONTH[from as usize..=to as usize])?
-        .try_into()
-        .ok()
-}
-
-fn write(value: i64, units: &[Unit], out: &mut impl Output) {
+fn write(value: i64, units: &[Part], out: &mut impl Output) {
     out.put(if value < 0 {
         "INTERVAL '-"
     } else {
@@ -145,12 +93,12 @@ fn write(value: i64, units: &[Unit], out: &mut impl Output) {
     }
 }
 
-fn qualifier(units: &[Unit]) -> impl Iterator<Item = &'static str> {
+fn qualifier(units: &[Part]) -> impl Iterator<Item = &'static str> {
     let words = [units[0].name, "TO", units[units.len() - 1].name];
     words.into_iter().take(if units.len() == 1 { 1 } else { 3 })
 }
 
-fn parse(text: &str, units: &[Unit]) -> Option<i128> {
+fn parse(text: &str, units: &[Part]) -> Option<i128> {
     let text = trim(text);
     let Some((before, rest)) = text.split_once('\'') else {
         return parse_fields(text, units);
@@ -168,7 +116,7 @@ fn parse(text: &str, units: &[Unit]) -> Option<i128> {
     }
 }
 
-fn parse_fields(text: &str, units: &[Unit]) -> Option<i128> {
+fn parse_fields(text: &str, units: &[Part]) -> Option<i128> {
     let (negative, mut rest) = split_sign(text);
     let mut total = 0;
     for (index, unit) in units.iter().enumerate() {

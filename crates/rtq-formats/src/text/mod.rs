@@ -11,10 +11,7 @@ pub use datetime::{
     parse_date, parse_timestamp, parse_timestamp_ntz, write_date, write_timestamp,
     write_timestamp_ntz,
 };
-pub use interval::{
-    DayTimeField, YearMonthField, parse_day_time, parse_year_month, write_calendar_interval,
-    write_day_time, write_year_month,
-};
+pub use interval::write_calendar_interval;
 pub use number::{
     DecimalError, parse_decimal, parse_f32, parse_f64, parse_integer, write_decimal,
     write_decimal_scientific, write_f32, write_f64, write_integer,

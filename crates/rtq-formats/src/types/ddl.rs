@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use arrow::datatypes::{DataType, Fields};
 
 use super::{
-    DAY_TIME_INTERVAL, MAX_TYPE_DEPTH, TIMESTAMP_NTZ, YEAR_MONTH_INTERVAL, fields_of, json_schema,
-    list_of, map_of, timestamp, type_name,
+    DAY_TIME_INTERVAL, MAX_TYPE_DEPTH, TIMESTAMP_NTZ, YEAR_MONTH_INTERVAL, fields_of, is_variant,
+    json_schema, list_of, map_of, timestamp, type_name, variant,
 };
 use crate::FormatError;
 
@@ -15,7 +15,7 @@ type Result<T> = std::result::Result<T, FormatError>;
 /// Reads columns: `id BIGINT, tags ARRAY<STRING>`, a `STRUCT<…>`, or Spark's JSON form of one.
 pub fn parse_schema(ddl: &str) -> Result<Fields> {
     match parse_type_or_schema(ddl)? {
-        DataType::Struct(fields) => Ok(fields),
+        ref columns @ DataType::Struct(ref fields) if !is_variant(columns) => Ok(fields.clone()),
         other => Err(syntax_error(format!(
             "expected columns, each a name and a type, but found only the type {}",
             type_name(&other)
@@ -117,6 +117,7 @@ impl<'a> Parser<'a> {
             "DOUBLE" => DataType::Float64,
             "STRING" => DataType::Utf8,
             "BINARY" => DataType::Binary,
+            "VARIANT" => variant(),
             "DATE" => DataType::Date32,
             "TIMESTAMP" | "TIMESTAMP_LTZ" => timestamp(),
             "TIMESTAMP_NTZ" => TIMESTAMP_NTZ,
@@ -155,7 +156,7 @@ impl<'a> Parser<'a> {
             _ => {
                 let message = format!(
                     "{word} is not a supported type; use BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, \
-                     DECIMAL(p,s), STRING, BINARY, DATE, TIMESTAMP, TIMESTAMP_NTZ, ARRAY, MAP or STRUCT"
+                     DECIMAL(p,s), STRING, BINARY, DATE, TIMESTAMP, TIMESTAMP_NTZ, ARRAY, MAP, STRUCT or VARIANT"
                 );
                 return Err(FormatError::new("UNSUPPORTED_DATATYPE", message));
             }

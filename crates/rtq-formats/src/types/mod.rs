@@ -26,6 +26,18 @@ pub const TIMESTAMP_NTZ: DataType = DataType::Timestamp(TimeUnit::Microsecond, N
 pub const DAY_TIME_INTERVAL: DataType = DataType::Duration(TimeUnit::Microsecond);
 pub const YEAR_MONTH_INTERVAL: DataType = DataType::Interval(IntervalUnit::YearMonth);
 
+/// The one field of the struct that stands for a VARIANT.
+const VARIANT_FIELD: &str = "\0variant";
+
+/// VARIANT, held as its JSON text in the normal form that `json::parse_variant` gives.
+pub fn variant() -> DataType {
+    struct_of([(VARIANT_FIELD, DataType::Utf8)])
+}
+
+pub fn is_variant(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Struct(fields) if fields.len() == 1 && fields[0].name() == VARIANT_FIELD && *fields[0].data_type() == DataType::Utf8)
+}
+
 pub fn list_of(element: DataType) -> DataType {
     DataType::new_list(element, true)
 }
@@ -77,6 +89,7 @@ pub fn type_name(data_type: &DataType) -> String {
         return format!("map<{},{}>", type_name(key), type_name(value));
     }
     match data_type {
+        _ if is_variant(data_type) => "variant",
         DataType::Null => "void",
         DataType::Boolean => "boolean",
         DataType::Int8 => "tinyint",

@@ -3,12 +3,13 @@
 mod number;
 mod print;
 mod scalar;
+mod variant;
 
 use std::sync::Arc;
 
 use arrow::datatypes::Field;
 use rtq_formats::Zone;
-use rtq_formats::types::{map_parts, parse_type};
+use rtq_formats::types::{is_variant, map_parts, parse_type};
 
 pub(crate) use number::{fit_decimal, power_of_ten, rounded_quotient};
 pub(crate) use print::Printer;
@@ -171,6 +172,9 @@ fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Exp
 }
 
 fn refusal(from: &Type, to: &Type) -> SqlError {
+    if is_variant(&to.data_type) {
+        return SqlError::unsupported("A cast to VARIANT (use `parse_json`)");
+    }
     let (subclass, advice) = match (&from.data_type, &to.data_type) {
         (DataType::Date32, to) if to.is_numeric() => ("WITH_FUNC_SUGGESTION", " Use `unix_date`."),
         (from, DataType::Date32) if from.is_numeric() => {
@@ -196,6 +200,8 @@ impl Converter<'_> {
             return Some(convert(|value| Ok(value.borrowed())));
         }
         let inner = match &to.data_type {
+            _ if is_variant(&from.data_type) => self.variant_to(to)?,
+            other if is_variant(other) => return None,
             DataType::Utf8 => {
                 let printer = Printer::new(&from.data_type, from.units, self.zone.clone());
                 convert(move |value| Ok(printer.print(value)))

@@ -1,7 +1,7 @@
 //! Any value as the text that CAST gives it.
 
 use arrow::datatypes::DataType;
-use rtq_formats::types::map_parts;
+use rtq_formats::types::{is_variant, map_parts};
 use rtq_formats::{Zone, text};
 
 use crate::interval::Units;
@@ -77,6 +77,7 @@ impl Printer {
                     write_part(&values[i], element.data_type(), out)
                 });
             }
+            (Value::Struct(text), _) if is_variant(data_type) => out.push_str(text[0].str()),
             (Value::Struct(values), DataType::Struct(fields)) => {
                 write_joined(['{', '}'], values.len(), out, |i, out| {
                     self.write_as(

@@ -82,6 +82,14 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Refuses an argument that would need a cast, unless it is an untyped null.
+    pub fn uncast(&mut self, index: usize, param: Param) -> Result<&mut Self> {
+        if !param.accepts(self.data_type(index)) && !self.data_type(index).is_null() {
+            return Err(self.wrong_type(index, &param.describe()));
+        }
+        self.coerce(index, param)
+    }
+
     /// Casts one argument as CAST would.
     pub fn cast(&mut self, index: usize, to: &DataType) -> Result<&mut Self> {
         self.args[index] = self.args[index].cast_to(to, self.session)?;

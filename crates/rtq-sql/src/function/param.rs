@@ -87,6 +87,7 @@ impl Param {
             Self::Date | Self::Timestamp | Self::TimestampNtz | Self::AnyTimestamp => {
                 is_text || is_datetime(from)
             }
+            Self::String if types::is_variant(from) => true,
             Self::String => {
                 !from.is_nested()
                     && (!is_interval(from)

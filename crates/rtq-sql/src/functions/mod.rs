@@ -3,11 +3,15 @@
 mod array;
 mod array_search;
 mod charset;
+mod codec_options;
 pub mod conditional;
+mod csv;
+mod datetime;
 mod encoding;
 mod formatting;
 mod hash;
 mod higher_order;
+mod json;
 mod like;
 mod map;
 mod math;
@@ -36,9 +40,19 @@ pub const FAMILIES: &[(&str, &[Function])] = &[
     ("Comparison and logic", operators::comparison::FUNCTIONS),
     ("Comparison and logic", operators::logic::FUNCTIONS),
     ("Conditionals", conditional::FUNCTIONS),
+    ("CSV", csv::FUNCTIONS),
+    ("Dates and times", datetime::arithmetic::FUNCTIONS),
+    ("Dates and times", datetime::construct::FUNCTIONS),
+    ("Dates and times", datetime::epoch::FUNCTIONS),
+    ("Dates and times", datetime::fields::FUNCTIONS),
+    ("Dates and times", datetime::patterns::FUNCTIONS),
+    ("Dates and times", datetime::truncate::FUNCTIONS),
+    ("Dates and times", datetime::zones::FUNCTIONS),
     ("Hashes and encodings", hash::FUNCTIONS),
     ("Hashes and encodings", encoding::FUNCTIONS),
     ("Hashes and encodings", charset::FUNCTIONS),
+    ("JSON", json::FUNCTIONS),
+    ("JSON", json::variant::FUNCTIONS),
     ("Lambdas", higher_order::FUNCTIONS),
     ("Maps", map::FUNCTIONS),
     ("Maths", math::FUNCTIONS),

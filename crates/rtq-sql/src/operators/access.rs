@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array};
 use arrow::compute::{is_null, nullif, take};
 use arrow::datatypes::{Field, FieldRef, Fields, Int32Type};
-use rtq_formats::types::{list_of, map_parts};
+use rtq_formats::types::{is_variant, list_of, map_parts};
 
 use crate::coerce::{Widening, sql_type, widen};
 use crate::expr::clipped;
@@ -51,6 +51,7 @@ fn extract(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
         .map(|name| name.str().to_owned());
     let mut call = Call::new("[]", vec![base.clone(), key], session);
     match (base.data_type(), name) {
+        (other, _) if is_variant(other) => Err(not_nested(base)),
         (DataType::Struct(fields), Some(name)) => {
             base.field_at(find_field(fields, &name)?, session)
         }

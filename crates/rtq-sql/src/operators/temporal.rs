@@ -2,7 +2,7 @@
 
 use arrow::datatypes::{IntervalUnit, i256};
 use rtq_formats::Zone;
-use rtq_formats::calendar::{Date, Local, MICROS_PER_DAY};
+use rtq_formats::calendar::{MICROS_PER_DAY, add_to_date};
 use rtq_formats::types::{DAY_TIME_INTERVAL, TIMESTAMP_NTZ as NTZ, YEAR_MONTH_INTERVAL, timestamp};
 
 use super::arithmetic::{Operator, cast_operand, finish, integers, overflow};
@@ -110,33 +110,6 @@ impl Shift {
             Ok(self)
         }
     }
-
-    fn move_date(self, days: i32) -> Option<i32> {
-        let days = if self.months == 0 {
-            days
-        } else {
-            Date::from_days(days).add_months(self.months)?.days()?
-        };
-        i32::try_from(i64::from(days) + self.days).ok()
-    }
-
-    /// Months and days move the clock's date, so a day across a change of the clocks isn't 24 hours.
-    fn move_time(self, mut micros: i64, zone: &Zone) -> Option<i64> {
-        for step in [Self { days: 0, ..self }, Self { months: 0, ..self }] {
-            if step.months != 0 || step.days != 0 {
-                let offset = zone.offset_at(micros);
-                let local = Local::at_offset(micros, offset);
-                micros = zone.instant_preferring(
-                    Local {
-                        days: step.move_date(local.days)?,
-                        ..local
-                    },
-                    Some(offset),
-                )?;
-            }
-        }
-        micros.checked_add(self.micros)
-    }
 }
 
 fn zone_of(c: &Call, data_type: &DataType) -> Zone {
@@ -173,9 +146,9 @@ fn shift(c: &mut Call, operator: Operator, time: usize) -> Result<Expr> {
             ));
         }
         let moved = if is_date {
-            shift.move_date(start as i32).map(i64::from)
+            add_to_date(start as i32, shift.months, shift.days).map(i64::from)
         } else {
-            shift.move_time(start, &zone)
+            zone.add(start, shift.months, shift.days, shift.micros)
         };
         moved.map(Value::Int).ok_or_else(out_of_range)
     })?;

@@ -26,6 +26,14 @@ pub(super) fn amount_length(first: &Token, second: &Token) -> Option<usize> {
     }
 }
 
+fn key_step(name: &str) -> String {
+    if name.contains('\'') {
+        format!("[\"{name}\"]")
+    } else {
+        format!("['{name}']")
+    }
+}
+
 impl Grammar<'_, '_> {
     pub fn postfix(&mut self) -> Result<Expr> {
         let mut expr = self.primary()?;
@@ -49,10 +57,10 @@ impl Grammar<'_, '_> {
                     continue;
                 }
                 (Token::Colon, _) => {
-                    return Err(unsupported(
-                        "`:` on JSON or a VARIANT (use `get_json_object`)",
-                        self,
-                    ));
+                    self.skip(1);
+                    self.wrap()?;
+                    expr = call(":", span, vec![expr, string(self.variant_path()?, span)]);
+                    continue;
                 }
                 (word, Token::Word(_)) if is_word(word, "COLLATE") => {
                     return Err(unsupported("COLLATE", self));
@@ -64,6 +72,27 @@ impl Grammar<'_, '_> {
                 root: Box::new(expr),
                 access_chain: vec![access],
             };
+        }
+    }
+
+    /// What follows the colon in `v:a.b[0]['c d']`, as a path for `variant_get`.
+    fn variant_path(&mut self) -> Result<String> {
+        let mut path = String::from("$");
+        loop {
+            let (length, step) = match (self.peek(0), self.peek(1), self.peek(2)) {
+                (Token::Word(name), ..) if path == "$" => (1, key_step(&name.value)),
+                (Token::Period, Token::Word(name), _) => (2, key_step(&name.value)),
+                (Token::LBracket, Token::SingleQuotedString(name), Token::RBracket) => {
+                    (3, key_step(name))
+                }
+                (Token::LBracket, Token::Number(index, _), Token::RBracket) => {
+                    (3, format!("[{index}]"))
+                }
+                _ if path == "$" => return self.expected("a field name or an index"),
+                _ => return Ok(path),
+            };
+            self.skip(length);
+            path.push_str(&step);
         }
     }
 

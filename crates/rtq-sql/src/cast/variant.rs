@@ -1,0 +1,86 @@
+//! Casts from VARIANT, where each value decides what it is cast from.
+
+use rtq_formats::json::{Token, exact_number, split_variant};
+use rtq_formats::types::{map_parts, variant};
+
+use super::{Convert, Converter, Type, convert};
+use crate::function::prelude::*;
+
+impl Converter<'_> {
+    /// The conversion of a value that is not SQL's null.
+    pub(super) fn variant_to(&self, to: &Type) -> Option<Convert> {
+        let from = Type::new(&variant());
+        let message = format!(
+            "The VARIANT can't be cast to {to}. Use `try_variant_get` or `try_cast` to get null instead."
+        );
+        let error = SqlError::new("INVALID_VARIANT_CAST", message);
+        let members: Vec<_> = match (&to.data_type, map_parts(&to.data_type)) {
+            (DataType::List(element), _) => vec![self.between(&from, &Type::of(element))?],
+            (DataType::Struct(fields), _) => fields
+                .iter()
+                .map(|field| self.between(&from, &Type::of(field)))
+                .collect::<Option<_>>()?,
+            (_, Some((key, value))) => vec![
+                self.between(&from, &Type::new(value))
+                    .filter(|_| STRING.accepts(key))?,
+            ],
+            _ if to.units.is_some() || to.data_type.is_null() => return None,
+            _ => Vec::new(),
+        };
+        let (to, zone) = (to.clone(), self.zone.clone());
+        Some(convert(move |value| {
+            let text = value.list()[0].str();
+            let (token, parts) = split_variant(text);
+            let member = |index: usize, text: &str| {
+                members[index](&Value::Struct(vec![text.into()])).map(|value| value.owned())
+            };
+            match (token, &to.data_type) {
+                (Token::Null, _) => Ok(Value::Null),
+                (Token::String(text), DataType::Utf8) => Ok(text.unescaped().into()),
+                (_, DataType::Utf8) => Ok(text.into()),
+                (Token::Array, DataType::List(_)) => {
+                    parts.map(|(_, text)| member(0, text)).collect()
+                }
+                (Token::Object, DataType::Map(..)) => parts
+                    .map(|(key, text)| Ok((key.into(), member(0, text)?)))
+                    .collect::<Result<_>>()
+                    .map(Value::Map),
+                (Token::Object, DataType::Struct(fields)) => {
+                    let mut values = vec![Value::Null; fields.len()];
+                    for (key, text) in parts {
+                        if let Some((index, _)) = fields.find(&key) {
+                            values[index] = member(index, text)?;
+                        }
+                    }
+                    Ok(Value::Struct(values))
+                }
+                _ => {
+                    let cast = |(value, from): (Value, DataType)| {
+                        let convert = Converter {
+                            zone: &zone,
+                            lenient: false,
+                        }
+                        .between(&Type::new(&from), &to)?;
+                        convert(&value).ok().map(|value| value.owned())
+                    };
+                    scalar(token).and_then(cast).ok_or_else(|| error.clone())
+                }
+            }
+        }))
+    }
+}
+
+fn scalar(token: Token<'_>) -> Option<(Value<'_>, DataType)> {
+    Some(match token {
+        Token::Boolean(value) => (value.into(), DataType::Boolean),
+        Token::String(text) => (text.unescaped().into(), DataType::Utf8),
+        Token::Integer(number) if let Ok(value) = number.parse::<i64>() => {
+            (value.into(), DataType::Int64)
+        }
+        Token::Integer(number) | Token::Float(number) => match exact_number(number) {
+            Some((unscaled, scale)) => (unscaled.into(), DataType::Decimal128(38, scale)),
+            None => (number.parse::<f64>().ok()?.into(), DataType::Float64),
+        },
+        Token::Null | Token::Array | Token::Object => return None,
+    })
+}

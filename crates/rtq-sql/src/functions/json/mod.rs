@@ -1,0 +1,221 @@
+//! Functions that read and write JSON.
+
+mod infer;
+mod path;
+pub mod variant;
+
+use std::sync::Arc;
+
+use arrow::array::{Array, AsArray, StringBuilder};
+use rtq_formats::json::{Dialect, Encoder, Parser, Scanner, SyntaxError, Token, pretty};
+use rtq_formats::types::{list_of, map_parts};
+
+use super::codec_options::{Options, schema};
+use crate::function::prelude::*;
+use crate::limits::check_column;
+use path::Path;
+
+pub const FUNCTIONS: &[Function] = &[
+    function(
+        &["from_json"],
+        "json, schema[, options]",
+        "A struct, array or map from JSON; a value that doesn't fit is null.",
+        from_json,
+    ),
+    function(
+        &["to_json"],
+        "value[, options]",
+        "A struct, array or map as JSON.",
+        to_json,
+    ),
+    function(
+        &["get_json_object"],
+        "json, path",
+        "The text at a path such as `$.items[0].id` or `$.items[*]`, or null.",
+        |c| {
+            let path = c
+                .arity(2..=2)?
+                .uncast(0, STRING)?
+                .uncast(1, STRING)?
+                .prepare(1, |path| Ok(Path::parse(path.str())))?;
+            c.strict(STRING, move |a| {
+                Ok(path
+                    .get(&a[1])?
+                    .as_ref()
+                    .as_ref()
+                    .and_then(|path| path.select(a[0].str()))
+                    .into())
+            })
+        },
+    ),
+    function(
+        &["json_array_length"],
+        "json",
+        "The length of a JSON array, or null for anything else.",
+        |c| {
+            c.arity(1..=1)?
+                .uncast(0, STRING)?
+                .strict(INT, |a| Ok(array_length(a[0].str()).unwrap_or_default()))
+        },
+    ),
+    function(
+        &["json_object_keys"],
+        "json",
+        "The keys of a JSON object, or null for anything else.",
+        |c| {
+            c.arity(1..=1)?
+                .uncast(0, STRING)?
+                .strict(list_of(DataType::Utf8), |a| {
+                    Ok(object_keys(a[0].str()).unwrap_or_default())
+                })
+        },
+    ),
+    function(
+        &["schema_of_json"],
+        "json[, options]",
+        "The schema of a constant sample, for `from_json`.",
+        infer::schema_of_json,
+    ),
+];
+
+/// What the functions that take no options read.
+fn lookup_scanner(json: &str) -> Scanner<'_> {
+    Scanner::new(
+        json,
+        Dialect {
+            control_characters: true,
+            non_numeric_numbers: false,
+            ..Dialect::default()
+        },
+    )
+}
+
+fn dialect(options: &mut Options) -> Result<Dialect> {
+    let default = Dialect::default();
+    Ok(Dialect {
+        comments: options.flag("allowComments", default.comments)?,
+        unquoted_names: options.flag("allowUnquotedFieldNames", default.unquoted_names)?,
+        single_quotes: options.flag("allowSingleQuotes", default.single_quotes)?,
+        leading_zeros: options.flag("allowNumericLeadingZeros", default.leading_zeros)?,
+        non_numeric_numbers: options.flag("allowNonNumericNumbers", default.non_numeric_numbers)?,
+        any_escape: options.flag("allowBackslashEscapingAnyCharacter", default.any_escape)?,
+        control_characters: options
+            .flag("allowUnquotedControlChars", default.control_characters)?,
+    })
+}
+
+fn from_json(call: &mut Call) -> Result<Expr> {
+    let mut options = Options::of(call, 2)?;
+    let data_type = schema(call)?;
+    call.uncast(0, STRING)?;
+    if !data_type.is_nested() {
+        return Err(call.mismatch(
+            "INVALID_JSON_SCHEMA",
+            "the schema must be a struct, an array or a map",
+        ));
+    }
+    if !all_keys(&data_type, |key| STRING.accepts(key)) {
+        return Err(call.mismatch(
+            "INVALID_JSON_MAP_KEY_TYPE",
+            "the keys of a map must be strings",
+        ));
+    }
+    let parser = Parser {
+        dialect: dialect(&mut options)?,
+        times: options.time_reader()?,
+        on_malformed: options.on_malformed(&data_type)?,
+        data_type: data_type.clone(),
+    };
+    options.finish(
+        call,
+        &[
+            "primitivesAsString",
+            "prefersDecimal",
+            "inferTimestamp",
+            "dropFieldIfAllNull",
+            "ignoreNullFields",
+            "lineSep",
+        ],
+    )?;
+    call.batch(data_type, move |columns, _| {
+        Ok(parser.parse(columns[0].as_string::<i32>())?)
+    })
+}
+
+/// Whether the key type of every map within a type passes a test.
+fn all_keys(data_type: &DataType, test: fn(&DataType) -> bool) -> bool {
+    match data_type {
+        DataType::List(element) => all_keys(element.data_type(), test),
+        DataType::Struct(fields) => fields.iter().all(|field| all_keys(field.data_type(), test)),
+        _ => map_parts(data_type).is_none_or(|(key, value)| test(key) && all_keys(value, test)),
+    }
+}
+
+fn to_json(call: &mut Call) -> Result<Expr> {
+    let mut options = Options::of(call, 1)?;
+    if call.data_type(0).is_null() {
+        return call.strict(STRING, |_| Ok(Value::Null));
+    }
+    if !all_keys(call.data_type(0), |key| {
+        !key.is_nested() && !BINARY.accepts(key)
+    }) {
+        return Err(SqlError::unsupported(
+            "`to_json` of a map whose keys are binary or nested",
+        ));
+    }
+    if !call.data_type(0).is_nested() {
+        return Err(call.mismatch(
+            "INVALID_JSON_SCHEMA",
+            "the value must be a struct, an array or a map",
+        ));
+    }
+    let encoder = Encoder::with_options(
+        options.time_writer()?,
+        !options.flag("ignoreNullFields", true)?,
+    );
+    let is_pretty = options.flag("pretty", false)?;
+    options.finish(call, &["mode", "lineSep"])?;
+    call.batch(STRING, move |columns, count| {
+        let rows = encoder.values(&columns[0]);
+        let mut texts = StringBuilder::with_capacity(count, 0);
+        let mut text = String::new();
+        for row in 0..count {
+            text.clear();
+            rows.write(row, &mut text);
+            if is_pretty {
+                text = pretty(&text);
+            }
+            check_bytes(text.len())?;
+            check_column(texts.values_slice().len() + text.len())?;
+            texts.append_option(columns[0].is_valid(row).then_some(&text));
+        }
+        Ok(Arc::new(texts.finish()))
+    })
+}
+
+fn array_length(json: &str) -> Result<Value<'static>, SyntaxError> {
+    let mut scanner = lookup_scanner(json);
+    let Token::Array = scanner.value()? else {
+        return Ok(Value::Null);
+    };
+    let mut length = 0;
+    while let Some(token) = scanner.element()? {
+        scanner.skip(token)?;
+        length += 1;
+    }
+    Ok(Value::Int(length))
+}
+
+fn object_keys(json: &str) -> Result<Value<'_>, SyntaxError> {
+    let mut scanner = lookup_scanner(json);
+    let Token::Object = scanner.value()? else {
+        return Ok(Value::Null);
+    };
+    let mut keys = Vec::new();
+    while let Some(key) = scanner.key()? {
+        keys.push(key.unescaped().into());
+        let token = scanner.value()?;
+        scanner.skip(token)?;
+    }
+    Ok(Value::List(keys))
+}
