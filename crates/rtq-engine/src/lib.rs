@@ -1,1 +1,37 @@
+//! Runs a plan: every stage at once, on one process or many, from one checkpoint to the next.
+//!
+//! ```text
+//!             worker 0                                 each worker
+//! store ◀──▶ coordinator ◀── control link (TLS) ──▶ member ──▶ uploads state
+//!                                                     ▲ snapshots, faults
+//!                                       threads:  source ▶ shuffle (TLS) ▶ operator ▶ sink
+//! ```
+//!
+//! An [`attempt`] lasts until a stop or the first fault. Recovery is another attempt.
 
+mod attempt;
+mod budget;
+mod context;
+mod control;
+mod dataflow;
+mod dead_letters;
+mod endpoints;
+mod faults;
+mod graph;
+mod meta;
+mod meter;
+mod network;
+mod operators;
+mod parcel;
+mod placement;
+mod tables;
+mod task;
+mod watermark;
+
+pub use attempt::{Checkpoints, Crew, Job, Report, attempt};
+pub use control::check_stored_state;
+pub use endpoints::{Connections, Endpoints, TableInput};
+pub use faults::from_state;
+pub use meta::{CheckpointMeta, PartitionMeta, Totals};
+pub use network::{Identity, Peers};
+pub use tables::check_table;

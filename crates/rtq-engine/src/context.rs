@@ -1,0 +1,186 @@
+//! What one worker's tasks and its control loop share during an attempt.
+
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::thread::Thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use rtq_api::Fault;
+use rtq_connectors::{Sink, Waker};
+use rtq_plan::Plan;
+use rtq_state::Changes;
+use tokio::sync::mpsc;
+
+use crate::budget::Budget;
+use crate::dead_letters::DeadLetters;
+use crate::graph::Graph;
+use crate::meta::PartitionMeta;
+use crate::parcel::Epoch;
+use crate::placement::Placement;
+use crate::tables::Tables;
+use crate::watermark::Mark;
+
+pub struct Context {
+    pub plan: Arc<Plan>,
+    pub graph: Graph,
+    pub placement: Placement,
+    pub worker: usize,
+    pub budget: Arc<Budget>,
+    pub tables: Arc<Tables>,
+    pub sink: Arc<dyn Sink>,
+    pub dead_letters: DeadLetters,
+    /// One for each of this worker's threads.
+    pub bells: Vec<Arc<Bell>>,
+    pub signals: Arc<Signals>,
+    pub events: mpsc::UnboundedSender<Event>,
+}
+
+impl Context {
+    pub fn send(&self, event: Event) {
+        // Nobody listens once the attempt has ended.
+        let _ = self.events.send(event);
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.signals.halted.load(SeqCst)
+    }
+
+    pub fn halt(&self) {
+        self.signals.halted.store(true, SeqCst);
+        self.ring_all();
+    }
+
+    pub fn ring_all(&self) {
+        self.bells.iter().for_each(|bell| bell.ring());
+    }
+}
+
+/// What tasks tell the control loop.
+pub enum Event {
+    Closed {
+        stage: usize,
+        snapshot: Snapshot,
+    },
+    /// A task has read its files to the end.
+    Finished,
+    /// A source has stopped in front of this record. All that came before it can be committed.
+    Stuck(Fault),
+    Failed(Fault),
+    /// A sink has acknowledged something, or has something to report.
+    SinkMoved,
+}
+
+/// What a task hands over at the end of an epoch.
+pub enum Snapshot {
+    Source(Vec<PartitionMeta>),
+    State { changes: Changes, watermark: i64 },
+    Nothing,
+}
+
+/// What the control loop tells tasks.
+pub struct Signals {
+    origin: Instant,
+    halted: AtomicBool,
+    /// Milliseconds from `origin`.
+    lease_end: AtomicU64,
+    close_before: AtomicU64,
+    last: AtomicBool,
+    /// Grows whenever a partition of the query delivers, on any worker.
+    pub deliveries: AtomicU64,
+    /// `i64::MAX` stands for idle.
+    slowest: AtomicI64,
+}
+
+impl Signals {
+    pub fn new() -> Self {
+        Self {
+            origin: Instant::now(),
+            halted: false.into(),
+            lease_end: 0.into(),
+            close_before: 0.into(),
+            last: false.into(),
+            deliveries: 0.into(),
+            slowest: i64::MAX.into(),
+        }
+    }
+
+    /// Milliseconds on this worker's monotonic clock, which runs on while the process is frozen.
+    pub fn clock(&self) -> u64 {
+        self.origin.elapsed().as_millis() as u64
+    }
+
+    pub fn extend_lease(&self, until: u64) {
+        self.lease_end.fetch_max(until, SeqCst);
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.clock() < self.lease_end.load(SeqCst)
+    }
+
+    /// Asks the sources to end `epoch`, and with `last` to read no more.
+    pub fn close(&self, epoch: Epoch, last: bool) {
+        self.last.store(last, SeqCst);
+        self.close_before.store(epoch + 1, SeqCst);
+    }
+
+    /// If `epoch` is to end, whether it is the last.
+    pub fn closing(&self, epoch: Epoch) -> Option<bool> {
+        (epoch < self.close_before.load(SeqCst)).then(|| self.last.load(SeqCst))
+    }
+
+    pub fn set_slowest(&self, slowest: Mark) {
+        let time = match slowest {
+            Mark::At(time) => time,
+            Mark::Idle => i64::MAX,
+        };
+        self.slowest.store(time, SeqCst);
+    }
+
+    /// The event time of the query's slowest partition.
+    pub fn slowest(&self) -> Mark {
+        match self.slowest.load(SeqCst) {
+            i64::MAX => Mark::Idle,
+            time => Mark::At(time),
+        }
+    }
+}
+
+/// Wakes one worker thread, from any other.
+#[derive(Default)]
+pub struct Bell {
+    rung: AtomicBool,
+    thread: OnceLock<Thread>,
+}
+
+impl Bell {
+    pub fn hang_here(&self) {
+        self.thread.get_or_init(std::thread::current);
+    }
+
+    pub fn ring(&self) {
+        if !self.rung.swap(true, SeqCst)
+            && let Some(thread) = self.thread.get()
+        {
+            thread.unpark();
+        }
+    }
+
+    /// Whether it was rung since the last call.
+    pub fn answer(&self) -> bool {
+        self.rung.swap(false, SeqCst)
+    }
+
+    pub fn waker(self: &Arc<Self>) -> Waker {
+        let bell = self.clone();
+        Arc::new(move || bell.ring())
+    }
+}
+
+/// The wall clock, in Unix microseconds.
+pub fn now() -> i64 {
+    micros(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+pub fn micros(duration: Duration) -> i64 {
+    i64::try_from(duration.as_micros()).unwrap_or(i64::MAX)
+}

@@ -1,0 +1,279 @@
+//! Worker 0's part: it claims the store, starts the members, and commits each checkpoint.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use parking_lot::Mutex;
+use rtq_api::{CheckpointStatus, Fault};
+use rtq_connectors::kafka::GroupOffsets;
+use rtq_state::{Claimant, Commit, Manifest, Session, Settings, StateUpdate};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, timeout};
+
+use super::link::Link;
+use super::message::{Order, Part, Start, Word};
+use super::progress::Tally;
+use super::supervisor::{Answer, Desk, Lease};
+use super::{PEER_TIMEOUT, recovery};
+use crate::attempt::{Job, Report};
+use crate::faults::{from_state, internal, off_thread};
+use crate::meta::{CheckpointMeta, positions};
+use crate::parcel::Epoch;
+use crate::watermark::NONE;
+
+/// Progress is published with each checkpoint, and this often between distant ones.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
+/// How long members get to hear the outcome, before this process may end.
+const FAREWELL: Duration = Duration::from_millis(300);
+
+/// Members learn the outcome through their links.
+pub async fn coordinate(
+    job: &Arc<Job>,
+    links: Vec<Link<Order, Word>>,
+    generation: u64,
+    ids: Vec<String>,
+    report: &watch::Sender<Report>,
+) {
+    let (members, ears): (Vec<_>, Vec<_>) = links.into_iter().map(Link::split).unzip();
+    let mut words = stream::select_all(ears.into_iter().enumerate().map(|(worker, mut ear)| {
+        let words = stream::poll_fn(move |context| ear.poll_recv(context));
+        words
+            .map(Some)
+            .chain(stream::iter([None]))
+            .map(move |word| (worker, word))
+    }));
+    let desk = Desk {
+        tally: Mutex::new(Tally::new(job.plan.clone(), members.len())),
+        members,
+        lease: Mutex::new(None),
+        ending: watch::Sender::new(None),
+    };
+    let (to_answers, answers) = mpsc::unbounded_channel();
+    let mut coordinator = Coordinator {
+        job,
+        desk: &desk,
+        answers,
+        report,
+    };
+    let outcome = tokio::select! {
+        biased;
+        outcome = coordinator.lead(generation, ids) => outcome,
+        fault = desk.supervise(&mut words, to_answers) => Err(fault),
+    };
+    desk.announce(&Order::Ended(outcome));
+    let _ = timeout(FAREWELL, words.count()).await;
+}
+
+struct Coordinator<'a> {
+    job: &'a Arc<Job>,
+    desk: &'a Desk,
+    answers: mpsc::UnboundedReceiver<Answer>,
+    report: &'a watch::Sender<Report>,
+}
+
+/// The checkpoints of one attempt.
+struct Ledger<'a> {
+    session: Option<&'a Session>,
+    epoch: Epoch,
+    meta: CheckpointMeta,
+    /// By the source's name.
+    groups: Vec<(String, GroupOffsets)>,
+}
+
+impl Coordinator<'_> {
+    async fn lead(&mut self, generation: u64, members: Vec<String>) -> Result<(), Fault> {
+        let Some(checkpoints) = &self.job.checkpoints else {
+            *self.desk.lease.lock() = Some(Lease::Unneeded);
+            return self.run(None).await?;
+        };
+        let claimant = Claimant {
+            owner: recovery::owner(&self.job.query),
+            roster_generation: generation,
+            members,
+            // Worker 0 notices a loss within one time-out, and its leave lasts one more.
+            peer_grace: PEER_TIMEOUT * 2,
+        };
+        let settings = Settings {
+            retain: self.job.plan.retain,
+        };
+        let session = tokio::select! {
+            session = checkpoints.store.claim(claimant, settings) => session.map_err(from_state)?,
+            () = asked_to_end(self.desk) => return Ok(()),
+        };
+        *self.desk.lease.lock() = Some(Lease::Claimed(session.lease()));
+        let ending = tokio::select! {
+            ending = self.run(Some(&session)) => ending?,
+            error = session.lost() => return Err(from_state(error)),
+        };
+        *self.desk.lease.lock() = None;
+        if let Err(error) = session.release().await {
+            tracing::warn!(%error, "the next start will wait for this one's lease to lapse");
+        }
+        ending
+    }
+
+    /// The inner result is how a query ends whose work is all committed.
+    async fn run(&mut self, session: Option<&Session>) -> Result<Result<(), Fault>, Fault> {
+        let desk = self.desk;
+        let mut ledger = tokio::select! {
+            biased;
+            ledger = self.start(session) => match ledger {
+                Ok(ledger) => ledger,
+                Err(fault) => return Ok(Err(fault)),
+            },
+            () = asked_to_end(desk) => return Ok(Ok(())),
+        };
+        let interval = self.job.plan.checkpoint_interval;
+        let mut due = Instant::now() + interval;
+        loop {
+            tokio::select! {
+                () = tokio::time::sleep_until(due) => {}
+                () = asked_to_end(desk) => {}
+                () = tokio::time::sleep(PROGRESS_INTERVAL) => {
+                    self.publish_progress(&ledger.meta);
+                    continue;
+                }
+            }
+            due = Instant::now() + interval;
+            let last = desk.ending.borrow().is_some();
+            self.checkpoint(&mut ledger, last).await?;
+            if last {
+                return Ok(desk.ending.borrow().clone().unwrap_or(Ok(())));
+            }
+        }
+    }
+
+    /// Commits the starting point before anything is read, and has every member restore it.
+    async fn start<'s>(&mut self, session: Option<&'s Session>) -> Result<Ledger<'s>, Fault> {
+        let began = Instant::now();
+        let meta = recovery::starting_point(self.job, session).await?;
+        self.desk.tally.lock().resume(meta.totals.clone());
+        let job = self.job.clone();
+        let groups = off_thread(move || {
+            let open = |source: &rtq_plan::SourcePlan| {
+                let group = job.endpoints.group_offsets(source).transpose()?;
+                Some(group.map(|group| (source.name.clone(), group)))
+            };
+            job.plan.sources.iter().filter_map(open).collect()
+        });
+        let mut ledger = Ledger {
+            session,
+            epoch: session.map_or(0, Session::next_batch_id),
+            meta,
+            groups: groups.await?,
+        };
+        let manifest = self.commit(&mut ledger, Vec::new(), began).await?;
+        self.desk.announce(&Order::Start(Box::new(Start {
+            claim: session.map(Session::number),
+            epoch: ledger.epoch,
+            meta: ledger.meta.clone(),
+            states: manifest.map(|manifest| manifest.states).unwrap_or_default(),
+        })));
+        self.collect(&ledger.meta).await;
+        self.desk.announce(&Order::Go);
+        Ok(ledger)
+    }
+
+    async fn checkpoint(&mut self, ledger: &mut Ledger<'_>, last: bool) -> Result<(), Fault> {
+        let began = Instant::now();
+        self.desk.announce(&Order::Checkpoint {
+            epoch: ledger.epoch,
+            last,
+        });
+        let parts = self.collect(&ledger.meta).await;
+        ledger.meta.totals = self.desk.tally.lock().totals();
+        self.commit(ledger, parts, began).await?;
+        self.desk.announce(&Order::Committed);
+        self.publish_progress(&ledger.meta);
+        Ok(())
+    }
+
+    async fn commit(
+        &self,
+        ledger: &mut Ledger<'_>,
+        parts: Vec<Part>,
+        began: Instant,
+    ) -> Result<Option<Manifest>, Fault> {
+        let base = ledger.session.and_then(Session::base);
+        let mut states: BTreeMap<_, _> = (self.job.plan.states())
+            .map(|id| {
+                let stored = base.as_ref().and_then(|base| base.states.get(&id.name));
+                let watermark = stored.map_or(NONE, |state| state.watermark);
+                (
+                    id.name.clone(),
+                    StateUpdate {
+                        new_files: Vec::new(),
+                        watermark,
+                    },
+                )
+            })
+            .collect();
+        for part in parts {
+            for (source, partitions) in part.sources {
+                ledger.meta.advance(&source, partitions);
+            }
+            for (name, part) in part.states {
+                let update = states
+                    .get_mut(&name)
+                    .ok_or_else(|| internal("a worker has unplanned state"))?;
+                update.new_files.extend(part.file);
+                update.watermark = update.watermark.max(part.watermark);
+            }
+        }
+        ledger.epoch += 1;
+        let Some(session) = ledger.session else {
+            return Ok(None);
+        };
+
+        let meta = serde_json::to_value(&ledger.meta).map_err(internal)?;
+        let manifest = session
+            .commit(Commit { meta, states })
+            .await
+            .map_err(from_state)?;
+        for (source, group) in &ledger.groups {
+            group.commit(&positions(ledger.meta.partitions(source)));
+        }
+        let status = CheckpointStatus {
+            batch_id: manifest.batch_id,
+            time: manifest.time,
+            duration_ms: began.elapsed().as_millis() as u64,
+            size_bytes: manifest.size_bytes(),
+        };
+        self.report
+            .send_modify(|report| report.checkpoint = Some(status));
+        Ok(Some(manifest))
+    }
+
+    /// Waits for one answer from each member.
+    async fn collect(&mut self, meta: &CheckpointMeta) -> Vec<Part> {
+        let (mut parts, mut awaited) = (Vec::new(), self.desk.members.len());
+        while awaited > 0 {
+            match timeout(PROGRESS_INTERVAL, self.answers.recv()).await {
+                Ok(Some(answer)) => {
+                    awaited -= 1;
+                    if let Answer::Part(part) = answer {
+                        parts.push(part);
+                    }
+                }
+                // The supervisor has returned, and its fault ends the attempt.
+                Ok(None) => std::future::pending().await,
+                // A checkpoint that is held up is when the lag most needs to be seen.
+                Err(_) => self.publish_progress(meta),
+            }
+        }
+        parts
+    }
+
+    fn publish_progress(&self, meta: &CheckpointMeta) {
+        let progress = self.desk.tally.lock().progress(meta);
+        self.report
+            .send_modify(|report| report.progress = Some(progress));
+    }
+}
+
+async fn asked_to_end(desk: &Desk) {
+    // The desk holds the sender, so this can't fail.
+    let _ = desk.ending.subscribe().wait_for(Option::is_some).await;
+}

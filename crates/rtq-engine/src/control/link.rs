@@ -1,0 +1,121 @@
+//! A control link: messages both ways between the coordinator and one member.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::time::timeout;
+
+use super::PEER_TIMEOUT;
+use super::message::{Order, Word};
+use crate::network::{Connection, Mesh};
+
+/// `from` ends when the other side has gone.
+pub struct Link<Out, In> {
+    to: UnboundedSender<Out>,
+    pub(super) from: UnboundedReceiver<In>,
+}
+
+/// The sending half.
+pub struct Mouth<Out>(UnboundedSender<Out>);
+
+impl<Out> Mouth<Out> {
+    /// A broken link shows on its receiving half, so this needn't fail.
+    pub fn say(&self, message: Out) {
+        let _ = self.0.send(message);
+    }
+}
+
+impl<Out, In> Link<Out, In> {
+    fn pair() -> (Self, Link<In, Out>) {
+        let ((to, their_from), (their_to, from)) = (unbounded_channel(), unbounded_channel());
+        (
+            Self { to, from },
+            Link {
+                to: their_to,
+                from: their_from,
+            },
+        )
+    }
+
+    pub(super) fn split(self) -> (Mouth<Out>, UnboundedReceiver<In>) {
+        (Mouth(self.to), self.from)
+    }
+}
+
+impl<Out: Serialize + Send + 'static, In: DeserializeOwned + Send + 'static> Link<Out, In> {
+    /// Carries lines of JSON until either end is dropped.
+    fn over(connection: Connection) -> Self {
+        let (ours, Link { to, mut from }) = Self::pair();
+        let (reader, mut writer) = tokio::io::split(connection);
+        let send = async move {
+            while let Some(message) = from.recv().await {
+                let mut line = serde_json::to_vec(&message)?;
+                line.push(b'\n');
+                writer.write_all(&line).await?;
+                writer.flush().await?;
+            }
+            writer.shutdown().await
+        };
+        let receive = async move {
+            let mut lines = BufReader::new(reader).lines();
+            while let Some(line) = lines.next_line().await? {
+                let _ = to.send(serde_json::from_str(&line)?);
+            }
+            Ok(())
+        };
+        tokio::spawn(async move {
+            let result: std::io::Result<()> = tokio::select! {
+                biased;
+                result = receive => result,
+                result = send => result,
+            };
+            if let Err(error) = result {
+                tracing::debug!(%error, "a control link broke");
+            }
+        });
+        ours
+    }
+}
+
+impl Link<Word, Order> {
+    /// Waits until worker 0 has everyone, and returns the attempt's name too.
+    pub async fn to_leader(mesh: &Mesh) -> (Self, String) {
+        loop {
+            let mut link = Self::over(mesh.join_leader().await);
+            // A leader that died without a word would otherwise be waited for without end.
+            if let Ok(Some(Order::Welcome(attempt))) =
+                timeout(PEER_TIMEOUT * 3, link.from.recv()).await
+            {
+                return (link, attempt);
+            }
+        }
+    }
+}
+
+/// On worker 0: waits until every worker has a live link, and welcomes them. Returns this worker's
+/// own member's end with the attempt's name, and the coordinator's ends by worker.
+pub async fn gather(
+    mut mesh: Option<&mut Mesh>,
+    workers: usize,
+) -> ((Link<Word, Order>, String), Vec<Link<Order, Word>>) {
+    let mut followers: Vec<Option<Link<Order, Word>>> = (1..workers).map(|_| None).collect();
+    while followers
+        .iter()
+        .any(|link| link.as_ref().is_none_or(|link| link.to.is_closed()))
+        && let Some(mesh) = &mut mesh
+        && let Some((worker, connection)) = mesh.next_follower().await
+    {
+        if let Some(place) = worker.checked_sub(1) {
+            followers[place] = Some(Link::over(connection));
+        }
+    }
+    let attempt = uuid::Uuid::new_v4().to_string();
+    let (member, coordinator) = Link::pair();
+    let mut links = vec![coordinator];
+    for link in followers.into_iter().flatten() {
+        let _ = link.to.send(Order::Welcome(attempt.clone()));
+        links.push(link);
+    }
+    ((member, attempt), links)
+}

@@ -1,0 +1,83 @@
+//! What the coordinator and the members say to each other.
+
+use std::collections::BTreeMap;
+
+use rtq_api::Fault;
+use rtq_state::{ClaimNumber, StateFile, StateManifest};
+use serde::{Deserialize, Serialize};
+
+use crate::meta::{CheckpointMeta, PartitionMeta};
+use crate::meter::TaskReport;
+use crate::parcel::Epoch;
+use crate::watermark::Mark;
+
+/// From the coordinator.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Order {
+    /// Every worker has joined the attempt with this name.
+    Welcome(String),
+    Pulse(Pulse),
+    Start(Box<Start>),
+    Go,
+    Checkpoint {
+        epoch: Epoch,
+        last: bool,
+    },
+    Committed,
+    Ended(Result<(), Fault>),
+}
+
+/// The answer to a heartbeat.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pulse {
+    /// On the member's own clock, counted from when it sent the heartbeat, so that an answer that
+    /// was held up grants nothing.
+    pub write_until: Option<u64>,
+    pub deliveries: u64,
+    pub slowest: Mark,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    /// None if no checkpoints are kept.
+    pub claim: Option<ClaimNumber>,
+    pub epoch: Epoch,
+    pub meta: CheckpointMeta,
+    pub states: BTreeMap<String, StateManifest>,
+}
+
+/// From a member.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Word {
+    Heartbeat {
+        clock: u64,
+        figures: WorkerFigures,
+    },
+    Ready,
+    Part(Part, WorkerFigures),
+    /// Asks for a last checkpoint, and with a fault for the query to fail after it.
+    Stop(Option<Fault>),
+    Failed(Fault),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct WorkerFigures {
+    pub tasks: Vec<TaskReport>,
+    pub dead_letters: u64,
+}
+
+/// One worker's share of a checkpoint: its files are stored, and its output acknowledged.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Part {
+    /// By the source's name.
+    pub sources: BTreeMap<String, Vec<PartitionMeta>>,
+    /// By the state's name.
+    pub states: BTreeMap<String, StatePart>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StatePart {
+    /// None if nothing changed.
+    pub file: Option<StateFile>,
+    pub watermark: i64,
+}

@@ -1,0 +1,31 @@
+//! The protocol by which workers start together, checkpoint together and fail together.
+//!
+//! Worker 0 runs the coordinator. Every worker, that one too, runs a member.
+//!
+//! ```text
+//! coordinator  Welcome   Start        Go   Checkpoint       Committed ...   Ended
+//! member                      Ready                   Part
+//! ```
+//!
+//! Throughout, a member sends heartbeats, and each answer extends its leave to write.
+
+mod closing;
+mod coordinator;
+mod link;
+mod member;
+mod message;
+mod progress;
+mod recovery;
+mod setup;
+mod supervisor;
+
+use std::time::Duration;
+
+pub use coordinator::coordinate;
+pub use link::{Link, gather};
+pub use member::{Seat, serve};
+pub use recovery::check_stored_state;
+
+const HEARTBEAT: Duration = Duration::from_millis(250);
+/// After this much silence a worker counts as lost, and has stopped writing.
+pub const PEER_TIMEOUT: Duration = Duration::from_secs(3);

@@ -1,0 +1,219 @@
+//! Where an attempt starts: the stored checkpoint, after any reset, checked against the plan.
+
+use std::sync::Arc;
+
+use rtq_api::worker::QueryId;
+use rtq_api::{Fault, Reset, ValidationError};
+use rtq_plan::{Plan, SourcePlan};
+use rtq_state::{Manifest, Owner, Session};
+
+use crate::attempt::{Checkpoints, Job};
+use crate::faults::{from_state, off_thread};
+use crate::meta::{CheckpointMeta, PartitionMeta, positions};
+
+pub fn owner(query: &QueryId) -> Owner {
+    Owner {
+        namespace: query.namespace.clone(),
+        name: query.name.clone(),
+        uid: query.uid.clone(),
+    }
+}
+
+/// What the next commit is to build on.
+struct Base {
+    /// None for a first start.
+    meta: Option<CheckpointMeta>,
+    resets: Vec<String>,
+    switch: Switch,
+    dropped_steps: Vec<String>,
+}
+
+enum Switch {
+    Stay,
+    Rewind(Box<Manifest>),
+    Import,
+}
+
+impl Base {
+    async fn choose(checkpoints: &Checkpoints, latest: Option<&Manifest>) -> Result<Self, Fault> {
+        let meta = latest.map(CheckpointMeta::of).transpose()?;
+        let resets = meta
+            .as_ref()
+            .map(|meta| meta.resets.clone())
+            .unwrap_or_default();
+        let mut base = Self {
+            meta,
+            resets,
+            switch: Switch::Stay,
+            dropped_steps: Vec::new(),
+        };
+        if let Some(reset) = checkpoints
+            .reset
+            .as_ref()
+            .filter(|reset| !base.resets.contains(&reset.id))
+        {
+            base.reset(checkpoints, reset).await?;
+        }
+        Ok(base)
+    }
+
+    async fn reset(&mut self, checkpoints: &Checkpoints, reset: &Reset) -> Result<(), Fault> {
+        self.resets.push(reset.id.clone());
+        self.dropped_steps.clone_from(&reset.drop_state);
+        if let Some(batch_id) = reset.to_checkpoint {
+            let manifest = checkpoints
+                .store
+                .manifest(batch_id)
+                .await
+                .map_err(from_state)?;
+            self.meta = Some(CheckpointMeta::of(&manifest)?);
+            self.switch = Switch::Rewind(Box::new(manifest));
+        } else if let Some(store) = &checkpoints.reset_store {
+            let manifest = store.latest().await.map_err(from_state)?.ok_or_else(|| {
+                Fault::terminal(
+                    "CHECKPOINT_NOT_FOUND",
+                    "There is no checkpoint at reset.fromLocation.",
+                )
+            })?;
+            self.meta = Some(CheckpointMeta::of(&manifest)?);
+            self.switch = Switch::Import;
+        } else if reset.to_starting_offsets {
+            self.meta = None;
+        }
+        Ok(())
+    }
+
+    fn misfits(&self, plan: &Plan) -> Vec<ValidationError> {
+        let check = |meta: &CheckpointMeta| {
+            rtq_plan::check_state(&meta.signatures, plan, &self.dropped_steps)
+        };
+        self.meta.as_ref().map(check).unwrap_or_default()
+    }
+}
+
+/// Checks, without claiming it, that the store is this query's to use and that its state fits.
+pub async fn check_stored_state(
+    checkpoints: &Checkpoints,
+    query: &QueryId,
+    plan: &Plan,
+) -> Result<Vec<ValidationError>, Fault> {
+    checkpoints
+        .store
+        .check(&owner(query))
+        .await
+        .map_err(from_state)?;
+    let latest = checkpoints.store.latest().await.map_err(from_state)?;
+    Ok(Base::choose(checkpoints, latest.as_ref())
+        .await?
+        .misfits(plan))
+}
+
+/// Leaves the session's base holding just the state to restore, and returns the rest.
+pub async fn starting_point(
+    job: &Arc<Job>,
+    session: Option<&Session>,
+) -> Result<CheckpointMeta, Fault> {
+    let (stored, resets) = match job.checkpoints.as_ref().zip(session) {
+        Some((checkpoints, session)) => settle(&job.plan, checkpoints, session).await?,
+        None => (None, Vec::new()),
+    };
+    let job = job.clone();
+    off_thread(move || {
+        let mut meta = CheckpointMeta {
+            signatures: job
+                .plan
+                .states()
+                .map(|id| (id.name.clone(), id.signature.clone()))
+                .collect(),
+            resets,
+            totals: stored
+                .as_ref()
+                .map(|stored| stored.totals.clone())
+                .unwrap_or_default(),
+            ..CheckpointMeta::default()
+        };
+        for source in &job.plan.sources {
+            let known = stored
+                .as_ref()
+                .and_then(|stored| stored_partitions(&job.plan, stored, source));
+            let start = job
+                .endpoints
+                .resolve(source, known.as_deref().map(positions).as_deref())?;
+            let times: std::collections::BTreeMap<_, _> = known
+                .iter()
+                .flatten()
+                .map(|known| (known.key(), &known.event_times))
+                .collect();
+            let partitions = start.into_iter().map(|position| {
+                let event_times = times.get(&(position.topic.clone(), position.partition));
+                PartitionMeta {
+                    event_times: event_times.map(|&times| times.clone()).unwrap_or_default(),
+                    position,
+                }
+            });
+            meta.advance(&source.name, partitions.collect());
+        }
+        Ok(meta)
+    })
+    .await
+}
+
+async fn settle(
+    plan: &Plan,
+    checkpoints: &Checkpoints,
+    session: &Session,
+) -> Result<(Option<CheckpointMeta>, Vec<String>), Fault> {
+    let mut base = Base::choose(checkpoints, session.base().as_ref()).await?;
+    match (
+        std::mem::replace(&mut base.switch, Switch::Stay),
+        &checkpoints.reset_store,
+    ) {
+        (Switch::Rewind(manifest), _) => session.rewind(*manifest).await.map_err(from_state)?,
+        (Switch::Import, Some(store)) => {
+            // The other location may have moved on since it was looked at.
+            session.import(store).await.map_err(from_state)?;
+            base.meta = session
+                .base()
+                .as_ref()
+                .map(CheckpointMeta::of)
+                .transpose()?;
+        }
+        _ => {}
+    }
+    if let Some(misfit) = base.misfits(plan).into_iter().next() {
+        return Err(Fault::terminal(misfit.code, misfit.message));
+    }
+    for id in plan
+        .states()
+        .filter(|id| base.meta.is_none() || base.dropped_steps.contains(&id.step))
+    {
+        session.drop_state(&id.name);
+    }
+    Ok((base.meta, base.resets))
+}
+
+/// No edit silently starts from `latest`. A source under a new name goes on from where the sources
+/// that went away had got to, and reads any other topic from its beginning. Only a source that is
+/// purely an addition, and says where to start, starts there.
+fn stored_partitions(
+    plan: &Plan,
+    stored: &CheckpointMeta,
+    source: &SourcePlan,
+) -> Option<Vec<PartitionMeta>> {
+    if let Some(partitions) = stored.sources.get(&source.name) {
+        return Some(partitions.clone());
+    }
+    let gone = stored
+        .sources
+        .iter()
+        .filter(|(name, _)| plan.sources.iter().all(|source| source.name != **name));
+    let mut inherited: Vec<_> = gone
+        .flat_map(|(_, partitions)| partitions.clone())
+        .collect();
+    inherited.sort_by_key(|meta| (meta.key(), meta.position.next_offset));
+    inherited.dedup_by_key(|meta| meta.key());
+    let says_where = (source.spec.kafka.as_ref()).is_some_and(|kafka| {
+        kafka.starting_offsets.is_some() || kafka.starting_timestamp.is_some()
+    });
+    (!inherited.is_empty() || !says_where).then_some(inherited)
+}

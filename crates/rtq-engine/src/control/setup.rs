@@ -1,0 +1,247 @@
+//! Makes a worker ready to run: its sinks, tables, sources and restored state.
+
+use std::sync::Arc;
+
+use rtq_api::Fault;
+use rtq_connectors::{Decoder, Share, Waker};
+use rtq_plan::{Head, StateId, Stateful};
+use rtq_state::StateError;
+use tokio::sync::mpsc;
+
+use super::message::Start;
+use crate::attempt::Job;
+use crate::budget::Budget;
+use crate::context::{Bell, Context, Event, Signals};
+use crate::dead_letters::DeadLetters;
+use crate::faults::{from_state, internal, off_thread};
+use crate::graph::Graph;
+use crate::meta::positions;
+use crate::operators;
+use crate::parcel::Sender;
+use crate::placement::Placement;
+use crate::tables::Tables;
+use crate::task::{Input, Reader, Shuffled, Task};
+use crate::watermark::NONE;
+
+/// All that can be done before the starting point is known.
+pub async fn context(
+    job: &Arc<Job>,
+    worker: usize,
+    workers: usize,
+    signals: Arc<Signals>,
+    events: mpsc::UnboundedSender<Event>,
+) -> Result<Arc<Context>, Fault> {
+    let plan = &job.plan;
+    let budget = Arc::new(Budget::new(job.memory_bytes));
+    let sinks = off_thread({
+        let (job, budget) = (job.clone(), budget.clone());
+        move || {
+            let dead_letters = match &job.plan.dead_letter {
+                Some(plan) => job
+                    .endpoints
+                    .open_dead_letters(plan, budget.dead_letters())?,
+                None => None,
+            };
+            Ok((
+                job.endpoints.open_sink(&job.plan, budget.sink())?,
+                dead_letters,
+            ))
+        }
+    });
+    let tables = Tables::load(plan.clone(), job.endpoints.clone(), budget.clone());
+    let ((sink, dead_letters), tables) = tokio::try_join!(sinks, tables)?;
+
+    let bells: Vec<Arc<Bell>> = (0..job.threads).map(|_| Arc::default()).collect();
+    let waker: Waker = Arc::new({
+        let (bells, events) = (bells.clone(), events.clone());
+        move || {
+            bells.iter().for_each(|bell| bell.ring());
+            let _ = events.send(Event::SinkMoved);
+        }
+    });
+    dead_letters
+        .iter()
+        .chain([&sink])
+        .for_each(|sink| sink.set_waker(waker.clone()));
+
+    Ok(Arc::new(Context {
+        plan: plan.clone(),
+        graph: Graph::new(plan),
+        placement: Placement::new(
+            plan.stages.iter().map(|stage| stage.tasks),
+            workers,
+            job.threads,
+        ),
+        worker,
+        budget,
+        tables: Arc::new(tables),
+        sink,
+        dead_letters: DeadLetters::new(plan, dead_letters),
+        bells,
+        signals,
+        events,
+    }))
+}
+
+/// By this worker's thread and then by stage, the task that runs there, if any does.
+pub async fn tasks(
+    job: &Arc<Job>,
+    context: &Arc<Context>,
+    start: Arc<Start>,
+) -> Result<Vec<Vec<Option<Task>>>, Fault> {
+    let threads = context.placement.threads_of(context.worker);
+    let mut tasks: Vec<Vec<Option<Task>>> = threads.clone().map(|_| Vec::new()).collect();
+    for (index, stage) in job.plan.stages.iter().enumerate() {
+        let hosts: Vec<_> = context
+            .placement
+            .hosts(index)
+            .into_iter()
+            .filter(|host| threads.contains(host))
+            .collect();
+        let setup = StageSetup {
+            job: job.clone(),
+            context: context.clone(),
+            start: start.clone(),
+            stage: index,
+            hosts: hosts.clone(),
+        };
+        let inputs = match &stage.head {
+            &Head::Source(source) => off_thread(move || setup.readers(source)).await?,
+            Head::Repartition => setup.shuffled(hosts.iter().map(|_| None), NONE),
+            Head::Stateful { id, operator } => setup.restore(id, operator).await?,
+        };
+        tasks.iter_mut().for_each(|stages| stages.push(None));
+        for (thread, input) in hosts.into_iter().zip(inputs) {
+            let place = Sender {
+                stage: index,
+                thread,
+            };
+            tasks[thread - threads.start][index] =
+                Some(Task::new(context, place, start.epoch, input));
+        }
+    }
+    Ok(tasks)
+}
+
+/// Makes one stage's input for each of `hosts`, the threads here that run it.
+struct StageSetup {
+    job: Arc<Job>,
+    context: Arc<Context>,
+    start: Arc<Start>,
+    stage: usize,
+    hosts: Vec<usize>,
+}
+
+impl StageSetup {
+    fn readers(&self, index: usize) -> Result<Vec<Input>, Fault> {
+        let Job {
+            plan, endpoints, ..
+        } = &*self.job;
+        let source = &plan.sources[index];
+        let start = self.start.meta.partitions(&source.name);
+        let open = |&thread: &usize| {
+            let share = Share {
+                tasks: self.context.placement.tasks_on(self.stage, thread),
+                of: plan.stages[self.stage].tasks,
+            };
+            let memory =
+                self.context.budget.sources() / (plan.sources.len() * self.hosts.len()) as u64;
+            let mut opened = endpoints.open_source(source, &positions(start), share, memory)?;
+            opened.set_waker(self.context.bells[thread % self.job.threads].waker());
+            let decoder = Decoder::new(source, &plan.zone);
+            Ok(Input::Source(Box::new(Reader::new(
+                index,
+                source,
+                opened,
+                decoder,
+                start,
+                endpoints.is_file(source),
+            ))))
+        };
+        self.hosts.iter().map(open).collect()
+    }
+
+    fn shuffled(
+        &self,
+        operators: impl Iterator<Item = Option<Box<dyn operators::Operator>>>,
+        watermark: i64,
+    ) -> Vec<Input> {
+        let input = |(&thread, operator)| {
+            let place = Sender {
+                stage: self.stage,
+                thread,
+            };
+            Input::Shuffle(Box::new(Shuffled::new(
+                &self.context,
+                place,
+                operator,
+                watermark,
+            )))
+        };
+        self.hosts.iter().zip(operators).map(input).collect()
+    }
+
+    /// Reads the state's files once, and deals each key to the thread that now owns its group.
+    async fn restore(self, id: &StateId, plan: &Stateful) -> Result<Vec<Input>, Fault> {
+        let inputs = &self.job.plan.stages[self.stage].inputs;
+        let mut operators: Vec<_> = self
+            .hosts
+            .iter()
+            .map(|_| operators::build(plan, inputs))
+            .collect();
+        let stored = self
+            .start
+            .states
+            .get(&id.name)
+            .cloned()
+            .zip(self.job.checkpoints.as_ref());
+        let Some((stored, checkpoints)) = stored.filter(|_| !self.hosts.is_empty()) else {
+            return Ok(self.shuffled(operators.into_iter().map(Some), NONE));
+        };
+
+        let owners: Vec<_> = (self.context.placement.owners(self.stage).iter())
+            .map(|owner| self.hosts.binary_search(owner).ok())
+            .collect();
+        let ours: Vec<_> = owners.iter().map(Option::is_some).collect();
+        let (store, name, watermark) =
+            (checkpoints.store.clone(), id.name.clone(), stored.watermark);
+        let (budget, runtime) = (
+            self.context.budget.clone(),
+            tokio::runtime::Handle::current(),
+        );
+        let operators = off_thread(move || {
+            let mut charged = vec![0; operators.len()];
+            let read = store.read(&stored, &ours, |entry| -> Result<(), Interruption> {
+                let host = owners[usize::from(entry.group)]
+                    .ok_or_else(|| internal("a key of another worker was read"))?;
+                operators[host].restore(entry)?;
+                Ok(budget.charge(&name, &mut charged[host], operators[host].size().bytes)?)
+            });
+            runtime
+                .block_on(read)
+                .map_err(|Interruption(fault)| fault)?;
+            // Each task takes over the account of its own state.
+            charged
+                .iter_mut()
+                .try_for_each(|charged| budget.charge(&name, charged, 0))?;
+            Ok(operators)
+        })
+        .await?;
+        Ok(self.shuffled(operators.into_iter().map(Some), watermark))
+    }
+}
+
+/// What ends a restore early, be it the store's doing or an operator's.
+struct Interruption(Fault);
+
+impl From<Fault> for Interruption {
+    fn from(fault: Fault) -> Self {
+        Self(fault)
+    }
+}
+
+impl From<StateError> for Interruption {
+    fn from(error: StateError) -> Self {
+        Self(from_state(error))
+    }
+}

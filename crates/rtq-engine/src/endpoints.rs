@@ -1,0 +1,128 @@
+//! Where a query's records, tables and results really come from and go to.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rtq_api::Fault;
+use rtq_connectors::kafka::{self, GroupOffsets};
+use rtq_connectors::{Position, Share, Sink, Source, file};
+use rtq_plan::{DeadLetterPlan, Plan, SourcePlan, TablePlan};
+
+/// Its methods may block.
+pub trait Endpoints: Send + Sync {
+    /// Where each partition starts, given what a checkpoint holds, if there is one.
+    fn resolve(
+        &self,
+        source: &SourcePlan,
+        stored: Option<&[Position]>,
+    ) -> Result<Vec<Position>, Fault>;
+
+    fn open_source(
+        &self,
+        source: &SourcePlan,
+        start: &[Position],
+        share: Share,
+        memory: u64,
+    ) -> Result<Box<dyn Source>, Fault>;
+
+    /// Whether the source has one order and an end, so that a run can be repeated exactly.
+    fn is_file(&self, source: &SourcePlan) -> bool;
+
+    fn group_offsets(&self, source: &SourcePlan) -> Result<Option<GroupOffsets>, Fault>;
+
+    /// What stands for the table, in place of its own origin.
+    fn table(&self, table: &TablePlan) -> Option<TableInput>;
+
+    fn open_sink(&self, plan: &Plan, memory: u64) -> Result<Arc<dyn Sink>, Fault>;
+
+    /// None if dead letters are only to be logged.
+    fn open_dead_letters(
+        &self,
+        plan: &DeadLetterPlan,
+        memory: u64,
+    ) -> Result<Option<Arc<dyn Sink>>, Fault>;
+}
+
+#[derive(Clone)]
+pub enum TableInput {
+    /// A mounted ConfigMap, in the table's own format.
+    Mounted(PathBuf),
+    /// A ConfigMap's value from the manifest, likewise.
+    Text(Bytes),
+    /// A file that replaces the table, in the format that its name says.
+    Replacement(PathBuf),
+}
+
+/// What the spec says, but for the parts that are replaced.
+#[derive(Default)]
+pub struct Connections {
+    /// By the source's name.
+    pub source_files: BTreeMap<String, PathBuf>,
+    /// By the table's name.
+    pub tables: BTreeMap<String, TableInput>,
+    /// With it, nothing at all is written to Kafka.
+    pub output: Option<Arc<dyn Sink>>,
+}
+
+impl Endpoints for Connections {
+    fn resolve(
+        &self,
+        source: &SourcePlan,
+        stored: Option<&[Position]>,
+    ) -> Result<Vec<Position>, Fault> {
+        if self.is_file(source) {
+            return Ok(stored.unwrap_or_default().to_vec());
+        }
+        kafka::resolve(source, stored)
+    }
+
+    fn open_source(
+        &self,
+        source: &SourcePlan,
+        start: &[Position],
+        share: Share,
+        memory: u64,
+    ) -> Result<Box<dyn Source>, Fault> {
+        match self.source_files.get(&source.name) {
+            Some(path) => file::open_source(
+                &source.name,
+                path,
+                start.iter().find(|start| start.topic == source.name),
+            ),
+            None => kafka::open_source(source, start, share, memory),
+        }
+    }
+
+    fn is_file(&self, source: &SourcePlan) -> bool {
+        self.source_files.contains_key(&source.name)
+    }
+
+    fn group_offsets(&self, source: &SourcePlan) -> Result<Option<GroupOffsets>, Fault> {
+        if self.is_file(source) || self.output.is_some() {
+            return Ok(None);
+        }
+        GroupOffsets::open(source)
+    }
+
+    fn table(&self, table: &TablePlan) -> Option<TableInput> {
+        self.tables.get(&table.name).cloned()
+    }
+
+    fn open_sink(&self, plan: &Plan, memory: u64) -> Result<Arc<dyn Sink>, Fault> {
+        match &self.output {
+            Some(output) => Ok(output.clone()),
+            None => rtq_connectors::open_sink(&plan.sink, &plan.zone, memory),
+        }
+    }
+
+    fn open_dead_letters(
+        &self,
+        plan: &DeadLetterPlan,
+        memory: u64,
+    ) -> Result<Option<Arc<dyn Sink>>, Fault> {
+        let open = || rtq_connectors::open_dead_letters(&plan.connection, &plan.topic, memory);
+        self.output.is_none().then(open).transpose()
+    }
+}

@@ -1,0 +1,41 @@
+//! Other crates' errors, as faults.
+
+use std::fmt::Display;
+
+use rtq_api::Fault;
+use rtq_sql::SqlError;
+use rtq_state::StateError;
+
+/// For what no input should be able to cause.
+pub fn internal(error: impl Display) -> Fault {
+    Fault::terminal("INTERNAL_ERROR", format!("This is a bug in rtq: {error}"))
+}
+
+pub fn from_sql(error: SqlError) -> Fault {
+    let place = error.position.map_or_else(String::new, |position| {
+        format!(" (SQL line {}, column {})", position.line, position.column)
+    });
+    Fault::terminal(error.code, error.message + &place)
+}
+
+pub fn from_state(error: StateError) -> Fault {
+    if error.is_outage() {
+        Fault::outage(error.code(), error.to_string())
+    } else {
+        Fault::terminal(error.code(), error.to_string())
+    }
+}
+
+pub fn peer_lost(cause: impl Display) -> Fault {
+    Fault::outage(
+        "WORKER_LOST",
+        format!("The query returns to its last checkpoint: {cause}."),
+    )
+}
+
+/// Runs work that blocks or computes for long, so that heartbeats go on meanwhile.
+pub async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
+) -> Result<T, Fault> {
+    tokio::task::spawn_blocking(work).await.map_err(internal)?
+}

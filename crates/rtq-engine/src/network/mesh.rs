@@ -1,0 +1,232 @@
+//! Dialling and accepting the other workers of one attempt.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rtq_api::Fault;
+use rtq_api::worker::Roster;
+use serde::{Deserialize, Serialize};
+use socket2::{SockRef, TcpKeepalive};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::Identity;
+use crate::control::PEER_TIMEOUT;
+
+pub type Connection = tokio_rustls::TlsStream<TcpStream>;
+
+/// Peers restart within tens of milliseconds of each other, so early retries are quick.
+const REDIAL: std::ops::Range<Duration> = Duration::from_millis(10)..Duration::from_millis(200);
+/// Bounds what strangers on the network can make a worker hold.
+const MAX_HANDSHAKES: usize = 256;
+
+/// The other workers, and how to prove that we are one of them.
+#[derive(Clone)]
+pub struct Peers {
+    pub roster: Roster,
+    /// Ours, in the roster.
+    pub index: usize,
+    pub identity: Identity,
+    /// Names the program, which must be the same everywhere.
+    pub build: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Terms {
+    query_uid: String,
+    roster_generation: u64,
+    build: String,
+    plan: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Greeting {
+    terms: Terms,
+    worker: usize,
+    /// For a shuffle connection, the attempt that it belongs to. A control link precedes that.
+    attempt: Option<String>,
+}
+
+struct Local {
+    peers: Peers,
+    terms: Terms,
+}
+
+pub struct Mesh {
+    local: Arc<Local>,
+    control: mpsc::UnboundedReceiver<(usize, Connection)>,
+    shuffle: mpsc::UnboundedReceiver<(usize, String, Connection)>,
+    _acceptor: JoinSet<()>,
+}
+
+impl Mesh {
+    /// Accepts peers until it is dropped.
+    pub async fn listen(peers: Peers, query_uid: &str, plan: String) -> Result<Self, Fault> {
+        let address = peers.roster.members[peers.index].address;
+        let listener = TcpListener::bind(address).await.map_err(|error| {
+            Fault::outage(
+                "WORKER_CANNOT_LISTEN",
+                format!("Can't listen on {address}: {error}"),
+            )
+        })?;
+        let terms = Terms {
+            query_uid: query_uid.to_owned(),
+            roster_generation: peers.roster.generation,
+            build: peers.build.clone(),
+            plan,
+        };
+        let local = Arc::new(Local { peers, terms });
+        let (to_control, control) = mpsc::unbounded_channel();
+        let (to_shuffle, shuffle) = mpsc::unbounded_channel();
+        let mut acceptor = JoinSet::new();
+        acceptor.spawn(local.clone().accept(listener, move |greeting, connection| {
+            // Nobody is receiving only once the mesh is complete.
+            match greeting.attempt {
+                None => drop(to_control.send((greeting.worker, connection))),
+                Some(attempt) => drop(to_shuffle.send((greeting.worker, attempt, connection))),
+            }
+        }));
+        Ok(Self {
+            local,
+            control,
+            shuffle,
+            _acceptor: acceptor,
+        })
+    }
+
+    /// On worker 0: the next worker to join, or to join again.
+    pub async fn next_follower(&mut self) -> Option<(usize, Connection)> {
+        self.control.recv().await
+    }
+
+    /// On the others: keeps dialling worker 0 until it answers.
+    pub async fn join_leader(&self) -> Connection {
+        self.local.dial(0, None).await
+    }
+
+    /// A shuffle connection to each other worker, by its index.
+    pub async fn connect_all(mut self, attempt: &str) -> Vec<Option<Connection>> {
+        let Peers { roster, index, .. } = &self.local.peers;
+        let earlier = (0..*index).map(|worker| self.local.dial(worker, Some(attempt)));
+        let earlier = futures::future::join_all(earlier).await;
+        let mut connections: Vec<_> = earlier.into_iter().map(Some).collect();
+        connections.resize_with(roster.members.len(), || None);
+        while connections[index + 1..].iter().any(Option::is_none)
+            && let Some((worker, theirs, connection)) = self.shuffle.recv().await
+        {
+            if theirs == attempt && worker > *index {
+                connections[worker] = Some(connection);
+            }
+        }
+        connections
+    }
+}
+
+impl Local {
+    async fn accept(
+        self: Arc<Self>,
+        listener: TcpListener,
+        deliver: impl Fn(Greeting, Connection),
+    ) {
+        let mut handshakes = JoinSet::new();
+        loop {
+            tokio::select! {
+                accepted = listener.accept(), if handshakes.len() < MAX_HANDSHAKES => {
+                    let Ok((socket, address)) = accepted else {
+                        sleep(REDIAL.end).await;
+                        continue;
+                    };
+                    let local = self.clone();
+                    handshakes.spawn(async move {
+                        (address, within_timeout(local.answer(socket)).await)
+                    });
+                }
+                Some(Ok((address, result))) = handshakes.join_next() => match result {
+                    Ok((greeting, connection)) => deliver(greeting, connection),
+                    Err(error) => tracing::warn!(%address, %error, "refused a connection"),
+                },
+            }
+        }
+    }
+
+    async fn answer(&self, socket: TcpStream) -> io::Result<(Greeting, Connection)> {
+        configure(&socket)?;
+        let mut connection = self.peers.identity.accept(socket).await?;
+        let greeting = self.greet(&mut connection, None).await?;
+        Ok((greeting, connection))
+    }
+
+    async fn dial(&self, worker: usize, attempt: Option<&str>) -> Connection {
+        let address = self.peers.roster.members[worker].address;
+        let mut pause = REDIAL.start;
+        loop {
+            match within_timeout(self.call(worker, address, attempt)).await {
+                Ok(connection) => return connection,
+                Err(error) => tracing::debug!(%address, %error, "can't reach a worker yet"),
+            }
+            sleep(pause).await;
+            pause = (pause * 3 / 2).min(REDIAL.end);
+        }
+    }
+
+    async fn call(
+        &self,
+        worker: usize,
+        address: SocketAddr,
+        attempt: Option<&str>,
+    ) -> io::Result<Connection> {
+        let socket = TcpStream::connect(address).await?;
+        configure(&socket)?;
+        let mut connection = self.peers.identity.connect(socket).await?;
+        if self.greet(&mut connection, attempt).await?.worker != worker {
+            return Err(io::Error::other("another worker answered"));
+        }
+        Ok(connection)
+    }
+
+    async fn greet(
+        &self,
+        connection: &mut Connection,
+        attempt: Option<&str>,
+    ) -> io::Result<Greeting> {
+        let ours = serde_json::to_vec(&Greeting {
+            terms: self.terms.clone(),
+            worker: self.peers.index,
+            attempt: attempt.map(str::to_owned),
+        })?;
+        let length = u16::try_from(ours.len()).map_err(io::Error::other)?;
+        connection
+            .write_all(&[&length.to_be_bytes(), &ours[..]].concat())
+            .await?;
+        connection.flush().await?;
+
+        let mut theirs = vec![0; connection.read_u16().await?.into()];
+        connection.read_exact(&mut theirs).await?;
+        let theirs: Greeting = serde_json::from_slice(&theirs)?;
+        if theirs.terms != self.terms || theirs.worker >= self.peers.roster.members.len() {
+            let message = format!("it has {:?}, and we have {:?}", theirs.terms, self.terms);
+            return Err(io::Error::other(message));
+        }
+        Ok(theirs)
+    }
+}
+
+async fn within_timeout<T>(handshake: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+    timeout(PEER_TIMEOUT, handshake).await?
+}
+
+/// Heartbeats pass only to and from worker 0, so the kernel must notice a cut between two others.
+fn configure(socket: &TcpStream) -> io::Result<()> {
+    socket.set_nodelay(true)?;
+    let socket = SockRef::from(socket);
+    let second = Duration::from_secs(1);
+    socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(second).with_interval(second))?;
+    #[cfg(target_os = "linux")]
+    socket.set_tcp_user_timeout(Some(PEER_TIMEOUT * 2))?;
+    Ok(())
+}

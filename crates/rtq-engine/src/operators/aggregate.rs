@@ -1,0 +1,256 @@
+//! GROUP BY, with or without windows. Each batch emits the new value of every group that it touched.
+//!
+//! State: the encoded keys and then the window's start (8 bytes, big-endian), with the encoded
+//! aggregates as the value.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, StructArray, TimestampMicrosecondArray};
+use arrow::datatypes::{DataType, SchemaRef};
+use hashbrown::HashSet;
+use rtq_api::Fault;
+use rtq_formats::row;
+use rtq_plan::Window;
+use rtq_sql::aggregate::{Aggregates, Group};
+use rtq_state::{Changes, Entry, HeapSize, KeyedState, Slot, key_group};
+
+use super::{
+    NEVER, OUTPUT_ROWS, Operator, Processed, Size, columns, time_at, timestamps, unreadable_state,
+};
+use crate::faults::{from_sql, internal};
+use crate::parcel::batch;
+
+pub struct Aggregate {
+    pub keys: Vec<usize>,
+    pub window: Option<Window>,
+    pub event_time: Option<usize>,
+    pub aggregates: Aggregates,
+    pub output: SchemaRef,
+    pub state: KeyedState<Value>,
+}
+
+pub struct Value(Group);
+
+impl HeapSize for Value {
+    fn heap_bytes(&self) -> usize {
+        self.0.heap_bytes()
+    }
+}
+
+/// One of the groups that a row belongs to.
+struct Membership {
+    window_start: Option<i64>,
+    expires_at: i64,
+    slot: Option<Slot>,
+}
+
+impl Operator for Aggregate {
+    fn process(
+        &mut self,
+        _: usize,
+        rows: &RecordBatch,
+        watermark: i64,
+    ) -> Result<Processed, Fault> {
+        let keys = columns(rows, &self.keys);
+        let writer = row::Writer::keys(&keys);
+        let input = self.aggregates.input(rows);
+        let (mut late, mut failed) = (Vec::new(), Vec::new());
+        let (mut touched, mut seen) = (Vec::new(), HashSet::new());
+        let (mut key, mut memberships) = (Vec::new(), Vec::new());
+
+        let mut taken = 0;
+        while taken < rows.num_rows() && touched.len() < OUTPUT_ROWS {
+            let row = taken;
+            taken += 1;
+            if let Err(fault) = self.memberships(rows, row, &mut memberships) {
+                failed.push((rows.slice(row, 1), fault));
+                continue;
+            }
+            let all = memberships.len();
+            memberships.retain(|membership| membership.expires_at > watermark);
+            if memberships.len() < all {
+                late.push(row as u32);
+            }
+
+            key.clear();
+            writer.write(row, &mut key);
+            let (group, key_length) = (key_group(&key), key.len());
+            let set_window = |key: &mut Vec<u8>, start: Option<i64>| {
+                key.truncate(key_length);
+                key.extend(start.into_iter().flat_map(i64::to_be_bytes));
+            };
+
+            // A row changes all of its groups or none.
+            let fits = memberships.iter_mut().try_for_each(|membership| {
+                set_window(&mut key, membership.window_start);
+                membership.slot = self.state.find(group, &key);
+                match membership.slot {
+                    Some(slot) => self.aggregates.check(&self.state.get(slot).0, &input, row),
+                    None => self
+                        .aggregates
+                        .check(&self.aggregates.new_group(), &input, row),
+                }
+            });
+            if let Err(error) = fits {
+                failed.push((rows.slice(row, 1), from_sql(error)));
+                continue;
+            }
+            for membership in &memberships {
+                let slot = membership.slot.unwrap_or_else(|| {
+                    set_window(&mut key, membership.window_start);
+                    self.state.insert(
+                        group,
+                        &key,
+                        membership.expires_at,
+                        Value(self.aggregates.new_group()),
+                    )
+                });
+                self.state.update(slot, |value| {
+                    self.aggregates.update(&mut value.0, &input, row)
+                });
+                if seen.insert(slot) {
+                    touched.push((slot, row));
+                }
+            }
+        }
+
+        let output = self.emit(&touched).or_else(|_| {
+            touched.retain(|&(slot, row)| {
+                let fault = self.emit(&[(slot, row)]).err();
+                let sound = fault.is_none();
+                failed.extend(fault.map(|fault| (rows.slice(row, 1), fault)));
+                sound
+            });
+            self.emit(&touched)
+        })?;
+        Ok(Processed {
+            output,
+            taken,
+            late,
+            failed,
+        })
+    }
+
+    fn evict(&mut self, watermark: i64) {
+        self.state.evict(watermark);
+    }
+
+    fn take_changes(&mut self) -> Changes {
+        self.state
+            .take_changes(|value, out| self.aggregates.encode(&value.0, out))
+    }
+
+    fn restore(&mut self, entry: Entry<'_>) -> Result<(), Fault> {
+        let group = self
+            .aggregates
+            .decode(entry.value)
+            .map_err(unreadable_state)?;
+        self.state
+            .restore(entry.group, entry.key, entry.expires_at, Value(group));
+        Ok(())
+    }
+
+    fn size(&self) -> Size {
+        Size::of(&self.state)
+    }
+}
+
+impl Aggregate {
+    fn memberships(
+        &self,
+        rows: &RecordBatch,
+        row: usize,
+        out: &mut Vec<Membership>,
+    ) -> Result<(), Fault> {
+        out.clear();
+        let event_time = self
+            .event_time
+            .and_then(|column| time_at(timestamps(rows, column), row));
+        // A group whose key is an event time stays while rows at that time are still on time.
+        let key_expiry = event_time.map_or(NEVER, |time| time.saturating_add(1));
+        let Some(window) = self.window else {
+            out.push(Membership {
+                window_start: None,
+                expires_at: key_expiry,
+                slot: None,
+            });
+            return Ok(());
+        };
+        let Some(time) = time_at(timestamps(rows, window.time), row) else {
+            return Ok(());
+        };
+        let reach = window.size.saturating_add(window.slide);
+        if time
+            .checked_add(reach)
+            .and(time.checked_sub(reach))
+            .is_none()
+        {
+            return Err(Fault::terminal(
+                "ARITHMETIC_OVERFLOW",
+                "A row's window is outside the range of TIMESTAMP.",
+            ));
+        }
+        let mut start = time - (time - window.offset).rem_euclid(window.slide);
+        while start + window.size > time {
+            let expires_at = if self.event_time == Some(window.time) {
+                start + window.size
+            } else {
+                key_expiry
+            };
+            out.push(Membership {
+                window_start: Some(start),
+                expires_at,
+                slot: None,
+            });
+            start -= window.slide;
+        }
+        out.reverse();
+        Ok(())
+    }
+
+    fn emit(&self, touched: &[(Slot, usize)]) -> Result<RecordBatch, Fault> {
+        let fields = &self.output.fields()[usize::from(self.window.is_some())..][..self.keys.len()];
+        let types: Vec<_> = fields
+            .iter()
+            .map(|field| field.data_type().clone())
+            .collect();
+        let mut keys = row::Reader::new(&types);
+        let mut starts = Vec::new();
+        for &(slot, _) in touched {
+            let mut key = self.state.key(slot);
+            keys.push(&mut key).map_err(unreadable_state)?;
+            starts.extend(key.first_chunk().copied().map(i64::from_be_bytes));
+        }
+
+        let mut columns = Vec::with_capacity(self.output.fields().len());
+        if let Some(window) = self.window {
+            columns.push(window_column(
+                self.output.field(0).data_type(),
+                starts,
+                window.size,
+            )?);
+        }
+        columns.extend(keys.finish());
+        let groups = touched.iter().map(|&(slot, _)| &self.state.get(slot).0);
+        columns.extend(self.aggregates.evaluate(groups).map_err(from_sql)?);
+        batch(&self.output, columns, touched.len())
+    }
+}
+
+fn window_column(data_type: &DataType, starts: Vec<i64>, size: i64) -> Result<ArrayRef, Fault> {
+    let DataType::Struct(fields) = data_type else {
+        return Err(internal("a window is not a struct"));
+    };
+    let ends = starts.iter().map(|start| start + size).collect();
+    let bounds = [starts, ends]
+        .into_iter()
+        .zip(fields)
+        .map(|(times, field)| -> ArrayRef {
+            Arc::new(
+                TimestampMicrosecondArray::from(times).with_data_type(field.data_type().clone()),
+            )
+        });
+    Ok(Arc::new(
+        StructArray::try_new(fields.clone(), bounds.collect(), None).map_err(internal)?,
+    ))
+}

@@ -1,0 +1,136 @@
+//! Takes a batch down all of a stage's routes, a piece at a time.
+//!
+//! Nothing of a piece is sent until every route has evaluated it. A piece that fails, or would grow
+//! too large, is halved and tried again, so a bad row is found without any other being sent twice.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use arrow::array::RecordBatch;
+use rtq_api::Fault;
+use rtq_plan::{Head, Stateful};
+
+use super::outbox::Outbox;
+use crate::context::Context;
+use crate::operators::{Setback, filter, transform};
+use crate::parcel::{Age, Epoch};
+
+/// What became of a piece, by its rows in the batch.
+pub enum Outcome {
+    Sent(Range<usize>),
+    Bad(usize, Fault),
+}
+
+#[derive(Default)]
+pub struct Routes {
+    batch: Option<(RecordBatch, Age)>,
+    pieces: VecDeque<Piece>,
+}
+
+enum Piece {
+    Rows(Range<usize>),
+    Bad(usize, Fault),
+}
+
+impl Routes {
+    /// Rows in `bad` are reported in their turn, and not evaluated. A new piece starts at each of
+    /// `cuts`. Both are in order.
+    pub fn begin(&mut self, rows: RecordBatch, age: Age, bad: Vec<(usize, Fault)>, cuts: &[usize]) {
+        let mut cuts = cuts.iter().copied().peekable();
+        let mut start = 0;
+        let stops = bad.into_iter().map(|(row, fault)| (row, Some(fault)));
+        for (stop, fault) in stops.chain([(rows.num_rows(), None)]) {
+            while start < stop {
+                let end = cuts.next_if(|&cut| cut < stop).unwrap_or(stop);
+                if end > start {
+                    self.pieces.push_back(Piece::Rows(start..end));
+                    start = end;
+                }
+            }
+            self.pieces
+                .extend(fault.map(|fault| Piece::Bad(stop, fault)));
+            start = stop + 1;
+        }
+        self.batch = Some((rows, age));
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.pieces.is_empty()
+    }
+
+    pub fn abandon(&mut self) {
+        self.pieces.clear();
+    }
+
+    /// One row of the batch at hand.
+    pub fn row(&self, row: usize) -> Option<RecordBatch> {
+        self.batch.as_ref().map(|(rows, _)| rows.slice(row, 1))
+    }
+
+    /// Deals with the next piece, if there is one.
+    pub fn advance(
+        &mut self,
+        context: &Context,
+        stage: usize,
+        epoch: Epoch,
+        outbox: &mut Outbox,
+    ) -> Result<Option<Outcome>, Fault> {
+        let Some((batch, age)) = &self.batch else {
+            return Ok(None);
+        };
+        while let Some(piece) = self.pieces.pop_front() {
+            let range = match piece {
+                Piece::Bad(row, fault) => return Ok(Some(Outcome::Bad(row, fault))),
+                Piece::Rows(range) => range,
+            };
+            let rows = if range.len() == batch.num_rows() {
+                batch.clone()
+            } else {
+                batch.slice(range.start, range.len())
+            };
+            match evaluate(context, stage, rows, age.read) {
+                Ok(outputs) => {
+                    for (route, rows) in context.plan.stages[stage].routes.iter().zip(&outputs) {
+                        outbox.send(&route.target, rows, *age, epoch)?;
+                    }
+                    return Ok(Some(Outcome::Sent(range)));
+                }
+                Err(setback) if range.len() == 1 => {
+                    return Ok(Some(Outcome::Bad(range.start, setback.into())));
+                }
+                Err(_) => {
+                    let middle = range.start + range.len() / 2;
+                    self.pieces.push_front(Piece::Rows(middle..range.end));
+                    self.pieces.push_front(Piece::Rows(range.start..middle));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn evaluate(
+    context: &Context,
+    index: usize,
+    rows: RecordBatch,
+    now: i64,
+) -> Result<Vec<RecordBatch>, Setback> {
+    let stage = &context.plan.stages[index];
+    let alone = rows.num_rows() == 1;
+    // Tested here and not in the join, so that a pair on which it fails is that pair's error.
+    let rows = match &stage.head {
+        Head::Stateful {
+            operator:
+                Stateful::Join {
+                    condition: Some(condition),
+                    ..
+                },
+            ..
+        } => filter(&rows, condition, now)?,
+        _ => rows,
+    };
+    let lookups = context.tables.lookups();
+    (stage.routes.iter().zip(&lookups[index]))
+        .map(|(route, lookups)| transform(rows.clone(), &route.transforms, lookups, now, alone))
+        .collect()
+}

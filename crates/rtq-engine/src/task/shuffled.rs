@@ -1,0 +1,174 @@
+//! A task after a shuffle: it aligns its inputs at each epoch's end, and runs the stage's operator.
+
+use arrow::array::RecordBatch;
+use rtq_api::Fault;
+use rtq_plan::Head;
+
+use super::Core;
+use super::inbox::{Arrival, Inbox};
+use super::routes::Outcome;
+use crate::context::{Context, Snapshot};
+use crate::operators::Operator;
+use crate::parcel::{Age, Epoch, Sender};
+use crate::watermark::Combiner;
+
+pub struct Shuffled {
+    pub(super) inbox: Inbox,
+    /// None in a repartition.
+    operator: Option<Box<dyn Operator>>,
+    /// Names the stage in errors and dead letters.
+    step: String,
+    /// Those who send watermarks, in order.
+    senders: Vec<Sender>,
+    combiner: Combiner,
+    /// Rows that the operator has yet to take, because it had enough output for one batch.
+    unread: Option<(usize, RecordBatch, Age)>,
+    charged: u64,
+}
+
+impl Shuffled {
+    pub fn new(
+        context: &Context,
+        place: Sender,
+        operator: Option<Box<dyn Operator>>,
+        watermark: i64,
+    ) -> Self {
+        let senders: Vec<_> = (context.graph.feeders(place.stage))
+            .filter(|&stage| context.graph.carries_watermark(stage, place.stage))
+            .flat_map(|stage| {
+                context
+                    .placement
+                    .hosts(stage)
+                    .into_iter()
+                    .map(move |thread| Sender { stage, thread })
+            })
+            .collect();
+        let step = match &context.plan.stages[place.stage].head {
+            Head::Stateful { id, .. } => id.name.clone(),
+            _ => format!("stage {}", place.stage),
+        };
+        Self {
+            inbox: Inbox::new(context, place),
+            operator,
+            step,
+            combiner: Combiner::new(senders.len(), watermark),
+            senders,
+            unread: None,
+            charged: 0,
+        }
+    }
+
+    pub(super) fn step(&mut self, core: &mut Core, arrived: Epoch) -> Result<bool, Fault> {
+        if !self.has_work(core) {
+            if arrived <= core.epoch {
+                return Ok(false);
+            }
+            let snapshot = self
+                .operator
+                .as_mut()
+                .map_or(Snapshot::Nothing, |operator| Snapshot::State {
+                    changes: operator.take_changes(),
+                    watermark: self.combiner.watermark(),
+                });
+            self.account(core)?;
+            self.inbox.end(core.epoch);
+            core.close_epoch(snapshot);
+            return Ok(true);
+        }
+        if core.is_blocked() {
+            return Ok(false);
+        }
+        if !core.routes.is_busy() {
+            self.take_input(core)?;
+            self.account(core)?;
+        }
+        while core.routes.is_busy() && !core.is_blocked() {
+            let outcome = core.routes.advance(
+                &core.context,
+                core.place.stage,
+                core.epoch,
+                &mut core.outbox,
+            )?;
+            if let Some(Outcome::Bad(row, fault)) = outcome
+                && let Some(row) = core.routes.row(row)
+            {
+                core.context
+                    .dead_letters
+                    .send_row(core.epoch, &self.step, &row, fault)?;
+            }
+        }
+        Ok(self.has_work(core) || arrived > core.epoch)
+    }
+
+    fn has_work(&self, core: &Core) -> bool {
+        core.routes.is_busy() || self.unread.is_some() || self.inbox.has(core.epoch)
+    }
+
+    fn take_input(&mut self, core: &mut Core) -> Result<(), Fault> {
+        if let Some((side, rows, age)) = self.unread.take() {
+            return self.process(core, side, rows, age);
+        }
+        match self.inbox.next(core.epoch)? {
+            Some(Arrival::Rows { side, rows, age }) => {
+                core.meter.lock().figures.rows_in += rows.num_rows() as u64;
+                return self.process(core, side, rows, age);
+            }
+            Some(Arrival::Watermark(from, mark)) => {
+                if let Ok(sender) = self.senders.binary_search(&from) {
+                    self.combiner.update(sender, mark);
+                }
+                let mut held_back = 0;
+                if let Some(operator) = &mut self.operator {
+                    operator.evict(self.combiner.watermark());
+                    held_back = operator.held_back();
+                }
+                core.outbox.send_watermark(self.combiner.onward(held_back));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn process(
+        &mut self,
+        core: &mut Core,
+        side: usize,
+        rows: RecordBatch,
+        age: Age,
+    ) -> Result<(), Fault> {
+        let Some(operator) = &mut self.operator else {
+            core.routes.begin(rows, age, Vec::new(), &[]);
+            return Ok(());
+        };
+        let processed = operator.process(side, &rows, self.combiner.watermark())?;
+        let dead_letters = &core.context.dead_letters;
+        for (row, fault) in processed.failed {
+            dead_letters.send_row(core.epoch, &self.step, &row, fault)?;
+        }
+        if !processed.late.is_empty() {
+            core.meter.lock().figures.late_rows += processed.late.len() as u64;
+            dead_letters.send_late(core.epoch, &self.step, &rows, &processed.late)?;
+        }
+        if processed.taken < rows.num_rows() {
+            self.unread = Some((
+                side,
+                rows.slice(processed.taken, rows.num_rows() - processed.taken),
+                age,
+            ));
+        }
+        core.routes.begin(processed.output, age, Vec::new(), &[]);
+        Ok(())
+    }
+
+    fn account(&mut self, core: &Core) -> Result<(), Fault> {
+        let Some(operator) = &self.operator else {
+            return Ok(());
+        };
+        let size = operator.size();
+        let figures = &mut core.meter.lock().figures;
+        (figures.state_rows, figures.state_bytes) = (size.entries, size.bytes);
+        core.context
+            .budget
+            .charge(&self.step, &mut self.charged, size.bytes)
+    }
+}

@@ -1,0 +1,309 @@
+//! A task that reads a source: it decodes records, keeps the watermark, and ends epochs when asked.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Instant;
+
+use rtq_api::{Fault, RecordId};
+use rtq_connectors::{Decoder, Records, Source};
+use rtq_plan::SourcePlan;
+
+use super::routes::Outcome;
+use super::{BATCH_BYTES, BATCH_ROWS, Core};
+use crate::context::{Event, Snapshot, micros, now};
+use crate::meta::PartitionMeta;
+use crate::operators::event_times;
+use crate::parcel::Age;
+use crate::watermark::{NONE, PartitionClocks, Reading, Rules};
+
+pub struct Reader {
+    /// In the plan's sources.
+    index: usize,
+    source: Box<dyn Source>,
+    /// Whether a row is late depends on the rows before it alone, not on how they were batched.
+    repeatable: bool,
+    decoder: Decoder,
+    /// The batch at hand, when it was read, and each of its rows' event times.
+    records: Records,
+    read_at: i64,
+    times: Vec<Vec<Option<i64>>>,
+    clocks: PartitionClocks,
+    /// Event times from the checkpoint, by topic and partition.
+    stored: BTreeMap<(String, i32), Vec<Option<i64>>>,
+    last_tick: Instant,
+    deliveries_seen: u64,
+    mode: Mode,
+}
+
+#[derive(PartialEq)]
+enum Mode {
+    Reading,
+    /// At the end of its files, or after the last epoch.
+    Done,
+    /// In front of this row of the batch at hand.
+    Stuck(usize),
+}
+
+impl Reader {
+    pub fn new(
+        index: usize,
+        plan: &SourcePlan,
+        source: Box<dyn Source>,
+        decoder: Decoder,
+        start: &[PartitionMeta],
+        repeatable: bool,
+    ) -> Self {
+        let rules = Rules {
+            delays: plan
+                .event_times
+                .iter()
+                .map(|time| micros(time.delay))
+                .collect(),
+            idle_timeout: plan.idle_timeout,
+            max_future_skew: micros(plan.max_future_skew),
+        };
+        Self {
+            index,
+            source,
+            repeatable,
+            decoder,
+            records: Records::default(),
+            read_at: 0,
+            times: Vec::new(),
+            clocks: PartitionClocks::new(rules),
+            stored: start
+                .iter()
+                .map(|meta| (meta.key(), meta.event_times.clone()))
+                .collect(),
+            last_tick: Instant::now(),
+            deliveries_seen: 0,
+            mode: Mode::Reading,
+        }
+    }
+
+    pub(super) fn step(&mut self, core: &mut Core, tick: bool) -> Result<bool, Fault> {
+        if tick {
+            self.tick(core);
+        }
+        let mut more = true;
+        if !core.routes.is_busy() {
+            if let Some(last) = core.context.signals.closing(core.epoch) {
+                self.close_epoch(core, last);
+                return Ok(true);
+            }
+            if self.mode != Mode::Reading || core.is_blocked() {
+                return Ok(false);
+            }
+            more = self.read(core)?;
+        }
+        while core.routes.is_busy() {
+            if core.is_blocked() {
+                return Ok(false);
+            }
+            match core.routes.advance(
+                &core.context,
+                core.place.stage,
+                core.epoch,
+                &mut core.outbox,
+            )? {
+                Some(Outcome::Sent(rows)) => self.note_sent(core, rows),
+                Some(Outcome::Bad(row, fault)) => self.reject(core, row, fault),
+                None => {}
+            }
+        }
+        if !more
+            && self.repeatable
+            && self.mode == Mode::Reading
+            && self
+                .source
+                .partitions()
+                .iter()
+                .all(|partition| partition.finished)
+        {
+            self.mode = Mode::Done;
+            core.context.send(Event::Finished);
+        }
+        Ok(more)
+    }
+
+    fn read(&mut self, core: &mut Core) -> Result<bool, Fault> {
+        self.records.clear();
+        let more = self
+            .source
+            .poll(&mut self.records, BATCH_ROWS, BATCH_BYTES)?;
+        if self.records.is_empty() {
+            return Ok(more);
+        }
+        self.read_at = now();
+        self.add_new_partitions();
+        let (rows, bad) = self.decoder.decode(&self.records, self.source.partitions());
+        let plan = &core.context.plan.sources[self.index];
+        self.times = plan
+            .event_times
+            .iter()
+            .map(|time| event_times(&time.expr, &rows, self.read_at))
+            .collect();
+
+        let mut age = Age {
+            produced: self.read_at,
+            read: self.read_at,
+        };
+        let mut dials = core.meter.lock();
+        dials.figures.rows_in += self.records.len() as u64;
+        for row in 0..self.records.len() {
+            let produced = self.produced_at(row);
+            age.produced = age.produced.min(produced);
+            dials
+                .latencies
+                .queuing
+                .record(self.read_at.saturating_sub(produced), 1);
+        }
+        drop(dials);
+
+        let cuts = if self.repeatable {
+            self.rows_behind_the_watermark(plan)
+        } else {
+            Vec::new()
+        };
+        core.routes.begin(rows, age, bad, &cuts);
+        Ok(more)
+    }
+
+    fn produced_at(&self, row: usize) -> i64 {
+        let timestamp = self.records.get(row).timestamp_ms;
+        timestamp.map_or(self.read_at, |millis| millis.saturating_mul(1000))
+    }
+
+    /// The rows that the batch's own earlier rows may make late, so the watermark must go first.
+    fn rows_behind_the_watermark(&self, plan: &SourcePlan) -> Vec<usize> {
+        let believable = self.read_at.saturating_add(micros(plan.max_future_skew));
+        let mut cuts = Vec::new();
+        for (times, event_time) in self.times.iter().zip(&plan.event_times) {
+            let mut watermark = NONE;
+            for (row, time) in times.iter().enumerate() {
+                let Some(time) = time.filter(|&time| time <= believable) else {
+                    continue;
+                };
+                if time < watermark {
+                    cuts.push(row);
+                }
+                watermark = watermark.max(time.saturating_sub(micros(event_time.delay)));
+            }
+        }
+        cuts.sort_unstable();
+        cuts
+    }
+
+    fn note_sent(&mut self, core: &mut Core, rows: Range<usize>) {
+        let mut future_rows = 0;
+        for (index, times) in self.times.iter().enumerate() {
+            for row in rows.clone() {
+                let Some(time) = times[row] else { continue };
+                let (partition, produced) =
+                    (self.records.get(row).partition, self.produced_at(row));
+                future_rows +=
+                    u64::from(
+                        !self
+                            .clocks
+                            .observe(partition, index, time, produced, self.read_at),
+                    );
+            }
+        }
+        if future_rows > 0 {
+            core.meter.lock().figures.future_rows += future_rows;
+        }
+        if self.repeatable {
+            core.outbox.send_watermark(self.clocks.mark());
+        }
+    }
+
+    fn reject(&mut self, core: &mut Core, row: usize, fault: Fault) {
+        let record = self.records.get(row);
+        let position = &self.source.partitions()[record.partition].position;
+        let id = RecordId {
+            topic: position.topic.clone(),
+            partition: position.partition,
+            offset: record.offset,
+        };
+        let step = &core.context.plan.sources[self.index].name;
+        if let Err(fault) =
+            core.context
+                .dead_letters
+                .send_record(core.epoch, step, &record, fault.at(id))
+        {
+            core.routes.abandon();
+            self.mode = Mode::Stuck(row);
+            core.context.send(Event::Stuck(fault));
+        }
+    }
+
+    fn add_new_partitions(&mut self) {
+        for partition in &self.source.partitions()[self.clocks.count()..] {
+            let key = (
+                partition.position.topic.clone(),
+                partition.position.partition,
+            );
+            self.clocks
+                .add(self.stored.get(&key).map_or(&[], Vec::as_slice));
+        }
+    }
+
+    fn tick(&mut self, core: &mut Core) {
+        self.add_new_partitions();
+        let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
+        // While the task is held up, what it knows of its partitions may be stale.
+        let free = self.mode == Mode::Reading && !core.routes.is_busy() && !core.is_blocked();
+        let partitions = self.source.partitions();
+        let readings: Vec<_> = (partitions.iter())
+            .map(|partition| Reading {
+                drained: free && partition.drained,
+                finished: partition.finished,
+            })
+            .collect();
+        let lag = partitions
+            .iter()
+            .filter_map(|partition| partition.lag)
+            .reduce(|a, b| a + b);
+        let lost = partitions.iter().map(|partition| partition.lost).sum();
+
+        let signals = &core.context.signals;
+        let deliveries = signals
+            .deliveries
+            .load(std::sync::atomic::Ordering::Relaxed);
+        let elsewhere = std::mem::replace(&mut self.deliveries_seen, deliveries) < deliveries;
+        let delivered = self.clocks.tick(elapsed, &readings, elsewhere);
+        self.clocks
+            .align(signals.slowest(), now(), |partition, waiting| {
+                self.source.set_paused(partition, waiting)
+            });
+        core.outbox.send_watermark(self.clocks.mark());
+
+        let figures = &mut core.meter.lock().figures;
+        figures.deliveries += u64::from(delivered);
+        (figures.lag, figures.lost_records) = (lag, lost);
+        figures.trouble = self.source.trouble();
+        if !core.context.plan.sources[self.index].event_times.is_empty() {
+            (figures.watermark, figures.slowest) =
+                (Some(self.clocks.mark()), Some(self.clocks.slowest()));
+        }
+    }
+
+    fn close_epoch(&mut self, core: &mut Core, last: bool) {
+        self.tick(core);
+        let mut partitions: Vec<_> = (self.source.partitions().iter().enumerate())
+            .map(|(index, partition)| PartitionMeta {
+                position: partition.position.clone(),
+                event_times: self.clocks.stored(index),
+            })
+            .collect();
+        if let Mode::Stuck(first) = self.mode {
+            for row in (first..self.records.len()).rev() {
+                let record = self.records.get(row);
+                partitions[record.partition].position.next_offset = record.offset;
+            }
+        } else if last {
+            self.mode = Mode::Done;
+        }
+        core.close_epoch(Snapshot::Source(partitions));
+    }
+}

@@ -1,0 +1,189 @@
+//! Event time in each partition of a source: its watermark, its idleness, and whether it must wait.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::{Mark, NONE};
+
+/// How many rows a partition may read while far ahead of the slowest one. It is rows that cost
+/// memory, so a sparse backlog that spans years isn't slowed down.
+const ROWS_AHEAD: u64 = 100_000;
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// One for each of the source's event times, in microseconds.
+    pub delays: Vec<i64>,
+    pub idle_timeout: Duration,
+    pub max_future_skew: i64,
+}
+
+/// What a source knows of a partition at a tick.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub drained: bool,
+    pub finished: bool,
+}
+
+#[derive(Debug, Default)]
+struct Clock {
+    /// The latest of each event time.
+    latest: Vec<i64>,
+    /// The first event time since the start, against which a silent partition is compared.
+    first: Option<i64>,
+    rows: u64,
+    rows_at_tick: u64,
+    quiet_for: Duration,
+    finished: bool,
+    /// `(event time, rows)` at past ticks, back to the last one that wasn't far ahead.
+    history: VecDeque<(i64, u64)>,
+    waiting: bool,
+}
+
+impl Clock {
+    fn time(&self) -> i64 {
+        self.latest.iter().copied().min().unwrap_or(NONE)
+    }
+}
+
+#[derive(Debug)]
+pub struct PartitionClocks {
+    rules: Rules,
+    clocks: Vec<Clock>,
+    since_delivery: Duration,
+}
+
+impl PartitionClocks {
+    pub fn new(rules: Rules) -> Self {
+        Self {
+            rules,
+            clocks: Vec::new(),
+            since_delivery: Duration::ZERO,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.clocks.len()
+    }
+
+    /// Adds the next partition, with the event times that a checkpoint holds for it.
+    pub fn add(&mut self, stored: &[Option<i64>]) {
+        let latest = (0..self.rules.delays.len())
+            .map(|index| stored.get(index).copied().flatten().unwrap_or(NONE))
+            .collect();
+        self.clocks.push(Clock {
+            latest,
+            ..Clock::default()
+        });
+    }
+
+    pub fn stored(&self, partition: usize) -> Vec<Option<i64>> {
+        let latest = &self.clocks[partition].latest;
+        latest
+            .iter()
+            .map(|&time| (time != NONE).then_some(time))
+            .collect()
+    }
+
+    /// Takes note of a row's event time. False if it lies too far after the record's own
+    /// timestamp or the wall clock to be believed, and so moves nothing.
+    pub fn observe(
+        &mut self,
+        partition: usize,
+        index: usize,
+        time: i64,
+        produced: i64,
+        now: i64,
+    ) -> bool {
+        if time > produced.min(now).saturating_add(self.rules.max_future_skew) {
+            return false;
+        }
+        let clock = &mut self.clocks[partition];
+        clock.latest[index] = clock.latest[index].max(time.min(now));
+        clock.first.get_or_insert(time);
+        clock.rows += 1;
+        clock.quiet_for = Duration::ZERO;
+        true
+    }
+
+    fn is_idle(&self, clock: &Clock) -> bool {
+        !clock.finished && clock.quiet_for >= self.rules.idle_timeout
+    }
+
+    pub fn mark(&self) -> Mark {
+        let active = self.clocks.iter().filter(|clock| !self.is_idle(clock));
+        Mark::earliest(active.flat_map(|clock| {
+            let pairs = clock.latest.iter().zip(&self.rules.delays);
+            pairs.map(|(latest, delay)| Mark::At(latest.saturating_sub(*delay)))
+        }))
+    }
+
+    /// The event time of the slowest partition that has more to come.
+    pub fn slowest(&self) -> Mark {
+        let active = self
+            .clocks
+            .iter()
+            .filter(|clock| !clock.finished && !self.is_idle(clock));
+        Mark::earliest(active.map(|clock| Mark::At(clock.time())))
+    }
+
+    /// Lets `elapsed` pass, in which the source was free to read. Returns whether a partition here
+    /// delivered, or would have if it weren't waiting.
+    pub fn tick(
+        &mut self,
+        elapsed: Duration,
+        readings: &[Reading],
+        delivered_elsewhere: bool,
+    ) -> bool {
+        let delivered = self
+            .clocks
+            .iter()
+            .any(|clock| clock.waiting || clock.rows > clock.rows_at_tick);
+        self.since_delivery += elapsed;
+        // One delivery vouches for a short while only. Otherwise the first partition of a burst
+        // that follows a long silence would make the others idle just before their rows arrive.
+        let vouched = if delivered || delivered_elsewhere {
+            std::mem::take(&mut self.since_delivery).min(self.rules.idle_timeout / 4)
+        } else {
+            Duration::ZERO
+        };
+        for (clock, reading) in self.clocks.iter_mut().zip(readings) {
+            clock.finished = reading.finished;
+            if reading.drained && !clock.waiting && clock.rows == clock.rows_at_tick {
+                clock.quiet_for += vouched;
+            }
+            clock.rows_at_tick = clock.rows;
+        }
+        delivered
+    }
+
+    /// Decides which partitions are too far ahead of the query's `slowest`, and calls `set_waiting`
+    /// for each change. One that keeps up with the wall clock never waits.
+    pub fn align(&mut self, slowest: Mark, now: i64, mut set_waiting: impl FnMut(usize, bool)) {
+        let drift = i64::try_from(self.rules.idle_timeout.as_micros() * 2).unwrap_or(i64::MAX);
+        for (partition, clock) in self.clocks.iter_mut().enumerate() {
+            let Some(first) = clock.first else { continue };
+            let time = clock.time();
+            let limit = match slowest {
+                Mark::At(slowest) if time < now.saturating_sub(drift) => {
+                    slowest.max(first).saturating_add(drift)
+                }
+                _ => i64::MAX,
+            };
+            if clock
+                .history
+                .back()
+                .is_none_or(|&(_, rows)| rows + ROWS_AHEAD / 16 <= clock.rows)
+            {
+                clock.history.push_back((time, clock.rows));
+            }
+            while clock.history.get(1).is_some_and(|&(time, _)| time <= limit) {
+                clock.history.pop_front();
+            }
+            let ahead = clock.rows - clock.history.front().map_or(0, |&(_, rows)| rows);
+            let waiting = time > limit && ahead > ROWS_AHEAD;
+            if waiting != std::mem::replace(&mut clock.waiting, waiting) {
+                set_waiting(partition, waiting);
+            }
+        }
+    }
+}
