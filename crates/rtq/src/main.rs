@@ -1,7 +1,9 @@
 //! The `rtq` command: its arguments, its logging and its exit status.
 
 mod commands;
+mod lifecycle;
 mod manifest;
+mod pod;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -23,8 +25,14 @@ enum Command {
     Validate(commands::validate::Args),
     /// Show a query's stages, slots and pods.
     Plan(commands::plan::Args),
+    /// Run a query on this machine.
+    Run(commands::run::Args),
     /// Print the CustomResourceDefinition.
     Crd(commands::crd::Args),
+    /// Run one of a query's workers, as the operator's pods do.
+    Worker(commands::worker::Args),
+    /// Check a query against its brokers and its store, as the operator's pods do.
+    Preflight(commands::preflight::Args),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +43,10 @@ fn main() -> ExitCode {
         .with_ansi(std::io::stderr().is_terminal())
         .with_target(false)
         .init();
+    #[expect(
+        deprecated,
+        reason = "ring is the one provider that every dependency can share"
+    )]
     rustls::crypto::ring::default_provider()
         .install_default()
         .expect("nothing has installed a provider before main");
@@ -42,10 +54,22 @@ fn main() -> ExitCode {
     let result: anyhow::Result<ExitCode> = match cli.command {
         Command::Validate(args) => commands::validate::run(args),
         Command::Plan(args) => commands::plan::run(args),
+        Command::Run(args) => commands::run::run(args),
         Command::Crd(args) => commands::crd::run(args),
+        Command::Worker(args) => commands::worker::run(args),
+        Command::Preflight(args) => commands::preflight::run(args),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
-        ExitCode::FAILURE
+        ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
     })
+}
+
+/// Arguments that parse, but can't be meant.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+fn usage(message: impl Into<String>) -> Usage {
+    Usage(message.into())
 }

@@ -1,0 +1,151 @@
+//! `rtq preflight`: checks a query against the systems that it names, with its own credentials.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use rtq_api::worker::{PreflightReport, VERSION, WorkerConfig};
+use rtq_api::{Facts, Fault, KafkaConnection, ValidationError};
+use rtq_connectors::kafka;
+use rtq_plan::Plan;
+
+use crate::{lifecycle, pod};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The query and its resolved settings, as the operator writes them
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// Where to write the partition counts and the errors, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = pod::read_config(&args.config)?;
+    let (facts, errors) = match rtq_plan::plan(&config.spec, &Facts::default()) {
+        Ok(plan) => check(&config, &plan)?,
+        Err(errors) => (Facts::default(), errors),
+    };
+    errors.iter().for_each(|error| tracing::error!("{error}"));
+    let message = PreflightReport {
+        version: VERSION,
+        facts,
+        errors,
+    }
+    .to_message();
+    std::fs::write(&args.report, message)
+        .with_context(|| format!("can't write {}", args.report.display()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// All checks run at once, so that the time-outs of unreachable systems don't add up.
+fn check(config: &WorkerConfig, plan: &Plan) -> anyhow::Result<(Facts, Vec<ValidationError>)> {
+    std::thread::scope(|scope| {
+        let counts: Vec<_> = (plan.sources.iter())
+            .map(|source| (source, scope.spawn(|| kafka::count_partitions(source))))
+            .collect();
+        let topics: Vec<_> = output_topics(plan)
+            .map(|(field, connection, topic)| {
+                (
+                    field,
+                    scope.spawn(move || kafka::check_topic(connection, topic)),
+                )
+            })
+            .collect();
+        let stored = lifecycle::block_on(async {
+            Ok(tokio::join!(
+                check_store(config, plan),
+                check_tables(config, plan)
+            ))
+        })?;
+
+        let (mut facts, mut errors) = (Facts::default(), Vec::new());
+        for (source, count) in counts {
+            match joined(count) {
+                Ok(count) => drop(facts.partitions.insert(source.name.clone(), count)),
+                Err(fault) => {
+                    let index = config
+                        .spec
+                        .sources
+                        .iter()
+                        .position(|it| it.name == source.name);
+                    errors.push(at(
+                        format!("spec.sources[{}].kafka", index.unwrap_or_default()),
+                        fault,
+                    ));
+                }
+            }
+        }
+        errors.extend(
+            topics
+                .into_iter()
+                .filter_map(|(field, check)| Some(at(field, joined(check).err()?))),
+        );
+        errors.extend(stored.0.into_iter().chain(stored.1));
+        Ok((facts, errors))
+    })
+}
+
+fn output_topics(plan: &Plan) -> impl Iterator<Item = (&'static str, &KafkaConnection, &str)> {
+    let topic = plan
+        .sink
+        .spec
+        .kafka
+        .as_ref()
+        .and_then(|kafka| kafka.topic.as_deref());
+    let sink = topic.map(|topic| ("spec.sink.kafka.topic", &plan.sink.connection, topic));
+    let dead_letters = (plan.dead_letter.as_ref()).map(|it| {
+        (
+            "spec.deadLetter.kafka.topic",
+            &it.connection,
+            it.topic.as_str(),
+        )
+    });
+    sink.into_iter().chain(dead_letters)
+}
+
+async fn check_store(config: &WorkerConfig, plan: &Plan) -> Vec<ValidationError> {
+    let misfits = async {
+        let checkpoints = pod::checkpoints(
+            &config.spec,
+            &config.checkpoint_location,
+            config.reset_location.as_deref(),
+        )?;
+        rtq_engine::check_stored_state(&checkpoints, &config.query, plan).await
+    };
+    misfits
+        .await
+        .unwrap_or_else(|fault| vec![at("spec.checkpointLocation", fault)])
+}
+
+async fn check_tables(config: &WorkerConfig, plan: &Plan) -> Vec<ValidationError> {
+    let connections = pod::connections(config);
+    let mut errors = Vec::new();
+    for table in &plan.tables {
+        if let Err(fault) =
+            rtq_engine::check_table(plan, table, &connections, config.memory_limit_bytes).await
+        {
+            let index = config
+                .spec
+                .tables
+                .iter()
+                .position(|it| it.name == table.name);
+            errors.push(at(
+                format!("spec.tables[{}]", index.unwrap_or_default()),
+                fault,
+            ));
+        }
+    }
+    errors
+}
+
+fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn at(field: impl Into<String>, fault: Fault) -> ValidationError {
+    ValidationError::new(fault.code, field, fault.message)
+}

@@ -1,0 +1,194 @@
+//! `rtq run`: a query on this machine, in one process, on the workers' engine.
+
+mod storage;
+mod substitutes;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use rtq_api::worker::{QueryId, WorkerState};
+use rtq_api::{Facts, Fault, FaultKind, Progress};
+use rtq_connectors::kafka;
+use rtq_engine::{Connections, Crew, Job, Report};
+use rtq_plan::Plan;
+use tokio::sync::watch;
+use tokio::time::sleep;
+
+use self::storage::Storage;
+use self::substitutes::Input;
+use crate::lifecycle::{self, STOP_DEADLINE, interrupted};
+use crate::manifest::{self, Query};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The manifest, or - for standard input
+    file: PathBuf,
+    /// Read a source (a record's value on each line) or a table from FILE, which may be -
+    #[arg(long, value_name = "NAME=FILE")]
+    input: Vec<Input>,
+    /// Write JSON Lines to FILE, or to standard output for -, in place of the sink
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Keep checkpoints in DIR, and go on from the last one there
+    #[arg(long, value_name = "DIR")]
+    checkpoint: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let query = manifest::load_one(&args.file)?;
+    let mut connections = substitutes::inputs(&args, &query)?;
+    let plan = plan(&query, &connections)?;
+    let storage = Storage::choose(&args, &query.spec)?;
+    connections.output = substitutes::output(&args, &plan)?;
+
+    let slots = plan.sizing.required_slots as usize;
+    let job = Arc::new(Job {
+        query: QueryId {
+            namespace: query.namespace.unwrap_or_else(|| "default".to_owned()),
+            name: query.name,
+            uid: storage.identity.clone(),
+        },
+        endpoints: Arc::new(connections),
+        checkpoints: storage.open(&query.spec)?,
+        threads: std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(slots),
+        memory_bytes: plan.sizing.memory_bytes_per_worker * u64::from(plan.sizing.workers),
+        plan: Arc::new(plan),
+    });
+    lifecycle::block_on(async {
+        let interruptions = lifecycle::interruptions()?;
+        let deadline = async {
+            interrupted(&interruptions, 1).await;
+            tokio::select! {
+                () = sleep(STOP_DEADLINE) => {}
+                () = interrupted(&interruptions, 2) => {}
+            }
+        };
+        tokio::select! {
+            outcome = persevere(&job, &interruptions, args.input.is_empty() && args.output.is_none()) => outcome?,
+            () = deadline => Err(lifecycle::stop_timed_out())?,
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// A file is read by one task, and a topic by as many as on a cluster.
+fn plan(query: &Query, connections: &Connections) -> anyhow::Result<Plan> {
+    let files = connections
+        .source_files
+        .keys()
+        .map(|name| (name.clone(), 1));
+    let mut facts = Facts {
+        partitions: files.collect(),
+    };
+    if query.spec.sources.len() > facts.partitions.len() {
+        let draft = rtq_plan::plan(&query.spec, &facts).map_err(|errors| query.problems(errors))?;
+        for source in draft
+            .sources
+            .iter()
+            .filter(|source| !connections.source_files.contains_key(&source.name))
+        {
+            facts
+                .partitions
+                .insert(source.name.clone(), kafka::count_partitions(source)?);
+        }
+    }
+    Ok(query.plan(&facts)?)
+}
+
+/// Outages are waited out once the query has run, if a checkpoint lets it go on and it reads and
+/// writes nothing that can be had only once, such as a pipe.
+async fn persevere(
+    job: &Arc<Job>,
+    interruptions: &watch::Receiver<u32>,
+    repeatable: bool,
+) -> Result<(), Fault> {
+    let (mut has_run, mut failures) = (false, 0);
+    loop {
+        let (outcome, report) = attempt(job, interruptions).await;
+        has_run |= report.state == WorkerState::Running;
+        failures = if report.committed { 1 } else { failures + 1 };
+        match outcome {
+            Err(fault)
+                if fault.kind == FaultKind::Outage
+                    && has_run
+                    && repeatable
+                    && job.checkpoints.is_some() =>
+            {
+                tracing::warn!("{fault}");
+                tokio::select! {
+                    biased;
+                    () = interrupted(interruptions, 1) => return Err(fault),
+                    () = sleep(lifecycle::backoff(failures)) => {}
+                }
+            }
+            outcome => {
+                report.progress.iter().for_each(point_out_losses);
+                return outcome;
+            }
+        }
+    }
+}
+
+async fn attempt(
+    job: &Arc<Job>,
+    interruptions: &watch::Receiver<u32>,
+) -> (Result<(), Fault>, Report) {
+    let ((stop, stopped), (reporter, mut report)) =
+        (watch::channel(false), watch::channel(Report::default()));
+    let crew = Crew::Alone {
+        id: job.query.uid.clone(),
+        generation: 0,
+    };
+    let mut attempt = std::pin::pin!(rtq_engine::attempt(job.clone(), crew, stopped, reporter));
+    let mut announced = job
+        .plan
+        .sources
+        .iter()
+        .all(|source| job.endpoints.is_file(source));
+    loop {
+        tokio::select! {
+            outcome = &mut attempt => return (outcome, report.borrow().clone()),
+            () = interrupted(interruptions, 1), if !*stop.borrow() => drop(stop.send_replace(true)),
+            true = async { report.wait_for(|report| report.state == WorkerState::Running).await.is_ok() }, if !announced => {
+                announced = true;
+                tracing::info!("running; Ctrl-C stops it");
+            }
+        }
+    }
+}
+
+/// Here there is no status in which to see them.
+fn point_out_losses(progress: &Progress) {
+    let counts = [
+        (
+            progress
+                .state_operators
+                .iter()
+                .map(|state| state.num_rows_dropped_by_watermark)
+                .sum(),
+            "late rows dropped by the watermark",
+        ),
+        (
+            progress
+                .event_time
+                .as_ref()
+                .map_or(0, |time| time.num_future_rows),
+            "rows dated in the future, which moved no watermark",
+        ),
+        (
+            progress
+                .sources
+                .iter()
+                .map(|source| source.num_lost_records)
+                .sum(),
+            "records deleted before they were read",
+        ),
+        (progress.num_dead_letters, "dead letters"),
+    ];
+    for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
+        tracing::warn!("{what}: {count}");
+    }
+}

@@ -1,0 +1,82 @@
+//! Where a local run keeps its checkpoints, and under what identity.
+
+use std::fs::{File, TryLockError};
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use rtq_api::{Fault, RealTimeQuerySpec};
+use rtq_engine::Checkpoints;
+
+use super::Args;
+use crate::pod;
+
+pub struct Storage {
+    location: Option<String>,
+    /// Stands for the query's UID and its worker's id.
+    pub identity: String,
+    _lock: Option<File>,
+}
+
+impl Storage {
+    /// A run with a substitute never uses the manifest's location: it would move the real query's
+    /// offsets past records that the real sink never got.
+    pub fn choose(args: &Args, spec: &RealTimeQuerySpec) -> anyhow::Result<Self> {
+        let as_written = args.input.is_empty() && args.output.is_none();
+        let location = match (&args.checkpoint, &spec.checkpoint_location) {
+            (Some(folder), _) => return Self::in_folder(folder),
+            (None, Some(location)) if as_written => Some(location.clone()),
+            _ => None,
+        };
+        Ok(Self {
+            location,
+            identity: uuid::Uuid::new_v4().to_string(),
+            _lock: None,
+        })
+    }
+
+    /// The lock proves that no earlier run is alive, so runs can share one identity and needn't wait
+    /// for each other's lease.
+    fn in_folder(folder: &Path) -> anyhow::Result<Self> {
+        let name = folder.display();
+        if folder.to_string_lossy().contains("://") {
+            bail!(crate::usage(format!(
+                "--checkpoint takes a folder. Put {name} in the manifest's checkpointLocation."
+            )));
+        }
+        let open = || std::fs::create_dir_all(folder).and_then(|()| File::open(folder));
+        let lock = open().with_context(|| format!("can't use {name} for checkpoints"))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!(Fault::terminal(
+                    "CHECKPOINT_IN_USE",
+                    format!("Another run is using {name}.")
+                ))
+            }
+            result => result.with_context(|| format!("can't lock {name}"))?,
+        }
+        let location = folder
+            .to_str()
+            .with_context(|| format!("the path {name} is not UTF-8"))?;
+        Ok(Self {
+            location: Some(location.to_owned()),
+            identity: "local".to_owned(),
+            _lock: Some(lock),
+        })
+    }
+
+    pub fn open(&self, spec: &RealTimeQuerySpec) -> anyhow::Result<Option<Checkpoints>> {
+        let Some(location) = &self.location else {
+            return Ok(None);
+        };
+        if location.starts_with("pvc://") {
+            bail!(crate::usage(format!(
+                "{location} exists only on a cluster. Give --checkpoint DIR."
+            )));
+        }
+        let reset_location = spec
+            .reset
+            .as_ref()
+            .and_then(|reset| reset.from_location.as_deref());
+        Ok(Some(pod::checkpoints(spec, location, reset_location)?))
+    }
+}

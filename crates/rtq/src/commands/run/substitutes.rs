@@ -1,0 +1,125 @@
+//! Files that stand in for a query's sources, tables and sink.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use rtq_connectors::{Sink, json_lines_sink};
+use rtq_engine::{Connections, TableInput};
+use rtq_plan::Plan;
+
+use super::Args;
+use crate::manifest::Query;
+use crate::usage;
+
+#[derive(Clone)]
+pub struct Input {
+    name: String,
+    path: PathBuf,
+}
+
+impl FromStr for Input {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, path) = text
+            .split_once('=')
+            .ok_or("write the source's or table's name first, as in payments=payments.jsonl")?;
+        Ok(Self {
+            name: name.to_owned(),
+            path: path.into(),
+        })
+    }
+}
+
+pub fn inputs(args: &Args, query: &Query) -> anyhow::Result<Connections> {
+    if read_paths(args).filter(|&path| path == "-").count() > 1 {
+        bail!(usage("only one file can be -, standard input"));
+    }
+    let in_manifest = query
+        .table_contents()
+        .into_iter()
+        .map(|(name, bytes)| (name, TableInput::Text(bytes.into())));
+    let mut connections = Connections {
+        tables: in_manifest.collect(),
+        ..Connections::default()
+    };
+    let sources: Vec<_> = query
+        .spec
+        .sources
+        .iter()
+        .map(|source| source.name.as_str())
+        .collect();
+    let tables: Vec<_> = query
+        .spec
+        .tables
+        .iter()
+        .map(|table| table.name.as_str())
+        .collect();
+    for (index, Input { name, path }) in args.input.iter().enumerate() {
+        let is_named = |other: &&&str| other.eq_ignore_ascii_case(name);
+        if args.input[..index]
+            .iter()
+            .any(|earlier| earlier.name.eq_ignore_ascii_case(name))
+        {
+            bail!(usage(format!("--input names `{name}` twice")));
+        } else if let Some(&source) = sources.iter().find(is_named) {
+            connections
+                .source_files
+                .insert(source.to_owned(), path.clone());
+        } else if let Some(&table) = tables.iter().find(is_named) {
+            let path = if path == "-" {
+                "/dev/stdin".into()
+            } else {
+                path.clone()
+            };
+            connections
+                .tables
+                .insert(table.to_owned(), TableInput::Replacement(path));
+        } else {
+            let names = [sources, tables].concat().join(", ");
+            bail!(usage(format!(
+                "--input names `{name}`, but the query's sources and tables are: {names}"
+            )));
+        }
+    }
+    Ok(connections)
+}
+
+/// A run that goes on from a checkpoint adds to the file, which holds the earlier runs' rows.
+pub fn output(args: &Args, plan: &Plan) -> anyhow::Result<Option<Arc<dyn Sink>>> {
+    let Some(path) = &args.output else {
+        return Ok(None);
+    };
+    let writer: Box<dyn Write + Send> = if path == "-" {
+        Box::new(std::io::stdout())
+    } else {
+        if let Ok(output) = path.canonicalize()
+            && read_paths(args).any(|input| input.canonicalize().is_ok_and(|input| input == output))
+        {
+            bail!(usage(format!(
+                "--output would overwrite {}, which this run reads",
+                path.display()
+            )));
+        }
+        let resumes = args.checkpoint.is_some();
+        let file = OpenOptions::new()
+            .create(true)
+            .write(true)
+            .append(resumes)
+            .truncate(!resumes)
+            .open(path);
+        Box::new(file.with_context(|| format!("can't write {}", path.display()))?)
+    };
+    Ok(Some(json_lines_sink(&plan.sink, &plan.zone, writer)))
+}
+
+fn read_paths(args: &Args) -> impl Iterator<Item = &PathBuf> {
+    args.input
+        .iter()
+        .map(|input| &input.path)
+        .chain([&args.file])
+}

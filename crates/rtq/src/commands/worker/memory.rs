@@ -1,0 +1,54 @@
+//! What a worker remembers across re-executing itself.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rtq_api::{CheckpointStatus, LastError, Progress};
+use serde::{Deserialize, Serialize};
+
+const VARIABLE: &str = "RTQ_WORKER_MEMORY";
+/// Linux refuses a variable of more than 128 KiB.
+const MAX_MESSAGE_BYTES: usize = 4096;
+const MAX_BYTES: usize = 100 << 10;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memory {
+    /// The roster generation of the last attempt.
+    pub generation: u64,
+    /// A roster generation under which the query failed for good, and is not tried again.
+    pub failed_in: Option<u64>,
+    /// The attempts that have failed since one last committed, and the latest one's cause.
+    pub failures: u32,
+    pub fault: Option<LastError>,
+    pub checkpoint: Option<CheckpointStatus>,
+    pub progress: Option<Progress>,
+}
+
+impl Memory {
+    pub fn recall() -> Self {
+        let text = std::env::var(VARIABLE).ok();
+        text.and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default()
+    }
+
+    /// Returns only if the process can't be replaced.
+    pub fn restart_with(mut self) -> anyhow::Error {
+        if let Some(fault) = &mut self.fault {
+            fault
+                .message
+                .truncate(fault.message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        }
+        self.progress.take_if(|progress| {
+            serde_json::to_vec(progress).is_ok_and(|json| json.len() > MAX_BYTES)
+        });
+        let exec = || -> anyhow::Result<std::convert::Infallible> {
+            let mut command = Command::new(std::env::current_exe()?);
+            command
+                .args(std::env::args_os().skip(1))
+                .env(VARIABLE, serde_json::to_string(&self)?);
+            Err(command.exec().into())
+        };
+        let Err(error) = exec();
+        error.context("the worker can't re-execute itself")
+    }
+}

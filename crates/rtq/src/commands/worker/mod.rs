@@ -1,0 +1,220 @@
+//! `rtq worker`: one attempt for each life of the process, which then re-executes itself.
+//!
+//! That drops every thread, socket and unsent row at once, and spares a restart the kubelet's back-off.
+
+mod memory;
+mod roster;
+mod status;
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use rtq_api::worker::{Roster, WorkerConfig, WorkerState};
+use rtq_api::{Fault, FaultKind, LastError};
+use rtq_engine::{Crew, Identity, Job, Peers, Report};
+use tokio::sync::watch;
+use tokio::time::sleep;
+
+use self::memory::Memory;
+use self::status::Status;
+use crate::lifecycle::{self, STOP_DEADLINE, interrupted};
+use crate::pod;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The query and its resolved settings, as the operator writes them
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// The query's workers and their addresses; watched for changes
+    #[arg(long, value_name = "FILE")]
+    roster: PathBuf,
+    /// This worker's id in the roster
+    #[arg(long)]
+    id: String,
+    /// The folder with the query's tls.crt and tls.key
+    #[arg(long, value_name = "DIR")]
+    tls: PathBuf,
+    /// Where to serve /status and /healthz
+    #[arg(long, value_name = "ADDRESS")]
+    http: SocketAddr,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    lifecycle::block_on(async {
+        let interruptions = lifecycle::interruptions()?;
+        let config = pod::read_config(&args.config)?;
+        let memory = Memory::recall();
+        let status = Status::new(&config.revision, &memory);
+        status.serve(args.http).await?;
+        let worker = Worker {
+            rosters: roster::watch(args.roster.clone()),
+            args,
+            config,
+            interruptions,
+            status,
+        };
+        match worker.live(memory).await {
+            Some(memory) if *worker.interruptions.borrow() == 0 => Err(memory.restart_with()),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    })
+}
+
+struct Worker {
+    args: Args,
+    config: WorkerConfig,
+    rosters: watch::Receiver<Option<Roster>>,
+    interruptions: watch::Receiver<u32>,
+    status: Status,
+}
+
+impl Worker {
+    /// Returns what the next life should know, or None if this one was interrupted while waiting.
+    async fn live(&self, mut memory: Memory) -> Option<Memory> {
+        let (roster, index) = tokio::select! {
+            turn = self.await_turn(&memory) => turn,
+            () = interrupted(&self.interruptions, 1) => return None,
+        };
+        let generation = roster.generation;
+        let outcome = self.attempt(roster, index).await;
+
+        let report = self.status.report.borrow().clone();
+        if report.committed {
+            (memory.fault, memory.failures) = (None, 0);
+        }
+        memory.checkpoint = report.checkpoint.or(memory.checkpoint);
+        memory.progress = report.progress.or(memory.progress);
+        memory.failed_in = None;
+        memory.generation = generation;
+        match outcome {
+            Ok(()) => tracing::info!("stopped"),
+            Err(fault) => {
+                tracing::error!("{fault}");
+                memory.failures += 1;
+                memory.failed_in = (fault.kind == FaultKind::Terminal).then_some(generation);
+                memory.fault = Some(LastError::new(fault, jiff::Timestamp::now()));
+            }
+        }
+        Some(memory)
+    }
+
+    /// Waits for a roster that asks this worker to run, and returns its place there.
+    async fn await_turn(&self, memory: &Memory) -> (Roster, usize) {
+        let mut rosters = self.rosters.clone();
+        let mut backoff = std::pin::pin!(sleep(lifecycle::backoff(memory.failures)));
+        loop {
+            let roster = rosters.borrow_and_update().clone();
+            let seat = roster.and_then(|roster| {
+                let index = roster
+                    .members
+                    .iter()
+                    .position(|member| member.id == self.args.id)?;
+                Some((roster, index))
+            });
+            let state = match &seat {
+                Some((roster, _)) if roster.stop => WorkerState::Stopped,
+                Some((roster, _)) if memory.failed_in == Some(roster.generation) => {
+                    WorkerState::Failed
+                }
+                _ => WorkerState::Waiting,
+            };
+            self.status
+                .set(seat.as_ref().map(|(roster, _)| roster.generation), state);
+            let turn = seat.filter(|_| state == WorkerState::Waiting);
+            let ready = async {
+                let Some(turn) = turn else {
+                    return std::future::pending().await;
+                };
+                // A new roster is the likely cure of whatever went wrong under the old one.
+                if turn.0.generation == memory.generation {
+                    backoff.as_mut().await;
+                }
+                turn
+            };
+            tokio::select! {
+                turn = ready => return turn,
+                Ok(()) = rosters.changed() => {}
+            }
+        }
+    }
+
+    async fn attempt(&self, roster: Roster, index: usize) -> Result<(), Fault> {
+        tracing::info!(
+            roster = roster.generation,
+            worker = index,
+            of = roster.members.len(),
+            "starting"
+        );
+        let job = self.job()?;
+        let mut rosters = self.rosters.clone();
+        let (stop, stopped) = watch::channel(false);
+        let peers = Peers {
+            roster: roster.clone(),
+            index,
+            identity: identity(&self.args.tls)?,
+            build: build(),
+        };
+        let deadline = async {
+            tokio::select! {
+                Ok(_) = rosters.wait_for(|now| now.as_ref() != Some(&roster)) => {}
+                () = interrupted(&self.interruptions, 1) => {}
+            }
+            stop.send_replace(true);
+            sleep(STOP_DEADLINE).await;
+        };
+        let report: watch::Sender<Report> = self.status.report.clone();
+        tokio::select! {
+            outcome = rtq_engine::attempt(job, Crew::Among(Box::new(peers)), stopped, report) => outcome,
+            () = deadline => Err(lifecycle::stop_timed_out()),
+        }
+    }
+
+    fn job(&self) -> Result<Arc<Job>, Fault> {
+        let config = &self.config;
+        let plan = rtq_plan::plan(&config.spec, &config.facts).map_err(|errors| {
+            let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();
+            Fault::terminal(
+                "QUERY_REFUSED_BY_WORKER",
+                format!(
+                    "The workers' image doesn't accept the query: {}",
+                    errors.join(" ")
+                ),
+            )
+        })?;
+        Ok(Arc::new(Job {
+            query: config.query.clone(),
+            endpoints: Arc::new(pod::connections(config)),
+            checkpoints: Some(pod::checkpoints(
+                &config.spec,
+                &config.checkpoint_location,
+                config.reset_location.as_deref(),
+            )?),
+            threads: plan.sizing.threads_per_worker as usize,
+            memory_bytes: config.memory_limit_bytes,
+            plan: Arc::new(plan),
+        }))
+    }
+}
+
+fn identity(folder: &Path) -> Result<Identity, Fault> {
+    let read = |name| {
+        let path = folder.join(name);
+        std::fs::read(&path).map_err(|error| {
+            Fault::outage(
+                "WORKER_CERTIFICATE_INVALID",
+                format!("Can't read {}: {error}", path.display()),
+            )
+        })
+    };
+    Identity::from_pem(&read("tls.crt")?, &read("tls.key")?)
+}
+
+/// An image's tag can move. The program's size tells two builds of one version apart at no cost.
+fn build() -> String {
+    let size = std::env::current_exe()
+        .and_then(std::fs::metadata)
+        .map_or(0, |file| file.len());
+    format!("{}+{size}", env!("CARGO_PKG_VERSION"))
+}

@@ -1,0 +1,62 @@
+//! What `rtq run` and `rtq worker` both need around an attempt: a runtime, signals, and patience.
+
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+/// How long a last checkpoint may take. Kubernetes allows a pod 30 s.
+pub const STOP_DEADLINE: Duration = Duration::from_secs(20);
+
+/// Runs `work` to its end, and doesn't wait for what it leaves behind.
+pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    // The rows are handled by the engine's own threads, so a node's core count is beside the point.
+    let runtime: Runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}
+
+/// Counts SIGTERMs and SIGINTs.
+pub fn interruptions() -> std::io::Result<watch::Receiver<u32>> {
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+    let (sender, receiver) = watch::channel(0);
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+            sender.send_modify(|count| *count += 1);
+        }
+    });
+    Ok(receiver)
+}
+
+/// Returns once there have been `count` interruptions.
+pub async fn interrupted(interruptions: &watch::Receiver<u32>, count: u32) {
+    // The sender lives as long as the runtime.
+    let _ = interruptions.clone().wait_for(|&seen| seen >= count).await;
+}
+
+/// The wait before another attempt, after so many in a row that committed nothing.
+pub fn backoff(failures: u32) -> Duration {
+    match failures {
+        0 | 1 => Duration::ZERO,
+        _ => (Duration::from_millis(50) * 2u32.pow(failures.min(10))).min(Duration::from_secs(5)),
+    }
+}
+
+pub fn stop_timed_out() -> rtq_api::Fault {
+    rtq_api::Fault::outage(
+        "LAST_CHECKPOINT_ABANDONED",
+        "The query stopped without its last checkpoint, so what it wrote since the one before will be written again.",
+    )
+}

@@ -1,0 +1,55 @@
+//! What a worker and a preflight pod both make of the operator's config.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use rtq_api::worker::{VERSION, WorkerConfig};
+use rtq_api::{Fault, RealTimeQuerySpec};
+use rtq_engine::{Checkpoints, Connections, TableInput, from_state};
+use rtq_state::Store;
+
+pub fn read_config(path: &Path) -> anyhow::Result<WorkerConfig> {
+    let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);
+    let config: WorkerConfig =
+        read().with_context(|| format!("can't read the config {}", path.display()))?;
+    ensure!(
+        config.version == VERSION,
+        "the config has version {}, and this rtq reads version {VERSION}",
+        config.version
+    );
+    ensure!(
+        config.real_time_mode,
+        "the config is not for real-time mode, the only one that this rtq runs"
+    );
+    Ok(config)
+}
+
+pub fn connections(config: &WorkerConfig) -> Connections {
+    let mounted = config
+        .table_files
+        .iter()
+        .map(|(name, path)| (name.clone(), TableInput::Mounted(path.clone())));
+    Connections {
+        tables: mounted.collect(),
+        ..Connections::default()
+    }
+}
+
+/// The locations are the spec's, as this process reaches them.
+pub fn checkpoints(
+    spec: &RealTimeQuerySpec,
+    location: &str,
+    reset_location: Option<&str>,
+) -> Result<Checkpoints, Fault> {
+    let options = spec
+        .checkpoint
+        .as_ref()
+        .map(|checkpoint| checkpoint.options.clone())
+        .unwrap_or_default();
+    let open = |location| Store::open(location, &options).map_err(from_state);
+    Ok(Checkpoints {
+        store: open(location)?,
+        reset: spec.reset.clone(),
+        reset_store: reset_location.map(open).transpose()?,
+    })
+}
