@@ -27,15 +27,16 @@ def dead_letters(kafka):
     return attach
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def fragile_server(tmp_path_factory):
-    with kafka_server(tmp_path_factory.mktemp("fragile") / "kafka") as server:
+    state = tmp_path_factory.mktemp("fragile") / "kafka"
+    with kafka_server(state, properties={"auto.create.topics.enable": "true"}) as server:
         yield server
 
 
 @pytest.fixture
 def fragile(fragile_server, cleanup):
-    """`broker, kafka = fragile`: a second cluster, which a test may freeze or stop."""
+    """`broker, kafka = fragile`: a cluster to freeze or stop, which creates topics on demand."""
     kafka = cleanup.enter_context(Kafka(fragile_server.address))
     yield fragile_server, kafka
     fragile_server("start")

@@ -185,8 +185,9 @@ def test_checkpointed_offsets_are_committed_to_the_group_but_never_read_from_it(
 
 
 @pytest.mark.parametrize("part", ["source", "sink"])
-def test_a_missing_topic_is_an_error_and_is_not_created(kafka, new_job, rtq_run, part):
-    job, name = new_job(), unique("missing")
+def test_a_missing_topic_is_an_error_and_is_not_created(fragile, new_job, rtq_run, part):
+    _, kafka = fragile
+    job, name = new_job(on=kafka), unique("missing")
     if part == "source":
         job.source["kafka"]["subscribe"] = name
     else:

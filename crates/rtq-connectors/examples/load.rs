@@ -4,28 +4,28 @@
 //! its result's arrival. So a stall counts against every record that it holds up. An input is JSON of
 //! about 200 bytes with `seq`, `key`, `amount`, `ts`, `sent_us` and `note`, and `key` is its Kafka key.
 
+mod clients;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use clap::{Parser, ValueEnum};
 use hdrhistogram::Histogram;
 use jiff::Timestamp;
-use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::producer::{BaseRecord, DefaultProducerContext, Producer, ThreadedProducer};
-use rdkafka::{Message, Offset, TopicPartitionList};
-use rtq_api::KafkaConnection;
-use rtq_connectors::kafka::settings;
+use rdkafka::Message;
+use rdkafka::consumer::BaseConsumer;
+use rdkafka::producer::{BaseRecord, Producer as _};
 use serde::Deserialize;
 use serde_json::json;
 
-const TIMEOUT: Duration = Duration::from_secs(30);
+use crate::clients::{Producer, TIMEOUT};
+
 const NOTE: &str = "This text pads the record out to the size of an ordinary payment event, which is about 200 bytes.";
 
 #[derive(Parser)]
 struct Args {
     bootstrap: String,
     in_topic: String,
-    /// Must be empty.
     out_topic: String,
     /// What the engine writes.
     #[arg(long, value_enum)]
@@ -83,11 +83,7 @@ impl Schedule {
         seq * 7919 % 10_000
     }
 
-    fn send(
-        &self,
-        producer: &ThreadedProducer<DefaultProducerContext>,
-        topic: &str,
-    ) -> anyhow::Result<()> {
+    fn send(&self, producer: &Producer, topic: &str) -> anyhow::Result<()> {
         for seq in 0..self.total {
             let (key, amount, time) = (
                 self.key(seq),
@@ -191,37 +187,10 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn open_consumer(connection: &KafkaConnection, topic: &str) -> anyhow::Result<BaseConsumer> {
-    let consumer: BaseConsumer = settings::consumer(connection, 1 << 30)
-        .set("group.id", "load")
-        .set("enable.partition.eof", "false")
-        .create()?;
-    let metadata = consumer.fetch_metadata(Some(topic), TIMEOUT)?;
-    let mut start = TopicPartitionList::new();
-    for partition in metadata
-        .topics()
-        .iter()
-        .flat_map(|topic| topic.partitions())
-    {
-        start.add_partition_offset(topic, partition.id(), Offset::Offset(0))?;
-    }
-    ensure!(start.count() > 0, "there is no topic {topic}");
-    consumer.assign(&start)?;
-    Ok(consumer)
-}
-
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
-    let connection = KafkaConnection {
-        bootstrap_servers: Some(args.bootstrap),
-        ..Default::default()
-    };
-    let consumer = open_consumer(&connection, &args.out_topic)?;
-    let producer: ThreadedProducer<DefaultProducerContext> =
-        settings::producer(&connection).create()?;
-    producer
-        .client()
-        .fetch_metadata(Some(&args.in_topic), TIMEOUT)?;
+    let consumer = clients::consumer(&args.bootstrap, &args.out_topic, u64::MAX)?;
+    let producer = clients::producer(&args.bootstrap, &args.in_topic)?;
 
     let lead = Duration::from_millis(100);
     let schedule = Schedule {

@@ -44,15 +44,18 @@ impl Cluster {
     ) -> Result<T, Fault> {
         let config = settings::consumer(connection, 0);
         let cluster = Self::connect(&config, RDKafkaType::RD_KAFKA_CONSUMER)?;
-        let answer = questions(&cluster);
-        // A timeout says little. The reason, such as a refused connection, is in the client's log.
-        let queue = cluster.client.main_queue();
+        questions(&cluster).inspect_err(|_| cluster.flush_log())
+    }
+
+    /// Logs what the client has to say. A timeout tells little: its reason, such as a refused
+    /// connection, is there.
+    pub fn flush_log(&self) {
+        let queue = self.client.main_queue();
         while let Some(event) = queue.poll(Duration::ZERO) {
             if let EventKind::Problem(problem) = event.kind() {
                 tracing::debug!(target: "librdkafka", "{}", problem.reason);
             }
         }
-        answer
     }
 
     /// An outage. Its text stays the same while it lasts, so status isn't rewritten.

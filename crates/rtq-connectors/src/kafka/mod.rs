@@ -13,6 +13,7 @@ mod delivery;
 mod group_offsets;
 mod layout;
 mod native;
+mod producer;
 mod resolve;
 pub mod settings;
 pub(crate) mod sink;

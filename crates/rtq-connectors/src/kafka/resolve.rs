@@ -8,14 +8,13 @@ use rtq_plan::{SourcePlan, Start, StartOffset};
 
 use super::cluster::{Cluster, Topics};
 use super::cursor::{is_recreated, recreated};
-use super::settings;
+use super::producer;
 use super::subscription::{Place, Subscription};
 use crate::Position;
 
 /// Checks that a topic to write to exists, and that the properties suit a producer.
 pub fn check_topic(connection: &KafkaConnection, topic: &str) -> Result<(), Fault> {
-    let config = settings::producer(connection);
-    Cluster::connect(&config, rdkafka::types::RDKafkaType::RD_KAFKA_PRODUCER)?.require_topic(topic)
+    producer::connect(connection, Some(topic)).map(drop)
 }
 
 /// How many partitions the source would read now. A pattern may match none.

@@ -67,7 +67,7 @@ pub fn consumer(connection: &KafkaConnection, memory_bytes: u64) -> ClientConfig
     let prefetch = prefetch_bytes(memory_bytes);
     // A fetch is limited in compressed bytes and is expanded all at once, so it must be a small
     // part of the memory. A batch larger than the limit still comes, alone.
-    let fetch = (memory_bytes / 512).clamp(16 << 10, 1 << 20);
+    let fetch = (memory_bytes / 1024).clamp(16 << 10, 1 << 20);
     let mut config = with_defaults(CONSUMER_DEFAULTS);
     config
         .set("queued.max.messages.kbytes", (prefetch >> 10).to_string())

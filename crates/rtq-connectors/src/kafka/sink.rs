@@ -7,23 +7,18 @@ use std::time::Duration;
 use arrow::record_batch::RecordBatch;
 use parking_lot::Mutex;
 use rdkafka::error::RDKafkaErrorCode;
-use rdkafka::types::RDKafkaType;
 use rtq_api::{Fault, KafkaConnection};
 use rtq_formats::Zone;
 use rtq_plan::SinkPlan;
 
-use super::cluster::{Cluster, TIMEOUT};
 use super::delivery::{Delivery, Refusal};
 use super::layout::Layout;
 use super::native::Topic;
-use super::settings::{
-    self, MAX_MESSAGE_BYTES, MAX_QUEUED_KIBIBYTES, MAX_QUEUED_ROWS, MESSAGE_OVERHEAD,
-};
+use super::producer::{self, Limits};
+use super::settings::{self, MAX_QUEUED_KIBIBYTES, MAX_QUEUED_ROWS, MESSAGE_OVERHEAD};
 use crate::ledger::{Capacity, Ledger, Ticket};
 use crate::{Record, Records, Sink, SinkEvent, Waker, threads};
 
-/// librdkafka's own default, for when the topic's limit can't be asked for.
-const DEFAULT_MAX_RECORD_BYTES: usize = 1_000_000;
 /// librdkafka never forgets a topic, so rows may name only so many.
 const MAX_TOPICS: usize = 10_000;
 /// A write that has waited this long is reported as an outage.
@@ -60,42 +55,6 @@ pub fn open_dead_letters(
     Ok(Arc::new(sink))
 }
 
-/// What the sink's topic accepts. A broker refuses a whole batch for one bad record, so these are
-/// checked before a record is batched with others.
-struct Limits {
-    record_bytes: usize,
-    needs_key: bool,
-}
-
-impl Limits {
-    fn find(connection: &KafkaConnection, topic: Option<&str>) -> Result<Self, Fault> {
-        let topic_settings = match topic {
-            Some(topic) => Cluster::inspect(connection, |cluster| {
-                cluster.require_topic(topic)?;
-                match cluster.client.topic_settings(topic, TIMEOUT) {
-                    Err(code @ RDKafkaErrorCode::OperationTimedOut) => Err(cluster.no_answer(code)),
-                    // Writing to a topic needs no right to read its settings, and some services have none.
-                    answer => Ok(answer.unwrap_or_default()),
-                }
-            })?,
-            None => Default::default(),
-        };
-        let of_topic = topic_settings
-            .get("max.message.bytes")
-            .and_then(|bytes| bytes.parse().ok());
-        let record_bytes = settings::count(connection, MAX_MESSAGE_BYTES)?.or(of_topic);
-        Ok(Self {
-            // The range is that of librdkafka's setting.
-            record_bytes: record_bytes
-                .unwrap_or(DEFAULT_MAX_RECORD_BYTES)
-                .clamp(1000, 1_000_000_000),
-            needs_key: topic_settings
-                .get("cleanup.policy")
-                .is_some_and(|policy| policy.contains("compact")),
-        })
-    }
-}
-
 struct KafkaSink {
     delivery: Arc<Delivery>,
     layout: Layout,
@@ -113,7 +72,6 @@ impl KafkaSink {
         layout: Layout,
         memory_bytes: u64,
     ) -> Result<Self, Fault> {
-        let mut config = settings::producer(connection);
         let kibibytes = settings::count(connection, MAX_QUEUED_KIBIBYTES)?.unwrap_or(usize::MAX);
         let rows = settings::count(connection, MAX_QUEUED_ROWS)?.filter(|&rows| rows > 0);
         let capacity = Capacity {
@@ -122,9 +80,7 @@ impl KafkaSink {
                 .max(1),
             rows: rows.unwrap_or(usize::MAX),
         };
-        let limits = Limits::find(connection, topic)?;
-        config.set(MAX_MESSAGE_BYTES, limits.record_bytes.to_string());
-        let cluster = Cluster::connect(&config, RDKafkaType::RD_KAFKA_PRODUCER)?;
+        let (cluster, limits) = producer::connect(connection, topic)?;
         let handle = topic
             .map(|name| Topic::new(&cluster.client, name))
             .transpose();
@@ -165,6 +121,9 @@ impl KafkaSink {
         };
         let produce = |topic: &Topic| topic.produce(address.partition, record, ticket);
         let queued = match self.topic.as_ref().filter(|_| own_name == Some(name)) {
+            _ if size(record) > self.limits.record_bytes => {
+                Err(RDKafkaErrorCode::MessageSizeTooLarge)
+            }
             Some(_) if self.limits.needs_key && record.key.is_none() => {
                 Err(RDKafkaErrorCode::InvalidRecord)
             }
@@ -210,19 +169,30 @@ impl KafkaSink {
     }
 }
 
-/// Cuts each value to what fits in a record of `limit` bytes, and says so in a header.
+/// The bytes of a record's key, value and headers. The framing of a batch comes on top.
+fn size(record: Record<'_>) -> usize {
+    const HEADER_FRAMING: usize = 10;
+    let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+    let headers = record
+        .headers
+        .iter()
+        .map(|(key, value)| key.len() + length(value) + HEADER_FRAMING);
+    length(record.key) + length(record.value) + headers.sum::<usize>()
+}
+
+/// Cuts each value to what fits in a batch of `limit` bytes, and says so in a header.
 fn truncate(records: &Records, limit: usize) -> Records {
     // The batch's header, the record's, and the header that is added here.
     const FRAMING: usize = 200;
-    const HEADER_FRAMING: usize = 10;
-    let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
     let mut cut = Records::default();
     for record in records.iter() {
-        let headers = record
-            .headers
-            .iter()
-            .map(|(key, value)| key.len() + length(value) + HEADER_FRAMING);
-        let room = limit.saturating_sub(FRAMING + length(record.key) + headers.sum::<usize>());
+        let room = limit.saturating_sub(
+            FRAMING
+                + size(Record {
+                    value: None,
+                    ..record
+                }),
+        );
         match record.value {
             Some(value) if value.len() > room => {
                 let whole = value.len().to_string();

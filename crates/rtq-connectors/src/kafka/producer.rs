@@ -1,0 +1,67 @@
+//! Connects a producer, and fits it to what its topic accepts.
+
+use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::types::RDKafkaType;
+use rtq_api::{Fault, KafkaConnection};
+
+use super::cluster::{Cluster, TIMEOUT};
+use super::settings::{self, MAX_MESSAGE_BYTES};
+
+/// librdkafka's default size of a record and of a batch.
+const DEFAULT_BYTES: usize = 1_000_000;
+/// The range of librdkafka's `message.max.bytes`.
+const LEAST_BYTES: usize = 1000;
+const MOST_BYTES: usize = 1_000_000_000;
+
+/// What a sink's topic accepts. A broker refuses a whole batch for one bad record, so the sink
+/// checks these before a record is batched with others.
+pub(super) struct Limits {
+    pub record_bytes: usize,
+    pub needs_key: bool,
+}
+
+/// Returns a producer that is ready to write to `topic`, which must exist.
+pub(super) fn connect(
+    connection: &KafkaConnection,
+    topic: Option<&str>,
+) -> Result<(Cluster, Limits), Fault> {
+    let connect = |max_bytes: usize| {
+        let mut config = settings::producer(connection);
+        config.set(MAX_MESSAGE_BYTES, max_bytes.to_string());
+        let cluster = Cluster::connect(&config, RDKafkaType::RD_KAFKA_PRODUCER)?;
+        // An answer also makes librdkafka ask for its producer id, which it would otherwise do a
+        // second later.
+        if let Some(topic) = topic {
+            cluster
+                .require_topic(topic)
+                .inspect_err(|_| cluster.flush_log())?;
+        }
+        Ok(cluster)
+    };
+    let cluster = connect(MOST_BYTES)?;
+    let topic_settings = match topic.map(|topic| cluster.client.topic_settings(topic, TIMEOUT)) {
+        Some(Ok(topic_settings)) => topic_settings,
+        Some(Err(code @ RDKafkaErrorCode::OperationTimedOut)) => {
+            return Err(cluster.no_answer(code));
+        }
+        // Writing to a topic needs no right to read its settings, and some services have none.
+        Some(Err(_)) | None => Default::default(),
+    };
+    let of_topic = topic_settings
+        .get("max.message.bytes")
+        .and_then(|bytes| bytes.parse().ok());
+    let record_bytes = settings::count(connection, MAX_MESSAGE_BYTES)?.or(of_topic);
+    let limits = Limits {
+        record_bytes: record_bytes
+            .unwrap_or(DEFAULT_BYTES)
+            .clamp(LEAST_BYTES, MOST_BYTES),
+        needs_key: topic_settings
+            .get("cleanup.policy")
+            .is_some_and(|policy| policy.contains("compact")),
+    };
+    // The limit is one on batches too, and a client's settings can't be changed.
+    if limits.record_bytes < settings::count(connection, "batch.size")?.unwrap_or(DEFAULT_BYTES) {
+        return Ok((connect(limits.record_bytes)?, limits));
+    }
+    Ok((cluster, limits))
+}
