@@ -22,6 +22,7 @@ mod memory;
 pub mod names;
 pub mod observe;
 pub mod placement;
+pub mod planning;
 mod poll;
 pub mod query;
 mod reconcile;

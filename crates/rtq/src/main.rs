@@ -33,6 +33,10 @@ enum Command {
     Worker(commands::worker::Args),
     /// Check a query against its brokers and its store, as the operator's pods do.
     Preflight(commands::preflight::Args),
+    /// Run the Kubernetes operator, in the cluster or from KUBECONFIG.
+    Operator(commands::operator::Args),
+    #[command(hide = true)]
+    CheckSpec(commands::check_spec::Args),
 }
 
 fn main() -> ExitCode {
@@ -58,6 +62,8 @@ fn main() -> ExitCode {
         Command::Crd(args) => commands::crd::run(args),
         Command::Worker(args) => commands::worker::run(args),
         Command::Preflight(args) => commands::preflight::run(args),
+        Command::Operator(args) => commands::operator::run(args),
+        Command::CheckSpec(args) => commands::check_spec::run(args),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

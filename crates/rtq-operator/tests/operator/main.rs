@@ -3,5 +3,6 @@
 mod building;
 mod changes;
 mod placement;
+mod planning;
 mod recovery;
 mod scene;

@@ -1,6 +1,8 @@
 //! One file for each command.
 
+pub mod check_spec;
 pub mod crd;
+pub mod operator;
 mod output;
 pub mod plan;
 pub mod preflight;

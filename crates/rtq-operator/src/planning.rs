@@ -1,0 +1,59 @@
+//! Validating and sizing a spec: what the operator's child process computes.
+
+use rtq_api::{RealTimeQuerySpec, ValidationError, parse_quantity};
+
+use crate::check::{Checked, PodSize, Request, Verdict};
+
+/// Preflight links the whole engine and loads the tables, however small a slot is.
+const MIN_PREFLIGHT_BYTES: u64 = 256 << 20;
+
+pub fn check(request: Request) -> Verdict {
+    let mut spec: RealTimeQuerySpec =
+        serde_path_to_error::deserialize(request.spec).map_err(|error| {
+            let field = format!("spec.{}", error.path());
+            vec![ValidationError::new(
+                "INVALID_SPEC",
+                field.trim_end_matches('.'),
+                error.inner().to_string(),
+            )]
+        })?;
+    spec.checkpoint_location = spec.checkpoint_location.or(request.default_location);
+
+    let validation = rtq_plan::validate(&spec, rtq_plan::Mode::Cluster);
+    if !validation.errors.is_empty() {
+        return Err(validation.errors);
+    }
+    let spec = rtq_plan::with_defaults(&spec);
+    let Some(facts) = request.facts else {
+        return Ok(Checked {
+            size: preflight_size(&spec),
+            spec,
+            warnings: validation.warnings,
+            plan: None,
+        });
+    };
+    let plan = rtq_plan::plan(&spec, &facts)?;
+    let size = PodSize {
+        cpu_millis: plan.sizing.cpu_millis_per_worker,
+        memory_bytes: plan.sizing.memory_bytes_per_worker,
+    };
+    Ok(Checked {
+        spec,
+        plan: Some(plan.status()),
+        warnings: plan.warnings,
+        size,
+    })
+}
+
+/// One slot, so that a namespace's limits can be met by the same settings as for the workers.
+fn preflight_size(spec: &RealTimeQuerySpec) -> PodSize {
+    let compute = spec.compute.clone().unwrap_or_default();
+    let amount = |text: Option<String>| {
+        text.and_then(|text| parse_quantity(&text).ok())
+            .unwrap_or_default()
+    };
+    PodSize {
+        cpu_millis: (amount(compute.cpu_per_slot) * 1000.0).round() as u64,
+        memory_bytes: MIN_PREFLIGHT_BYTES.max(amount(compute.memory_per_slot) as u64),
+    }
+}

@@ -1,0 +1,71 @@
+//! What the child process answers.
+
+use rtq_api::Facts;
+use rtq_operator::check::{PodSize, Request, Verdict};
+use rtq_operator::planning::check;
+use serde_json::{Value, json};
+
+fn verdict(compute: Value, partitions: Option<u32>) -> Verdict {
+    check(Request {
+        spec: json!({
+            "kafka": {"bootstrapServers": "kafka:9092"},
+            "sources": [{"name": "payments", "kafka": {"subscribe": "payments"}}],
+            "sink": {"console": {}},
+            "compute": compute,
+        }),
+        default_location: Some("s3://root/shop/totals".into()),
+        facts: partitions.map(|count| Facts {
+            partitions: [("payments".into(), count)].into(),
+        }),
+    })
+}
+
+#[test]
+fn preflight_gets_one_slot_and_workers_get_their_share_of_the_partitions() {
+    let before = verdict(json!({}), None).unwrap();
+    assert_eq!(
+        (before.plan, before.size),
+        (
+            None,
+            PodSize {
+                cpu_millis: 250,
+                memory_bytes: 256 << 20
+            }
+        )
+    );
+    assert_eq!(
+        before.spec.checkpoint_location.unwrap(),
+        "s3://root/shop/totals"
+    );
+
+    let after = verdict(json!({}), Some(12)).unwrap();
+    assert_eq!(
+        (after.plan.unwrap().workers, after.size),
+        (
+            2,
+            PodSize {
+                cpu_millis: 1500,
+                memory_bytes: 1536 << 20
+            }
+        )
+    );
+}
+
+#[test]
+fn a_budget_can_be_exceeded_only_once_the_partitions_are_counted() {
+    let budget = json!({"maxWorkers": 1});
+    assert!(verdict(budget.clone(), None).is_ok());
+    assert_eq!(
+        verdict(budget, Some(9)).unwrap_err()[0].code,
+        "CONCURRENT_SCHEDULER_INSUFFICIENT_SLOT"
+    );
+}
+
+#[test]
+fn a_spec_that_cannot_be_decoded_is_an_error_at_its_field() {
+    let errors = verdict(json!({"maxWorkers": 1u64 << 40}), None).unwrap_err();
+    assert_eq!(
+        (&*errors[0].code, &*errors[0].field),
+        ("INVALID_SPEC", "spec.compute.maxWorkers")
+    );
+}

@@ -1,0 +1,33 @@
+//! `rtq check-spec`: the child process in which the operator checks one spec.
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use rtq_operator::check::{CPU_SECONDS, MEMORY_BYTES};
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<ExitCode> {
+    // Read first, so that the operator's write succeeds whatever happens next.
+    let request = io::read_to_string(io::stdin())?;
+    for (resource, limit) in [
+        (Resource::Cpu, CPU_SECONDS),
+        (Resource::Data, MEMORY_BYTES),
+        (Resource::Core, 0),
+    ] {
+        setrlimit(
+            resource,
+            Rlimit {
+                current: Some(limit),
+                maximum: Some(limit),
+            },
+        )
+        .context("limiting this process")?;
+    }
+    let verdict = rtq_operator::planning::check(serde_json::from_str(&request)?);
+    serde_json::to_writer(io::stdout().lock(), &verdict)?;
+    Ok(ExitCode::SUCCESS)
+}
