@@ -92,7 +92,8 @@ impl Builder<'_, '_> {
             tick: tick.clone(),
         });
 
-        operator.build(move |mut held| {
+        // It answers whether it is still at work. Timely would retire one with no input or output.
+        operator.build_reschedule(move |mut held| {
             match &task {
                 Some(task) => held
                     .iter_mut()
@@ -104,7 +105,9 @@ impl Builder<'_, '_> {
                 .map(|held| held.delayed(&(held.time() + 1)))
                 .collect();
             move |frontiers| {
-                let Some(running) = &mut task else { return };
+                let Some(running) = &mut task else {
+                    return false;
+                };
                 for input in &mut inputs {
                     input.for_each(|time, envelope| {
                         if let (Some(time), Some(parcel)) = (time.least(), envelope.0.take()) {
@@ -127,7 +130,7 @@ impl Builder<'_, '_> {
                     Err(fault) => {
                         context.send(Event::Failed(fault));
                         task = None;
-                        return;
+                        return false;
                     }
                 }
 
@@ -150,6 +153,7 @@ impl Builder<'_, '_> {
                         .for_each(|sending| sending.downgrade(&(time + 1)));
                     held.iter_mut().for_each(|held| held.downgrade(&time));
                 }
+                true
             }
         });
         handle
