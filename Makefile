@@ -71,6 +71,8 @@ lint:
 
 generate: build
 	$(DEBUG) dev/generate-crd.sh
+	RTQ_UPDATE=1 $(CARGO) test $(WORKSPACE) --test sql manual
 
 check-generated: build
 	$(DEBUG) dev/generate-crd.sh --check
+	$(CARGO) test $(WORKSPACE) --test sql manual
