@@ -1,0 +1,144 @@
+//! Spark's answers to whole queries, however the rows are batched, and across a restore.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::harness::{World, source};
+
+#[derive(Deserialize)]
+struct Case {
+    id: String,
+    sql: String,
+    keys: Vec<String>,
+    sources: BTreeMap<String, Relation>,
+    #[serde(default)]
+    tables: BTreeMap<String, Value>,
+    expected: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct Relation {
+    schema: String,
+    rows: Vec<Box<RawValue>>,
+    watermark: Option<Value>,
+}
+
+fn cases() -> Vec<Case> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conformance");
+    let files = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let texts: Vec<_> = (files.filter(|path| path.extension().is_some_and(|it| it == "jsonl")))
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
+    let is_query = |line: &&str| {
+        serde_json::from_str::<BTreeMap<String, &RawValue>>(line)
+            .unwrap()
+            .contains_key("sql")
+    };
+    let lines = texts.iter().flat_map(|text| text.lines()).filter(is_query);
+    let cases: Vec<_> = lines
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert!(cases.len() >= 54);
+    cases
+}
+
+impl Case {
+    fn world(&self) -> World {
+        let sources = self.sources.iter().map(|(name, relation)| {
+            let mut source = source(name, &relation.schema);
+            source["watermark"] = json!(relation.watermark);
+            source
+        });
+        let tables = self.tables.iter().map(|(name, table)| json!({ "name": name, "schema": table["schema"], "rows": table["rows"] }));
+        World::new(json!({
+            "sources": sources.collect::<Vec<_>>(),
+            "tables": tables.collect::<Vec<_>>(),
+            "sql": self.sql,
+            "shufflePartitions": 3,
+        }))
+    }
+
+    /// Pushes one of `parts` equal parts of each source.
+    fn push(&self, world: &World, part: usize, parts: usize) {
+        for (name, Relation { rows, .. }) in &self.sources {
+            world.feeds[name].push(
+                0,
+                &rows[rows.len() * part / parts..rows.len() * (part + 1) / parts],
+            );
+        }
+    }
+
+    fn check(&self, world: &World) {
+        let keys: Vec<_> = self.keys.iter().map(String::as_str).collect();
+        let mut rows = world.output.settled(&keys);
+        for expected in &self.expected {
+            let found = rows.iter().position(|row| same(row, expected));
+            rows.remove(
+                found.unwrap_or_else(|| panic!("{}: {expected} is not among {rows:?}", self.id)),
+            );
+        }
+        assert!(rows.is_empty(), "{}: unexpected {rows:?}", self.id);
+    }
+}
+
+/// A sum of doubles depends on the order of its terms.
+fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
+        (Value::Number(a), Value::Number(b)) if a.is_f64() && b.is_f64() => {
+            let (a, b) = (a.as_f64().unwrap(), b.as_f64().unwrap());
+            (a - b).abs() <= 1e-12 * a.abs().max(b.abs())
+        }
+        _ => a == b,
+    }
+}
+
+#[test]
+fn every_query_gives_sparks_answer_in_batches_of_any_size() {
+    for case in cases() {
+        for max_batch in [1, 7, 4096] {
+            let world = World {
+                max_batch,
+                ..case.world()
+            };
+            case.push(&world, 0, 1);
+            world
+                .run(None)
+                .unwrap_or_else(|fault| panic!("{}: {fault}", case.id));
+            case.check(&world);
+        }
+    }
+}
+
+#[test]
+fn every_query_gives_sparks_answer_across_restores_at_other_task_counts() {
+    for case in cases() {
+        let checkpoints = tempfile::tempdir().unwrap();
+        let mut world = World {
+            max_batch: 5,
+            ..case.world()
+        };
+        for (part, (tasks, threads)) in [(3, 2), (7, 3), (1, 1)].into_iter().enumerate() {
+            world.spec["shufflePartitions"] = json!(tasks);
+            world.threads = threads;
+            case.push(&world, part, 3);
+            world
+                .run(Some(checkpoints.path()))
+                .unwrap_or_else(|fault| panic!("{}: {fault}", case.id));
+        }
+        case.check(&world);
+    }
+}

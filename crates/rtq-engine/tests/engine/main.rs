@@ -1,0 +1,11 @@
+//! The engine, run in this process over records held in memory.
+
+mod bad_rows;
+mod conformance;
+mod feed;
+mod harness;
+mod memory;
+mod shuffle;
+mod stored_checkpoints;
+mod tables;
+mod time;

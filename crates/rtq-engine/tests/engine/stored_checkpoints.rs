@@ -1,0 +1,114 @@
+//! Checkpoints that earlier releases wrote must open, whole.
+//!
+//! Each folder under `tests/checkpoints` holds one for each stateful operator, taken after the first
+//! half of the rows below. They are never edited. For a new format, add a folder by running this
+//! test with `RTQ_WRITE_CHECKPOINTS=NAME`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::harness::{World, source};
+
+const QUERIES: [(&str, &str, &[&str]); 4] = [
+    (
+        "aggregate",
+        "SELECT k, count(*) AS n, sum(v) AS total, sum(d) AS money, avg(d) AS mean, min(ts) AS earliest, max(t) AS top, \
+         round(stddev(v), 6) AS spread, count_if(v > 3) AS big, max_by(t, v) AS best, first(t) AS head, last(t) AS tail, \
+         bool_or(v = 2) AS saw_two, bit_xor(v) AS bits, collect_list(v) AS all, sort_array(collect_set(t)) AS texts, \
+         count(DISTINCT t) AS kinds, approx_count_distinct(v) AS about, percentile_approx(v, 0.5) AS middle FROM a GROUP BY k",
+        &["k"],
+    ),
+    (
+        "window",
+        "SELECT window.start AS start, k, sum(v) AS total FROM a GROUP BY window(ts, '1 minute', '20 seconds'), k",
+        &["start", "k"],
+    ),
+    ("deduplicate", "SELECT DISTINCT k, t FROM a", &[]),
+    (
+        "join",
+        "SELECT a.v AS x, b.v AS y, a.t FROM a JOIN b ON a.k = b.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL 30 SECONDS",
+        &[],
+    ),
+];
+
+fn world(sql: &str) -> World {
+    let stream = |name| {
+        let mut source = source(
+            name,
+            "k STRING, t STRING, v INT, d DECIMAL(10,2), ts TIMESTAMP",
+        );
+        source["watermark"] = json!({ "column": "ts", "delay": "10 seconds" });
+        source
+    };
+    World::new(json!({ "sources": [stream("a"), stream("b")], "sql": sql, "shufflePartitions": 3 }))
+}
+
+fn push(world: &World, rows: std::ops::Range<i64>) {
+    let row = |n: i64| json!({ "k": format!("k{}", n % 3), "t": format!("t{}", n % 11), "v": n, "d": format!("{n}.25"), "ts": 1_700_000_000 + n * 4 });
+    world
+        .feeds
+        .values()
+        .for_each(|feed| feed.push(0, rows.clone().map(row)));
+}
+
+fn copy(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.file_type().unwrap().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
+}
+
+/// The result of the first half's output followed by a run over the second half.
+fn resumed(sql: &str, keys: &[&str], checkpoint: &Path) -> Vec<Value> {
+    let world = world(sql);
+    push(&world, 0..20);
+    world.run(None).unwrap();
+    let scratch = tempfile::tempdir().unwrap();
+    copy(checkpoint, scratch.path());
+    // Starting afresh would give the same answer, so the first half can't be read again.
+    let world = World {
+        output: world.output,
+        ..self::world(sql)
+    };
+    world
+        .feeds
+        .values()
+        .for_each(|feed| feed.push(0, ["gone"; 20]));
+    push(&world, 20..40);
+    world.run(Some(scratch.path())).unwrap();
+    world.output.settled(keys)
+}
+
+#[test]
+fn every_stored_checkpoint_goes_on_as_if_never_stopped() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/checkpoints");
+    if let Ok(name) = std::env::var("RTQ_WRITE_CHECKPOINTS") {
+        for (operator, sql, _) in QUERIES {
+            let world = world(sql);
+            push(&world, 0..20);
+            world.run(Some(&root.join(&name).join(operator))).unwrap();
+        }
+    }
+    let formats: Vec<PathBuf> = std::fs::read_dir(root)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    assert!(!formats.is_empty());
+    for (operator, sql, keys) in QUERIES {
+        let unbroken = world(sql);
+        push(&unbroken, 0..40);
+        unbroken.run(None).unwrap();
+        for format in &formats {
+            assert_eq!(
+                resumed(sql, keys, &format.join(operator)),
+                unbroken.output.settled(keys),
+                "{format:?} {operator}"
+            );
+        }
+    }
+}
