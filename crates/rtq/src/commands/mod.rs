@@ -1,6 +1,7 @@
 //! One file for each command.
 
 pub mod check_spec;
+pub mod checkpoints;
 pub mod crd;
 pub mod operator;
 mod output;
