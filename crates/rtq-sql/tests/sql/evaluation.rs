@@ -2,6 +2,7 @@
 
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{Fields, Schema};
+use rtq_formats::types::parse_schema;
 use rtq_formats::{Zone, json};
 use rtq_sql::{Columns, Expr, Result, Session, bind, parse_expression};
 
@@ -38,4 +39,24 @@ pub fn as_json(expr: &Expr, results: ArrayRef, zone: &Zone) -> Vec<String> {
         text
     };
     (0..results.num_rows()).map(write).collect()
+}
+
+pub fn bound(schema: &str, sql: &str) -> Result<Expr> {
+    bind_to(&parse_schema(schema).unwrap(), sql, &Zone::utc())
+}
+
+/// The results on one batch, as a JSON array.
+pub fn evaluate(schema: &str, sql: &str, rows: &[&str]) -> Result<String> {
+    let (expr, zone) = (bound(schema, sql)?, Zone::utc());
+    let results = expr.compile()?.evaluate(
+        &batch(&parse_schema(schema).unwrap(), rows, &zone),
+        NOW_MICROS,
+    )?;
+    let results = as_json(&expr, results, &zone);
+    let values = results.iter().map(|json| {
+        json[..json.len() - 1]
+            .strip_prefix(r#"{"r":"#)
+            .unwrap_or("null")
+    });
+    Ok(format!("[{}]", values.collect::<Vec<_>>().join(",")))
 }

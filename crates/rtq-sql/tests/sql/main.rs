@@ -1,4 +1,8 @@
 //! The tests of rtq-sql, one topic to a module.
 
+mod batches;
 mod conformance;
 mod evaluation;
+mod limits;
+mod manual;
+mod syntax;
