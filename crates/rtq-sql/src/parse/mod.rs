@@ -22,6 +22,10 @@ pub use syntax::position_of;
 use crate::limits::{MAX_NESTING, MAX_SQL_BYTES, too_complex};
 use crate::{Position, Result, SqlError};
 
+/// The stack grows when less than this is left. Unoptimised, one of sqlparser's joins takes more
+/// than the default reserve.
+const STACK_RESERVE: usize = 512 << 10;
+
 /// One query, which may end with a semicolon.
 pub fn parse_query(sql: &str) -> Result<ast::Query> {
     parse(sql, |parser| {
@@ -42,6 +46,7 @@ fn parse<T>(sql: &str, rule: fn(&mut Parser) -> Result<T, ParserError>) -> Resul
             MAX_SQL_BYTES,
         ));
     }
+    recursive::set_minimum_stack_size(STACK_RESERVE);
     let tokens = lexer::tokenize(sql)?;
     let end = tokens.last().map(|token| Position {
         line: token.span.end.line as u32,

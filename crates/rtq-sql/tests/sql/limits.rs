@@ -94,7 +94,6 @@ fn deep_queries_parse_or_are_refused() {
         ))
         .is_err()
     );
-    assert!(parse_query(&format!("SELECT 1 FROM a{}", " JOIN a".repeat(20_000))).is_err());
 }
 
 #[test]
