@@ -9,7 +9,7 @@ pub const MAX_SQL_BYTES: usize = 256 << 10;
 pub const MAX_NESTING: usize = 200;
 /// The nodes and the depth of one expression, once implicit casts are in and columns substituted.
 pub const MAX_EXPRESSION_SIZE: usize = 50_000;
-pub const MAX_EXPRESSION_DEPTH: usize = 800;
+pub const MAX_EXPRESSION_DEPTH: usize = 600;
 pub const MAX_TYPE_SIZE: usize = 10_000;
 pub const MAX_TYPE_DEPTH: usize = 64;
 /// All the constants that one session computes.

@@ -60,7 +60,8 @@ fn sum_of_units(text: &str) -> Result<(i64, Units)> {
             .unwrap_or("");
         let amount = format!("{sign}{}", words.next().unwrap_or(""));
         let (unit, size) = words.next().and_then(unit_of).ok_or_else(|| {
-            invalid("each number needs a unit: year, month, week, day, hour, minute, second, millisecond or microsecond")
+            let message = "Each number in an interval needs a unit: year, month, week, day, hour, minute, second, millisecond or microsecond.";
+            SqlError::new("INVALID_TYPED_LITERAL", message)
         })?;
         if units.is_some_and(|units| units.from.counts_months() != unit.counts_months()) {
             return Err(invalid(

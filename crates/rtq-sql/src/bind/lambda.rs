@@ -116,12 +116,15 @@ impl<'a> LambdaCall<'a> {
 
     /// As `lambda`, for one that must give a boolean.
     pub fn predicate(&mut self, parameters: &[DataType], least: usize) -> Result<()> {
-        if self.lambda(parameters, least)? != DataType::Boolean {
+        if !matches!(
+            self.lambda(parameters, least)?,
+            DataType::Boolean | DataType::Null
+        ) {
             return Err(self
                 .call
                 .wrong_type(self.call.args.len() - 1, "a lambda that gives a BOOLEAN"));
         }
-        Ok(())
+        self.cast_lambda(&DataType::Boolean)
     }
 
     /// Casts the result of the lambda that was bound last.

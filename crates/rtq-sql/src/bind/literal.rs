@@ -1,10 +1,11 @@
 //! Literals, other than intervals, and the types that Spark gives them.
 
 use arrow::datatypes::DataType;
+use rtq_formats::text;
 use rtq_formats::types::{TIMESTAMP_NTZ, timestamp};
-use rtq_formats::{Zone, text};
 use sqlparser::ast;
 
+use crate::cast::named_time;
 use crate::coerce::{MAX_PRECISION, integer_range, sql_type};
 use crate::{Expr, Result, Session, SqlError};
 
@@ -39,20 +40,13 @@ pub(super) fn typed(keyword: &str, literal: Expr, session: &Session) -> Result<E
         "TIMESTAMP_NTZ" => TIMESTAMP_NTZ,
         _ => timestamp(),
     };
-    let zone = if to == TIMESTAMP_NTZ {
-        &Zone::utc()
-    } else {
-        &session.zone
-    };
-    let value = match (text::trim(text).to_lowercase().as_str(), &to) {
-        ("now" | "today" | "yesterday" | "tomorrow", _) => {
-            let what = format!("{keyword} '{text}', which would change at each restart,");
-            return Err(SqlError::unsupported(what));
-        }
-        ("epoch", _) => Some(0),
-        (_, DataType::Date32) => text::parse_date(text).map(i64::from),
-        (_, DataType::Timestamp(_, None)) => text::parse_timestamp_ntz(text),
-        _ => text::parse_timestamp(text, zone),
+    if let Some(named) = named_time(text, &to)? {
+        return Ok(named);
+    }
+    let value = match to {
+        DataType::Date32 => text::parse_date(text).map(i64::from),
+        DataType::Timestamp(_, None) => text::parse_timestamp_ntz(text),
+        _ => text::parse_timestamp(text, &session.zone),
     };
     Expr::literal(value.ok_or_else(invalid)?, to)
 }

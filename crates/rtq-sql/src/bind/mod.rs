@@ -5,6 +5,7 @@ mod lambda;
 mod literal;
 mod resolver;
 
+use arrow::datatypes::DataType;
 use recursive::recursive;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, Ident};
 
@@ -143,9 +144,11 @@ impl Binder<'_> {
 
     fn access(&mut self, base: &Expr, access: &ast::AccessExpr) -> Result<Expr> {
         match access {
-            ast::AccessExpr::Dot(ast::Expr::Identifier(name)) => {
-                base.field(&name.value, self.session)
-            }
+            ast::AccessExpr::Dot(ast::Expr::Identifier(name)) => element(
+                base,
+                Expr::literal(name.value.as_str(), DataType::Utf8)?,
+                self.session,
+            ),
             ast::AccessExpr::Subscript(ast::Subscript::Index { index }) => {
                 element(base, self.bind(index)?, self.session)
             }

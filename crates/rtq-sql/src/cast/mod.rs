@@ -15,7 +15,7 @@ pub(crate) use number::{fit_decimal, power_of_ten, rounded_quotient};
 pub(crate) use print::Printer;
 
 use crate::Session;
-use crate::coerce::sql_type;
+use crate::coerce::{Widening, is_datetime, sql_type, widen};
 use crate::expr::clipped;
 use crate::function::prelude::*;
 use crate::interval::Units;
@@ -154,6 +154,11 @@ fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Exp
     if from == *to {
         return Ok(input.clone());
     }
+    if let Some(Value::Str(text)) = input.as_literal()
+        && let Some(named) = named_time(text, &to.data_type)?
+    {
+        return Ok(named);
+    }
     let converter = Converter {
         zone: &session.zone,
         lenient,
@@ -169,6 +174,23 @@ fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Exp
     Ok(call
         .strict(to.data_type.clone(), move |a| convert(&a[0]))?
         .with_units(to.units))
+}
+
+/// The times that Spark knows by name, but only in a constant.
+pub(crate) fn named_time(name: &str, to: &DataType) -> Result<Option<Expr>> {
+    if !is_datetime(to) {
+        return Ok(None);
+    }
+    match name.trim().to_lowercase().as_str() {
+        "epoch" => Expr::literal(0, to.clone()).map(Some),
+        name @ ("now" | "today" | "yesterday" | "tomorrow") => {
+            let message = format!(
+                "'{name}' would change at each restart. Use `current_timestamp()` or `current_date()`."
+            );
+            Err(SqlError::new("UNSUPPORTED_FEATURE", message))
+        }
+        _ => Ok(None),
+    }
 }
 
 fn refusal(from: &Type, to: &Type) -> SqlError {
@@ -243,11 +265,13 @@ impl Converter<'_> {
             _ => {
                 let ((from_key, from_value), (to_key, to_value)) =
                     (map_parts(from)?, map_parts(to)?);
-                let strict = Self {
-                    lenient: false,
-                    ..*self
-                };
-                let key = strict.between(&Type::new(from_key), &Type::new(to_key))?;
+                let is_widened = *to_key == DataType::Utf8
+                    || widen(from_key, to_key, Widening::Decimals).as_ref() == Some(to_key);
+                // A key that failed would have to be null.
+                if self.lenient && !is_widened {
+                    return None;
+                }
+                let key = self.between(&Type::new(from_key), &Type::new(to_key))?;
                 let value = self.between(&Type::new(from_value), &Type::new(to_value))?;
                 Some(convert(move |map| {
                     let entries = map.entries().iter().map(|entry| match key(&entry.0)? {

@@ -60,6 +60,15 @@ fn from_text(to: &Type, zone: Zone) -> Option<Convert> {
                 match text::parse_decimal(value.str(), precision, scale) {
                     Ok(unscaled) => Ok(Value::Decimal(unscaled)),
                     Err(DecimalError::Invalid) => Err(error.clone()),
+                    Err(_)
+                        if text::parse_f64(value.str())
+                            .is_some_and(|number| number.abs() > 1e38) =>
+                    {
+                        Err(SqlError::new(
+                            "NUMERIC_OUT_OF_SUPPORTED_RANGE",
+                            "A STRING has more digits than any DECIMAL.",
+                        ))
+                    }
                     Err(_) => Err(out_of_range(precision.into(), scale.into())),
                 }
             }));

@@ -24,6 +24,8 @@ const CAPTURED_BYTES: usize = 8 << 20;
 pub(crate) enum Kernel {
     /// Not run on a row that has a null argument.
     Strict(RowKernel),
+    /// As `Strict`, but the last argument is evaluated first, as Spark does with a divisor.
+    Dividing(RowKernel),
     Rows(RowKernel),
     Batch(BatchKernel),
     Lazy(LazyKernel),
@@ -38,8 +40,9 @@ pub(super) fn row_kernel(
 impl Kernel {
     pub(super) fn run(&self, arguments: &Arguments, returns: &DataType) -> Result<ArrayRef> {
         match self {
-            Self::Strict(kernel) => run_rows(kernel, true, arguments, returns),
-            Self::Rows(kernel) => run_rows(kernel, false, arguments, returns),
+            Self::Strict(kernel) | Self::Dividing(kernel) | Self::Rows(kernel) => {
+                run_rows(self, kernel, arguments, returns)
+            }
             Self::Batch(kernel) => {
                 let columns = (0..arguments.len()).map(|index| arguments.all(index));
                 kernel(&columns.collect::<Result<Vec<_>>>()?, arguments.rows())
@@ -50,22 +53,28 @@ impl Kernel {
 }
 
 fn run_rows(
+    kind: &Kernel,
     kernel: &RowKernel,
-    strict: bool,
     arguments: &Arguments,
     returns: &DataType,
 ) -> Result<ArrayRef> {
     let rows = arguments.rows();
     let mut columns = Vec::with_capacity(arguments.len());
-    let mut values = Vec::with_capacity(arguments.len());
+    let mut values = vec![Value::Null; arguments.len()];
+    let strict = !matches!(kind, Kernel::Rows(_));
     // As in Spark, a strict function's later arguments aren't evaluated once one is null.
     let mut valid: Option<NullBuffer> = None;
-    for (index, argument) in arguments.arguments.iter().enumerate() {
-        if let Argument::Constant(value, _) = argument {
+    for turn in 0..arguments.len() {
+        let index = if let Kernel::Dividing(_) = kind {
+            arguments.len() - 1 - turn
+        } else {
+            turn
+        };
+        if let Argument::Constant(value, _) = &arguments.arguments[index] {
             if strict && value.is_null() {
                 valid = Some(NullBuffer::new_null(rows));
             }
-            values.push(value.borrowed());
+            values[index] = value.borrowed();
             continue;
         }
         let column = match &valid {
@@ -75,7 +84,7 @@ fn run_rows(
         if strict {
             valid = NullBuffer::union(valid.as_ref(), column.logical_nulls().as_ref());
         }
-        values.push(Value::Null);
+
         columns.push((index, column));
     }
     let readers: Vec<_> = columns

@@ -26,6 +26,8 @@ use crate::{Comparison, Expr, Result, SqlError};
 
 type Physical = Arc<dyn PhysicalExpr>;
 
+const LEVELS_BETWEEN_CALLS: usize = 24;
+
 thread_local! {
     /// A physical expression is given nothing but its batch, so the clock comes this way.
     static NOW_MICROS: Cell<i64> = const { Cell::new(0) };
@@ -73,6 +75,7 @@ impl Expr {
     pub fn compile(&self) -> Result<Compiled> {
         let physical = Lowering {
             lambda_inputs: None,
+            level: 0,
         }
         .lower(self, false)?;
         Ok(Compiled {
@@ -85,11 +88,30 @@ impl Expr {
 struct Lowering {
     /// A lambda's body reads a batch of its own: its variables, then what it uses from outside.
     lambda_inputs: Option<Vec<Expr>>,
+    /// How deep the node being lowered is.
+    level: usize,
 }
 
 impl Lowering {
     #[recursive]
     fn lower(&mut self, expr: &Expr, guarded: bool) -> Result<Physical> {
+        self.level += 1;
+        // Our calls grow the stack when it runs low, and DataFusion's nodes don't.
+        let physical = if self.level.is_multiple_of(LEVELS_BETWEEN_CALLS) {
+            self.identity(expr, guarded)
+        } else {
+            self.lower_node(expr, guarded)
+        };
+        self.level -= 1;
+        physical
+    }
+
+    fn identity(&mut self, expr: &Expr, guarded: bool) -> Result<Physical> {
+        let kernel = Kernel::Lazy(Arc::new(|arguments| arguments.all(0)));
+        self.call(expr, std::slice::from_ref(expr), kernel, guarded)
+    }
+
+    fn lower_node(&mut self, expr: &Expr, guarded: bool) -> Result<Physical> {
         if let (Some(error), false) = (expr.failure(), guarded) {
             return Err(error.clone().at(expr.position()));
         }
@@ -104,10 +126,7 @@ impl Lowering {
             Kind::Literal { array, .. } if !expr.data_type().is_nested() => {
                 Arc::new(Literal::new(ScalarValue::try_from_array(array, 0)?))
             }
-            Kind::Literal { .. } => {
-                let repeat = Kernel::Lazy(Arc::new(|arguments| arguments.all(0)));
-                self.call(expr, std::slice::from_ref(expr), repeat, guarded)?
-            }
+            Kind::Literal { .. } => self.identity(expr, guarded)?,
             Kind::Call { kernel, .. } => self.call(expr, args, kernel.clone(), guarded)?,
             Kind::Not => Arc::new(NotExpr::new(self.lower(&args[0], guarded)?)),
             Kind::IsNull => Arc::new(IsNullExpr::new(self.lower(&args[0], guarded)?)),
@@ -164,6 +183,7 @@ impl Lowering {
             (Kind::Lambda, [variables @ .., body]) => {
                 let mut inner = Self {
                     lambda_inputs: Some(variables.to_vec()),
+                    level: 0,
                 };
                 let body = inner.lower(body, true)?;
                 let inputs = inner.lambda_inputs.unwrap_or_default();

@@ -20,14 +20,14 @@ impl Expr {
     pub fn default_name(&self) -> String {
         match &self.0.name {
             Name::Own(name) | Name::Inherited(name) => name.to_string(),
-            Name::None => clipped(format_args!("{self}")),
+            Name::None | Name::Member(_) => clipped(format_args!("{self}")),
         }
     }
 
     /// The name of the column or field that it is.
     pub fn own_name(&self) -> Option<&str> {
         match &self.0.name {
-            Name::Own(name) => Some(name),
+            Name::Own(name) | Name::Member(name) => Some(name),
             _ => None,
         }
     }
@@ -44,6 +44,10 @@ impl Expr {
 
     pub(crate) fn with_own_name(self, name: &str) -> Self {
         self.edit(|node| node.name = Name::Own(name.into()))
+    }
+
+    pub(crate) fn with_member_name(self, name: &str) -> Self {
+        self.edit(|node| node.name = Name::Member(name.into()))
     }
 
     pub(crate) fn with_name_of(self, input: &Self) -> Self {

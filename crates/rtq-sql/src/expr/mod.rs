@@ -48,6 +48,8 @@ enum Name {
     None,
     /// Of a column or a field. A select list and `struct` keep it.
     Own(Arc<str>),
+    /// Of a field of a computed value, as in `xs[0].a`. Only `struct` keeps it.
+    Member(Arc<str>),
     /// Of the column that it is a cast of. Only a select list keeps it.
     Inherited(Arc<str>),
 }

@@ -221,6 +221,15 @@ impl Call<'_> {
         Ok(expr.computed().labelled(call_text(self.name, &self.args)))
     }
 
+    /// As `strict`, but the last argument is evaluated first.
+    pub(crate) fn dividing(
+        &self,
+        returns: DataType,
+        kernel: impl for<'v> Fn(&'v [Value<'v>]) -> Result<Value<'v>> + Send + Sync + 'static,
+    ) -> Result<Expr> {
+        self.finish(returns, Kernel::Dividing(Arc::new(kernel)))
+    }
+
     /// A kernel that decides which rows each argument is evaluated on.
     pub(crate) fn lazy(
         &self,

@@ -91,7 +91,7 @@ pub(crate) fn find(name: &str) -> Result<&'static Function> {
     BY_NAME.get(name).copied().ok_or_else(|| {
         let names = BY_NAME
             .keys()
-            .filter(|name| name.starts_with(char::is_alphabetic));
+            .filter(|name| name.starts_with(char::is_alphabetic) && !name.contains(' '));
         let hint = did_you_mean(name, names);
         SqlError::new(
             "UNRESOLVED_ROUTINE",

@@ -40,8 +40,17 @@ impl Expr {
 
 /// `base[key]`.
 pub(crate) fn element(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
-    let label = clipped(format_args!("{base}[{key}]"));
-    Ok(extract(base, key, session)?.labelled(label))
+    let found = extract(base, key.clone(), session)?;
+    let label = match (base.data_type(), key.data_type()) {
+        (DataType::Struct(_) | DataType::List(_), DataType::Utf8) => {
+            clipped(format_args!("{base}.{key}"))
+        }
+        _ => clipped(format_args!("{base}[{key}]")),
+    };
+    Ok(match key.as_literal() {
+        Some(Value::Str(name)) => found.labelled(label).with_member_name(name),
+        _ => found.labelled(label),
+    })
 }
 
 fn extract(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
@@ -64,6 +73,7 @@ fn extract(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
             _ => array_element(&mut call, element),
         },
         (DataType::Map(..), _) => map_value(&mut call),
+        (DataType::Null, _) => Ok(base.clone()),
         _ => Err(not_nested(base)),
     }
 }

@@ -148,10 +148,18 @@ pub(super) fn finish(
     kernel: impl Fn(&Value, &Value) -> Result<Value<'static>> + Send + Sync + 'static,
 ) -> Result<Expr> {
     let lenient = is_lenient(c);
-    c.strict(returns, move |a| match kernel(&a[0], &a[1]) {
+    let run = move |a: &[Value]| match kernel(&a[0], &a[1]) {
         Err(_) if lenient => Ok(Value::Null),
         result => result,
-    })
+    };
+    if matches!(
+        c.name,
+        "/" | "div" | "%" | "mod" | "pmod" | "try_divide" | "try_mod"
+    ) {
+        c.dividing(returns, move |a| run(a))
+    } else {
+        c.strict(returns, move |a| run(a))
+    }
 }
 
 pub(super) fn overflow(c: &Call, data_type: &DataType) -> SqlError {

@@ -37,7 +37,10 @@ pub const FUNCTIONS: &[Function] = &[
         "n",
         "The number of bits that are set.",
         |c| {
-            if *c.arity(1..=1)?.data_type(0) == DataType::Boolean {
+            if matches!(
+                c.arity(1..=1)?.data_type(0),
+                DataType::Boolean | DataType::Null
+            ) {
                 c.cast(0, &DataType::Int32)?;
             }
             if !c.data_type(0).is_integer() {

@@ -82,7 +82,32 @@ pub const FUNCTIONS: &[Function] = &[
     ),
 ];
 
+/// An integer is less than 1.5 just where it is less than 2. Spark orders an integer and a decimal
+/// literal that way, so no digit of the literal is lost to a common type.
+fn round_literal(c: &mut Call, comparison: Comparison) -> Result<()> {
+    for (integer, literal) in [(0, 1), (1, 0)] {
+        let (true, &DataType::Decimal128(precision, scale), Some(&Value::Decimal(unscaled))) = (
+            c.data_type(integer).is_integer(),
+            c.data_type(literal),
+            c.constant(literal),
+        ) else {
+            continue;
+        };
+        let rounds_up = match comparison {
+            Comparison::Eq | Comparison::NullSafeEq => return Ok(()),
+            Comparison::Lt | Comparison::GtEq => integer == 0,
+            Comparison::Gt | Comparison::LtEq => integer == 1,
+        };
+        let one = 10_i128.pow(scale as u32);
+        let whole = unscaled.div_euclid(one) + i128::from(rounds_up && unscaled % one != 0);
+        let label = c.args[literal].to_string();
+        c.args[literal] = Expr::literal(whole, DataType::Decimal128(precision, 0))?.labelled(label);
+    }
+    Ok(())
+}
+
 fn compare(c: &mut Call, comparison: Comparison) -> Result<Expr> {
+    round_literal(c.arity(2..=2)?, comparison)?;
     let common = operand_type(c)?;
     c.require_orderable(&common)?;
     c.cast(0, &common)?

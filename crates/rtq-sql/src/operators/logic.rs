@@ -29,6 +29,20 @@ pub const FUNCTIONS: &[Function] = &[
     function(&["isnull"], "x", "`x IS NULL`.", |c| {
         c.expect(&[ANY])?.node(Kind::IsNull, DataType::Boolean)
     }),
+    function(
+        &["is unknown"],
+        "a",
+        "`a IS UNKNOWN`: whether a boolean is null.",
+        |c| {
+            if !matches!(
+                c.arity(1..=1)?.data_type(0),
+                DataType::Boolean | DataType::Null
+            ) {
+                return Err(c.wrong_type(0, "BOOLEAN"));
+            }
+            c.node(Kind::IsNull, DataType::Boolean)
+        },
+    ),
     function(&["isnotnull"], "x", "`x IS NOT NULL`.", |c| {
         let is_null = c.expect(&[ANY])?.node(Kind::IsNull, DataType::Boolean)?;
         Ok(c.session

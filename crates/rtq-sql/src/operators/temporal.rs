@@ -17,6 +17,11 @@ const CALENDAR: DataType = DataType::Interval(IntervalUnit::MonthDayNano);
 pub(super) fn bind(c: &mut Call, operator: Operator) -> Result<Option<Expr>> {
     use DataType::{Date32, Null, Timestamp, Utf8};
     use Operator::{Add, Div, Divide, Multiply, Subtract};
+    for (time, other) in [(0, 1), (1, 0)] {
+        if operator == Add && is_datetime(c.data_type(time)) && c.data_type(other).is_null() {
+            c.cast(other, &DAY_TIME_INTERVAL)?;
+        }
+    }
     let (left, right) = (c.data_type(0).clone(), c.data_type(1).clone());
     let moves = |time: &DataType, interval: &DataType| {
         is_interval(interval)
@@ -32,7 +37,7 @@ pub(super) fn bind(c: &mut Call, operator: Operator) -> Result<Option<Expr>> {
         (Multiply | Divide, interval, _) if is_interval(interval) => scale(c, operator, 0),
         (Multiply, _, interval) if is_interval(interval) => scale(c, operator, 1),
         (Subtract, Timestamp(..), _) | (Subtract, _, Timestamp(..)) => subtract_timestamps(c),
-        (Subtract, _, Date32) | (Subtract, Date32, Utf8) => subtract_dates(c),
+        (Subtract, _, Date32) | (Subtract, Date32, Utf8 | Null) => subtract_dates(c),
         (Add | Subtract, Date32, days) if *days != Utf8 => add_days(c, operator, 0),
         (Add, days, Date32) if *days != Utf8 => add_days(c, operator, 1),
         _ => return Ok(None),
@@ -162,7 +167,7 @@ fn shift(c: &mut Call, operator: Operator, time: usize) -> Result<Expr> {
 fn add_days(c: &mut Call, operator: Operator, date: usize) -> Result<Expr> {
     if !matches!(
         c.data_type(1 - date),
-        DataType::Null | DataType::Int8 | DataType::Int16 | DataType::Int32
+        DataType::Int8 | DataType::Int16 | DataType::Int32
     ) {
         return Err(c.wrong_type(1 - date, "an INT or an interval"));
     }

@@ -205,13 +205,15 @@ impl Grammar<'_, '_> {
 
     fn is(&mut self, tested: Expr, span: Span) -> Result<Expr> {
         let negated = self.eat_not();
-        let null_test = if negated { "isnotnull" } else { "isnull" };
         if self.eat("NULL") {
-            return Ok(call(null_test, span, vec![tested]));
+            return Ok(call(
+                if negated { "isnotnull" } else { "isnull" },
+                span,
+                vec![tested],
+            ));
         }
         if self.eat("UNKNOWN") {
-            // NOT keeps nulls, and refuses what isn't a boolean.
-            return Ok(call(null_test, span, vec![negated_if(true, tested)]));
+            return Ok(negated_if(negated, call("is unknown", span, vec![tested])));
         }
         let (other, negated) = match [true, false]
             .into_iter()

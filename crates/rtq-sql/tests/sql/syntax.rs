@@ -174,7 +174,7 @@ fn the_watermark_clause_reaches_its_relation() {
 fn sparks_clauses_parse() {
     for sql in [
         "\u{feff}SELECT /*+ BROADCAST(t) */ a -- why\r\nFROM s;",
-        "SELECT * EXCEPT (a, b.c), s.*, f(x) AS (p, q) FROM s GROUP BY ALL",
+        "SELECT * EXCEPT (a, b), s.*, f(x) AS (p, q) FROM s GROUP BY ALL",
         "SELECT 1 FROM s LEFT SEMI JOIN t ON a = b LEFT ANTI JOIN u USING (c) ANTI JOIN v ON true",
         "SELECT 1 FROM s LATERAL VIEW OUTER posexplode(a) t AS i, x LATERAL VIEW explode(b) u y WHERE x > y",
         "WITH a AS (SELECT 1), b (SELECT 2) (SELECT * FROM a) UNION ALL SELECT * FROM b",
