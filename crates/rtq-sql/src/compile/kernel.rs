@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, UInt32Array, new_empty_array};
+use arrow::array::{
+    Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array, new_empty_array,
+};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{concat, take};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
@@ -195,14 +197,8 @@ impl<'a> Arguments<'a> {
             .into_array(self.rows())?)
     }
 
-    /// Calls a lambda once for each of `rows`, which names the row of the batch that the call is
-    /// for. It takes as many of `variables` as it has parameters.
-    pub fn apply(
-        &self,
-        index: usize,
-        variables: &[ArrayRef],
-        rows: &UInt32Array,
-    ) -> Result<ArrayRef> {
+    /// A lambda's body, the values that it captures, and the schema of its batch.
+    fn lambda(&self, index: usize) -> Result<(&Physical, Vec<ArrayRef>, &SchemaRef)> {
         let Argument::Lambda {
             body,
             captures,
@@ -214,13 +210,33 @@ impl<'a> Arguments<'a> {
                 "A value was called as a lambda.",
             ));
         };
+        let captured = captures.iter().map(|capture| evaluate(capture, self.batch));
+        Ok((body, captured.collect::<Result<_>>()?, schema))
+    }
+
+    /// Calls a lambda of no parameters once for each row.
+    pub(super) fn enclosed(&self, index: usize) -> Result<ArrayRef> {
+        let (body, captured, schema) = self.lambda(index)?;
+        let options = RecordBatchOptions::new().with_row_count(Some(self.rows()));
+        evaluate(
+            body,
+            &RecordBatch::try_new_with_options(schema.clone(), captured, &options)?,
+        )
+    }
+
+    /// Calls a lambda once for each of `rows`, which names the row of the batch that the call is
+    /// for. It takes as many of `variables` as it has parameters.
+    pub fn apply(
+        &self,
+        index: usize,
+        variables: &[ArrayRef],
+        rows: &UInt32Array,
+    ) -> Result<ArrayRef> {
+        let (body, captured, schema) = self.lambda(index)?;
         if rows.is_empty() {
             return Ok(new_empty_array(&body.data_type(schema)?));
         }
-        let captured = captures
-            .iter()
-            .map(|capture| evaluate(capture, self.batch))
-            .collect::<Result<Vec<_>>>()?;
+
         let variables = &variables[..schema.fields().len() - captured.len()];
         let (mut parts, mut bytes) = (Vec::new(), 0);
         for part in split(&captured, rows) {

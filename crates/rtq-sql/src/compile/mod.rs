@@ -26,7 +26,7 @@ use crate::{Comparison, Expr, Result, SqlError};
 
 type Physical = Arc<dyn PhysicalExpr>;
 
-const LEVELS_BETWEEN_CALLS: usize = 24;
+const MAX_VISIBLE_LEVELS: usize = 24;
 
 thread_local! {
     /// A physical expression is given nothing but its batch, so the clock comes this way.
@@ -73,11 +73,7 @@ impl std::fmt::Debug for Compiled {
 impl Expr {
     /// Fails if a constant that every row would evaluate fails, such as `1 / 0` outside any CASE.
     pub fn compile(&self) -> Result<Compiled> {
-        let physical = Lowering {
-            lambda_inputs: None,
-            level: 0,
-        }
-        .lower(self, false)?;
+        let physical = Lowering::default().lower(self, false)?;
         Ok(Compiled {
             expr: self.clone(),
             physical,
@@ -85,30 +81,55 @@ impl Expr {
     }
 }
 
+#[derive(Default)]
 struct Lowering {
     /// A lambda's body reads a batch of its own: its variables, then what it uses from outside.
     lambda_inputs: Option<Vec<Expr>>,
     /// How deep the node being lowered is.
     level: usize,
+    in_case: bool,
 }
 
 impl Lowering {
     #[recursive]
     fn lower(&mut self, expr: &Expr, guarded: bool) -> Result<Physical> {
-        self.level += 1;
-        // Our calls grow the stack when it runs low, and DataFusion's nodes don't.
-        let physical = if self.level.is_multiple_of(LEVELS_BETWEEN_CALLS) {
-            self.identity(expr, guarded)
-        } else {
-            self.lower_node(expr, guarded)
-        };
-        self.level -= 1;
+        // DataFusion's nodes recurse without growing the stack, and its CASE rebuilds every CASE
+        // that it can see below it. So what it sees of a tree is kept small.
+        let is_case = matches!(expr.kind(), Kind::Case);
+        if !expr.args().is_empty()
+            && (self.level >= MAX_VISIBLE_LEVELS || (is_case && self.in_case))
+        {
+            let kernel = Kernel::Lazy(Arc::new(|arguments| arguments.enclosed(0)));
+            let arguments = vec![self.closure(&[], expr, guarded)?];
+            return Ok(Arc::new(CallExpr {
+                expr: expr.clone(),
+                kernel,
+                arguments,
+            }));
+        }
+        let outer = (self.level, self.in_case);
+        (self.level, self.in_case) = (self.level + 1, self.in_case || is_case);
+        let physical = self.lower_node(expr, guarded);
+        (self.level, self.in_case) = outer;
         physical
     }
 
-    fn identity(&mut self, expr: &Expr, guarded: bool) -> Result<Physical> {
-        let kernel = Kernel::Lazy(Arc::new(|arguments| arguments.all(0)));
-        self.call(expr, std::slice::from_ref(expr), kernel, guarded)
+    /// Lowers `body` as a tree of its own, over its own batch.
+    fn closure(&mut self, variables: &[Expr], body: &Expr, guarded: bool) -> Result<Argument> {
+        let mut inner = Self {
+            lambda_inputs: Some(variables.to_vec()),
+            ..Self::default()
+        };
+        let body = inner.lower(body, guarded)?;
+        let inputs = inner.lambda_inputs.unwrap_or_default();
+        let captures = inputs[variables.len()..]
+            .iter()
+            .map(|input| self.lower(input, true));
+        Ok(Argument::Lambda {
+            captures: captures.collect::<Result<_>>()?,
+            schema: kernel::schema_of(&inputs),
+            body,
+        })
     }
 
     fn lower_node(&mut self, expr: &Expr, guarded: bool) -> Result<Physical> {
@@ -126,7 +147,10 @@ impl Lowering {
             Kind::Literal { array, .. } if !expr.data_type().is_nested() => {
                 Arc::new(Literal::new(ScalarValue::try_from_array(array, 0)?))
             }
-            Kind::Literal { .. } => self.identity(expr, guarded)?,
+            Kind::Literal { .. } => {
+                let repeat = Kernel::Lazy(Arc::new(|arguments| arguments.all(0)));
+                self.call(expr, std::slice::from_ref(expr), repeat, guarded)?
+            }
             Kind::Call { kernel, .. } => self.call(expr, args, kernel.clone(), guarded)?,
             Kind::Not => Arc::new(NotExpr::new(self.lower(&args[0], guarded)?)),
             Kind::IsNull => Arc::new(IsNullExpr::new(self.lower(&args[0], guarded)?)),
@@ -180,22 +204,7 @@ impl Lowering {
             (Kind::Literal { value, array, .. }, _) => {
                 Argument::Constant(value.clone(), array.clone())
             }
-            (Kind::Lambda, [variables @ .., body]) => {
-                let mut inner = Self {
-                    lambda_inputs: Some(variables.to_vec()),
-                    level: 0,
-                };
-                let body = inner.lower(body, true)?;
-                let inputs = inner.lambda_inputs.unwrap_or_default();
-                let captures = inputs[variables.len()..]
-                    .iter()
-                    .map(|input| self.lower(input, true));
-                Argument::Lambda {
-                    captures: captures.collect::<Result<_>>()?,
-                    schema: kernel::schema_of(&inputs),
-                    body,
-                }
-            }
+            (Kind::Lambda, [variables @ .., body]) => self.closure(variables, body, true)?,
             _ => Argument::Computed {
                 physical: self.lower(arg, guarded)?,
                 can_fail: can_fail(arg, 4),

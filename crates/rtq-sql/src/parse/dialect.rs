@@ -65,6 +65,29 @@ impl Dialect for Spark {
         false
     }
 
+    fn is_column_alias(&self, keyword: &Keyword, _parser: &mut Parser) -> bool {
+        use Keyword::*;
+        !matches!(
+            keyword,
+            CLUSTER
+                | DISTRIBUTE
+                | EXCEPT
+                | FROM
+                | GROUP
+                | HAVING
+                | INTERSECT
+                | INTO
+                | LATERAL
+                | LIMIT
+                | MINUS
+                | ORDER
+                | SELECT
+                | SORT
+                | UNION
+                | WHERE
+        )
+    }
+
     fn is_table_alias(&self, keyword: &Keyword, _parser: &mut Parser) -> bool {
         is_alias(*keyword)
     }

@@ -117,6 +117,23 @@ fn wide_expressions_are_not_deep() {
 }
 
 #[test]
+fn conditions_on_many_columns_may_nest() {
+    let columns = Vec::from_iter((0..80).map(|i| format!("c{i} INT")));
+    let sql = (0..80).fold("0".to_owned(), |inner, i| {
+        format!("IF(c{i} > 0, c{i} + 1, {inner})")
+    });
+    assert_eq!(
+        evaluate(
+            &columns.join(", "),
+            &sql,
+            &[r#"{"c0":1}"#, r#"{"c40":2}"#, "{}"]
+        )
+        .unwrap(),
+        "[2,3,0]"
+    );
+}
+
+#[test]
 fn long_text_is_refused() {
     let sql = format!("SELECT '{}'", "x".repeat(MAX_SQL_BYTES));
     assert_eq!(parse_query(&sql).unwrap_err().code, TOO_COMPLEX);
