@@ -23,12 +23,11 @@ pub(super) struct Spark {
 /// Whether a word after a relation can be its alias without AS.
 pub(super) fn is_alias(keyword: Keyword) -> bool {
     use Keyword::{
-        ANTI, CONNECT, EXCEPT, FOR, FROM, MATCH, OUTPUT, RETURNING, SAMPLE, SEMI, SET, START, TOP,
-        VIEW,
+        ANTI, CONNECT, EXCEPT, FOR, FROM, MATCH, OUTPUT, RETURNING, SAMPLE, SEMI, SET, START, VIEW,
     };
     match keyword {
         ANTI | EXCEPT | FOR | FROM | SEMI => false,
-        CONNECT | MATCH | OUTPUT | RETURNING | SAMPLE | SET | START | TOP | VIEW => true,
+        CONNECT | MATCH | OUTPUT | RETURNING | SAMPLE | SET | START | VIEW => true,
         _ => !RESERVED_FOR_TABLE_ALIAS.contains(&keyword),
     }
 }

@@ -1,5 +1,6 @@
 //! Spark's tokens: its strings and their escapes, numbers with suffixes, backticks and comments.
 
+use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
 use crate::{Position, Result, SqlError};
@@ -81,7 +82,7 @@ impl<'a> Lexer<'a> {
                 Token::SingleQuotedString(unescape(&self.quoted(first, "string")?))
             }
             [b'`', ..] => Token::make_word(&self.quoted(first, "name")?, Some('`')),
-            _ if is_word_part(first) => Token::make_word(self.take_while(is_word_part), None),
+            _ if is_word_part(first) => word(self.take_while(is_word_part)),
             _ => self.symbol(first)?,
         }))
     }
@@ -137,6 +138,17 @@ impl<'a> Lexer<'a> {
         self.take(length);
         Ok(token)
     }
+}
+
+fn word(text: &str) -> Token {
+    let mut token = Token::make_word(text, None);
+    // sqlparser reads `SELECT top` as another dialect's clause.
+    if let Token::Word(word) = &mut token
+        && word.keyword == Keyword::TOP
+    {
+        word.keyword = Keyword::NoKeyword;
+    }
+    token
 }
 
 fn single(symbol: char) -> Result<Token> {
