@@ -3,47 +3,24 @@
 import argparse
 import json
 import os
-import sys
-from contextlib import ExitStack
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from latency.contenders import CONTENDERS, FLOOR, Rig
 from latency.measure import Sample, idle, under_load
 from latency.report import idle_table, latency_table
-from testbed.kafka import Kafka
-from testbed.programs import ROOT
-from testbed.servers import kafka_server
-
-# The full optimising compiler and a collector with short pauses, as a production broker has.
-JVM_OPTIONS = "-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:+AlwaysPreTouch"
+from latency.rig import open_rig, rig_parser, say
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
-    )
-    built = Path(os.environ.get("RTQ_BIN", ROOT / "target" / "release" / "rtq")).parent
+    parser = rig_parser(__doc__)
     add = parser.add_argument
-    add("--binaries", type=Path, default=built, help="has rtq, examples/relay and examples/load")
-    add("--json", type=Path, metavar="FILE", help="also write every sample here")
-    add("--kafka", metavar="SERVERS", help="use this cluster instead of starting a broker")
     add("--rates", type=int, nargs="+", default=[1_000, 10_000], help="records a second")
     add("--repeats", type=int, default=3, help="samples of each engine at each rate")
     add("--seconds", type=int, default=5, help="the timed part of one sample")
     add("--idle-seconds", type=int, default=10, help="how long an idle engine is watched")
     add("--warm-up", type=int, default=40, help="seconds of load for the broker's JVM to compile")
     add("--partitions", type=int, default=2, help="of each topic")
-    arguments = parser.parse_args()
-    for binary in ("rtq", "examples/relay", "examples/load"):
-        if not (arguments.binaries / binary).is_file():
-            parser.error(f"{arguments.binaries / binary} is missing; `make bench` builds it")
-    return arguments
-
-
-def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    return parser.parse_args()
 
 
 def measure_latency(rig: Rig, arguments: argparse.Namespace) -> list[Sample]:
@@ -66,13 +43,7 @@ def measure_latency(rig: Rig, arguments: argparse.Namespace) -> list[Sample]:
 
 def main() -> None:
     arguments = parse_arguments()
-    binaries = arguments.binaries.resolve()
-    os.environ["RTQ_BIN"] = str(binaries / "rtq")
-    os.environ.setdefault("KAFKA_JVM_OPTIONS", JVM_OPTIONS)
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="rtq-bench-")))
-        servers = arguments.kafka or stack.enter_context(kafka_server(folder / "kafka")).address
-        rig = Rig(stack.enter_context(Kafka(servers)), binaries, folder, arguments.partitions)
+    with open_rig(arguments, arguments.partitions) as rig:
         samples = measure_latency(rig, arguments)
         say("Watching idle engines")
         costs = {each.name: idle(rig, each, arguments.idle_seconds) for each in CONTENDERS}

@@ -6,7 +6,7 @@ from latency.contenders import FLOOR
 from latency.measure import Cost, Sample
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
@@ -28,7 +28,7 @@ def latency_table(samples: list[Sample]) -> str:
         row.append(f"{median(sample.cost.cpu_percent for sample in group):.0f}")
         rows.append(row)
     header = ["Records/s", "Engine", "p50 ms", "Ratio", "p99 ms", "Ratio", "CPU, % of a core"]
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def idle_table(costs: dict[str, list[Cost]]) -> str:
@@ -40,4 +40,4 @@ def idle_table(costs: dict[str, list[Cost]]) -> str:
         ]
         for name, processes in costs.items()
     ]
-    return _table(["Idle, the costliest process", "CPU, % of a core", "RSS, MiB"], rows)
+    return table(["Idle, the costliest process", "CPU, % of a core", "RSS, MiB"], rows)
