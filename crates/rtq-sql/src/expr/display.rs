@@ -52,7 +52,9 @@ impl Expr {
 
     pub(crate) fn with_name_of(self, input: &Self) -> Self {
         match &input.0.name {
-            Name::Own(name) => self.edit(|node| node.name = Name::Inherited(name.clone())),
+            Name::Own(name) | Name::Inherited(name) => {
+                self.edit(|node| node.name = Name::Inherited(name.clone()))
+            }
             _ => self,
         }
     }

@@ -3,6 +3,7 @@
 mod batches;
 mod conformance;
 mod evaluation;
+mod generated;
 mod limits;
 mod manual;
 mod syntax;
