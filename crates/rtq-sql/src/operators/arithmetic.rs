@@ -126,7 +126,7 @@ impl Operator {
     }
 }
 
-fn is_lenient(c: &Call) -> bool {
+pub(super) fn is_lenient(c: &Call) -> bool {
     c.name.starts_with("try_")
 }
 

@@ -5,9 +5,10 @@ use rtq_formats::Zone;
 use rtq_formats::calendar::{MICROS_PER_DAY, add_to_date};
 use rtq_formats::types::{DAY_TIME_INTERVAL, TIMESTAMP_NTZ as NTZ, YEAR_MONTH_INTERVAL, timestamp};
 
-use super::arithmetic::{Operator, cast_operand, finish, integers, overflow};
+use super::arithmetic::{Operator, cast_operand, finish, integers, is_lenient, overflow};
 use crate::cast::{power_of_ten, rounded_quotient};
 use crate::coerce::{decimal_shape, integer_range, is_datetime, is_interval};
+use crate::expr::{call_text, clipped};
 use crate::function::prelude::*;
 use crate::interval::{Unit, Units};
 
@@ -157,8 +158,9 @@ fn shift(c: &mut Call, operator: Operator, time: usize) -> Result<Expr> {
         };
         moved.map(Value::Int).ok_or_else(out_of_range)
     })?;
-    if written == DataType::Utf8 {
-        moved.cast_to(&written, c.session)
+    let label = clipped(format_args!("{} {} {}", c.args[time], c.name, c.args[1 - time]));
+    let moved = if is_lenient(c) { moved } else { moved.labelled(label) };
+    if written == DataType::Utf8 { moved.cast_to(&written, c.session)
     } else {
         Ok(moved)
     }
@@ -177,9 +179,10 @@ fn add_days(c: &mut Call, operator: Operator, date: usize) -> Result<Expr> {
     } else {
         1
     };
-    finish(c, DataType::Date32, move |a, b| {
-        Ok(Value::Int(a.int() + sign * b.int()))
-    })
+    let moved = finish(c, DataType::Date32, move |a, b| Ok(Value::Int(a.int() + sign * b.int())))?;
+    let operands = [c.args[date].clone(), c.args[1 - date].clone()];
+    let label = call_text(if sign < 0 { "date_sub" } else { "date_add" }, &operands);
+    Ok(if is_lenient(c) { moved } else { moved.labelled(label) })
 }
 
 fn subtract_dates(c: &mut Call) -> Result<Expr> {

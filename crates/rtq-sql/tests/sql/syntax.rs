@@ -63,6 +63,9 @@ fn a_column_without_an_alias_has_sparks_name() {
         ("UPPER(shop.city)", "upper(shop.city)"),
         ("card || 'x'", "concat(card, x)"),
         ("tags[0]", "tags[0]"),
+        ("array(shop)[0].city", "array(shop)[0].city"),
+        ("amount::string::int", "amount"),
+        ("ts + INTERVAL 1 DAY", "ts + INTERVAL '1' DAY"),
         (
             "amount != 1 AND card IS NOT NULL",
             "((NOT (amount = 1)) AND (card IS NOT NULL))",
