@@ -29,7 +29,7 @@ pub mod query;
 mod session;
 pub mod value;
 
-pub use bind::{Columns, Resolver, bind, bind_arguments, same_name};
+pub use bind::{Resolver, bind, bind_arguments, same_name};
 pub use coerce::common_type;
 pub use compile::Compiled;
 pub use error::{Position, Result, SqlError, did_you_mean};

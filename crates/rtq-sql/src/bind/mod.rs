@@ -11,7 +11,7 @@ use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, Iden
 
 pub(crate) use interval::unit_of;
 pub(crate) use lambda::LambdaCall;
-pub use resolver::{Columns, Resolver, same_name};
+pub use resolver::{Resolver, same_name};
 
 use crate::expr::clipped;
 use crate::function::{self, Binding, Call};

@@ -158,9 +158,19 @@ fn shift(c: &mut Call, operator: Operator, time: usize) -> Result<Expr> {
         };
         moved.map(Value::Int).ok_or_else(out_of_range)
     })?;
-    let label = clipped(format_args!("{} {} {}", c.args[time], c.name, c.args[1 - time]));
-    let moved = if is_lenient(c) { moved } else { moved.labelled(label) };
-    if written == DataType::Utf8 { moved.cast_to(&written, c.session)
+    let label = clipped(format_args!(
+        "{} {} {}",
+        c.args[time],
+        c.name,
+        c.args[1 - time]
+    ));
+    let moved = if is_lenient(c) {
+        moved
+    } else {
+        moved.labelled(label)
+    };
+    if written == DataType::Utf8 {
+        moved.cast_to(&written, c.session)
     } else {
         Ok(moved)
     }
@@ -179,10 +189,16 @@ fn add_days(c: &mut Call, operator: Operator, date: usize) -> Result<Expr> {
     } else {
         1
     };
-    let moved = finish(c, DataType::Date32, move |a, b| Ok(Value::Int(a.int() + sign * b.int())))?;
+    let moved = finish(c, DataType::Date32, move |a, b| {
+        Ok(Value::Int(a.int() + sign * b.int()))
+    })?;
     let operands = [c.args[date].clone(), c.args[1 - date].clone()];
     let label = call_text(if sign < 0 { "date_sub" } else { "date_add" }, &operands);
-    Ok(if is_lenient(c) { moved } else { moved.labelled(label) })
+    Ok(if is_lenient(c) {
+        moved
+    } else {
+        moved.labelled(label)
+    })
 }
 
 fn subtract_dates(c: &mut Call) -> Result<Expr> {

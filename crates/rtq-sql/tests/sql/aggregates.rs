@@ -6,7 +6,9 @@ use arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{DataType, Field, Schema};
 use arrow::util::display::array_value_to_string;
 use rtq_sql::aggregate::{AggregateCall, AggregateFunction, Aggregates, Group, bind_aggregate};
-use rtq_sql::{Columns, Expr, Session, SqlError, bind, parse_expression};
+use rtq_sql::{Expr, Session, SqlError, bind, parse_expression};
+
+use crate::evaluation::Columns;
 
 /// Binds a call such as `sum(DISTINCT n; 2)`, over one BIGINT column `n`.
 fn function(call: &str) -> Result<(AggregateFunction, Vec<Expr>), SqlError> {

@@ -4,7 +4,8 @@ use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{Fields, Schema};
 use rtq_formats::types::parse_schema;
 use rtq_formats::{Zone, json};
-use rtq_sql::{Columns, Expr, Result, Session, bind, parse_expression};
+use rtq_sql::ast::Ident;
+use rtq_sql::{Expr, Resolver, Result, Session, SqlError, bind, parse_expression, same_name};
 
 /// 2024-06-01 12:00:00 UTC.
 pub const NOW_MICROS: i64 = 1_717_243_200_000_000;
@@ -59,4 +60,41 @@ pub fn evaluate(schema: &str, sql: &str, rows: &[&str]) -> Result<String> {
             .unwrap_or("null")
     });
     Ok(format!("[{}]", values.collect::<Vec<_>>().join(",")))
+}
+
+/// The columns of one schema, with no qualifier.
+pub struct Columns<'a>(pub &'a Fields);
+
+impl Resolver for Columns<'_> {
+    fn column(&mut self, name: &[Ident]) -> Result<Option<(Expr, usize)>> {
+        let mut matches = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| same_name(field.name(), &name[0].value));
+        let found = matches
+            .next()
+            .map(|(index, field)| (Expr::from_field(index, field), 1));
+        match matches.next() {
+            Some(_) => Err(SqlError::new(
+                "AMBIGUOUS_REFERENCE",
+                format!("More than one column is named `{}`.", name[0].value),
+            )),
+            None => Ok(found),
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.iter().map(|field| field.name().clone()).collect()
+    }
+
+    fn star(&mut self, qualifier: &[Ident]) -> Result<Vec<(String, Expr)>> {
+        if !qualifier.is_empty() {
+            return Err(SqlError::unsupported("A qualified `*` here"));
+        }
+        let columns = self.0.iter().enumerate();
+        Ok(columns
+            .map(|(index, field)| (field.name().clone(), Expr::from_field(index, field)))
+            .collect())
+    }
 }
