@@ -14,6 +14,7 @@ mod moments;
 mod pick;
 mod quantiles;
 mod sum;
+mod typing;
 
 use std::fmt::Debug;
 use std::ops::Range;

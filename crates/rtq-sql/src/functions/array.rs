@@ -19,7 +19,11 @@ pub const FUNCTIONS: &[Function] = &[
         "element, n",
         "An array of the element, `n` times.",
         |c| {
-            let element = c.expect(&[ANY, INT])?.data_type(0).clone();
+            let element = c
+                .arity(2..=2)?
+                .expect_exactly(&[ANY, INT])?
+                .data_type(0)
+                .clone();
             c.rows(list_of(element), |a| {
                 let times = a[1].int().max(0) as usize;
                 check_copies(&a[0], times)?;
@@ -51,7 +55,7 @@ pub const FUNCTIONS: &[Function] = &[
         "array, index",
         "The element at an index from 0, or null.",
         |c| {
-            let element = element_type(c.expect(&[ARRAY, INT])?, 0);
+            let element = element_type(require_array(c.arity(2..=2)?)?.coerce(1, INT)?, 0);
             c.strict(element, |a| {
                 Ok(usize::try_from(a[1].int())
                     .ok()
@@ -136,7 +140,14 @@ pub const FUNCTIONS: &[Function] = &[
         "array[, ascending]",
         "The elements in order, with nulls as the least.",
         |c| {
-            c.expect_optional(&[ARRAY], &[BOOLEAN])?;
+            if c.arity(1..=2)?
+                .expect_exactly(&[ARRAY, BOOLEAN])?
+                .args
+                .len()
+                == 2
+            {
+                c.require_constant(1)?;
+            }
             c.require_orderable(c.data_type(0))?;
             same_type(c, |a| {
                 let mut elements: Vec<_> = a[0].list().iter().map(Value::borrowed).collect();
@@ -229,6 +240,15 @@ fn offset(elements: &[Value], index: i64) -> Option<usize> {
     .ok()
 }
 
+/// Refuses a first argument that is not an array, even an untyped NULL.
+pub(super) fn require_array<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c mut Call<'a>> {
+    if ARRAY.accepts(c.data_type(0)) {
+        Ok(c)
+    } else {
+        Err(c.wrong_type(0, "an array"))
+    }
+}
+
 /// Spark narrows no other type to the index that is the second argument.
 fn require_index(c: &Call) -> Result<()> {
     match c.data_type(1) {
@@ -246,10 +266,7 @@ fn element_at(c: &mut Call) -> Result<Expr> {
                 .into())
         });
     }
-    if !ARRAY.accepts(c.data_type(0)) {
-        return Err(c.wrong_type(0, "an array or a map"));
-    }
-    require_index(c)?;
+    require_index(require_array(c)?)?;
     let lenient = c.name == "try_element_at";
     c.strict(element_type(c, 0), move |a| {
         match offset(a[0].list(), a[1].int()).and_then(|offset| a[0].list().get(offset)) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rtq_formats::types::list_of;
 
-use super::array::{element_type, same_type};
+use super::array::{element_type, require_array, same_type};
 use crate::coerce::{Widening, widen};
 use crate::function::prelude::*;
 
@@ -131,10 +131,11 @@ fn found_or_unknown(found: bool, is_open: bool) -> Value<'static> {
 
 /// Spark keeps -0.0 as 0.0 in a set, and among a map's keys.
 pub(super) fn as_key<'v>(value: &'v Value) -> Value<'v> {
-    if let Value::Float(number) = value {
-        Value::Float(number + 0.0)
-    } else {
-        value.borrowed()
+    match value {
+        Value::Float(number) => Value::Float(number + 0.0),
+        Value::List(elements) => elements.iter().map(as_key).collect(),
+        Value::Struct(fields) => Value::Struct(fields.iter().map(as_key).collect()),
+        other => other.borrowed(),
     }
 }
 
@@ -154,12 +155,24 @@ fn filtered<'v>(a: &'v [Value<'v>], present: bool) -> impl Iterator<Item = &'v V
         .filter(move |element| second.contains(element) == present)
 }
 
+/// Spark's collection functions keep its older rule, that an integer widens to FLOAT.
+pub(super) fn common_element(
+    left: &DataType,
+    right: &DataType,
+    rule: Widening,
+) -> Option<DataType> {
+    match (left, right) {
+        (DataType::Float32, other) | (other, DataType::Float32) if other.is_integer() => {
+            Some(DataType::Float32)
+        }
+        _ => widen(left, right, rule),
+    }
+}
+
 /// Casts the first argument, an array, and a value for it to one element type, and gives the array's type.
 pub(super) fn with_element(c: &mut Call, value: usize, rule: Widening) -> Result<DataType> {
-    if !ARRAY.accepts(c.data_type(0)) {
-        return Err(c.wrong_type(0, "an array"));
-    }
-    let element = widen(&element_type(c, 0), c.data_type(value), rule);
+    require_array(c)?;
+    let element = common_element(&element_type(c, 0), c.data_type(value), rule);
     let element = element.ok_or_else(|| {
         c.mismatch(
             "ARRAY_FUNCTION_DIFF_TYPES",
@@ -192,7 +205,8 @@ fn searching<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
 
 fn two_arrays<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
     c.arity(2..=2)?;
-    let array = widen(c.data_type(0), c.data_type(1), Widening::Tightest)
+    let array = common_element(&element_type(c, 0), &element_type(c, 1), Widening::Tightest)
+        .map(list_of)
         .filter(|_| (0..2).all(|index| ARRAY.accepts(c.data_type(index))));
     let array = array.ok_or_else(|| {
         c.mismatch(

@@ -118,7 +118,10 @@ fn to_binary(c: &mut Call) -> Result<Expr> {
     };
     let decode: fn(&str) -> Option<Vec<u8>> = match format.as_deref() {
         Some("hex") => from_hex,
-        Some("base64") => |text| from_base64(&text.replace(char::is_whitespace, "")),
+        Some("base64") => |text| {
+            let (digits, padding) = text.split_at(text.find('=').unwrap_or(text.len()));
+            from_base64(&(digits.replace(char::is_whitespace, "") + padding))
+        },
         Some("utf-8" | "utf8") => |text| Some(text.into()),
         Some(_) if !lenient => {
             return Err(c.mismatch(

@@ -3,8 +3,8 @@
 use rtq_formats::types::{list_of, map_of, map_parts, struct_of};
 
 use super::array::element_type;
-use super::array_search::as_key;
-use crate::coerce::{Widening, is_orderable, widen};
+use super::array_search::{as_key, common_element};
+use crate::coerce::{Widening, is_orderable};
 use crate::function::prelude::*;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -172,7 +172,7 @@ fn build<'v>(entries: impl Iterator<Item = (&'v Value<'v>, &'v Value<'v>)>) -> R
 /// Casts a map and a key for it to one key type.
 pub(super) fn with_key<'c, 'a>(c: &'c mut Call<'a>, rule: Widening) -> Result<&'c mut Call<'a>> {
     let (key, value) = parts(c);
-    let key = widen(&key, c.data_type(1), rule).ok_or_else(|| {
+    let key = common_element(&key, c.data_type(1), rule).ok_or_else(|| {
         c.mismatch(
             "MAP_FUNCTION_DIFF_TYPES",
             "the key must have the type of the map's keys",

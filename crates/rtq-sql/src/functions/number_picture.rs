@@ -150,6 +150,7 @@ impl Picture {
         let mut chars = text.chars().peekable();
         let (mut whole, mut fraction, mut negative, mut opened) =
             (String::new(), String::new(), false, false);
+        let mut has_point = false;
         for token in &self.tokens {
             let mut eat = |expected: char| chars.next_if_eq(&expected).is_some();
             match token {
@@ -159,7 +160,8 @@ impl Picture {
                 Token::Open => opened = eat('<'),
                 Token::Close if eat('>') != opened => return None,
                 Token::Close => negative ^= opened,
-                Token::Point => drop(eat('.')),
+                Token::Point => has_point = eat('.'),
+                Token::Fraction(_) if !has_point => {}
                 Token::Dollar => {}
                 Token::Fraction(_) => {
                     fraction.extend(std::iter::from_fn(|| chars.next_if(char::is_ascii_digit)))

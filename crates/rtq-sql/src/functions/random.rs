@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::coerce::decimal_shape;
 use crate::function::prelude::*;
 use crate::hashing::murmur3;
 
@@ -109,7 +110,16 @@ impl Generator {
 fn uniform(c: &mut Call) -> Result<Expr> {
     c.expect_optional(&[NUMERIC, NUMERIC], &[ANY])?;
     (0..2).try_for_each(|index| c.require_constant(index).map(drop))?;
-    let (returns, generator) = (c.unify(0..2)?, Generator::of(c, 2)?);
+    // The result has one of the two types, even where that is too narrow for the other.
+    let breadth = |bound: &&DataType| {
+        (
+            bound.is_floating(),
+            bound.primitive_width(),
+            decimal_shape(bound),
+        )
+    };
+    let returns = std::cmp::max_by_key(c.data_type(0), c.data_type(1), breadth).clone();
+    let generator = Generator::of(c, 2)?;
     c.coerce(0, DOUBLE)?.coerce(1, DOUBLE)?.args.truncate(2);
     let drawn = c.strict(DOUBLE, move |a| {
         Ok((a[0].float() + (a[1].float() - a[0].float()) * generator.double()).into())

@@ -81,9 +81,7 @@ pub const FUNCTIONS: &[Function] = &[
             matching(c, &[INT], INT, |pattern, a| {
                 let found = pattern.ranges(a[0].str()).next().transpose()?;
                 Ok(found
-                    .map_or(0, |range| {
-                        a[0].str()[..range.start].encode_utf16().count() + 1
-                    })
+                    .map_or(0, |range| a[0].str()[..range.start].chars().count() + 1)
                     .into())
             })
         },
@@ -200,7 +198,7 @@ fn split<'t>(text: &'t str, source: &str, pattern: &Pattern, limit: i64) -> Resu
 }
 
 fn str_to_map(c: &mut Call) -> Result<Expr> {
-    let given = c.expect_optional(&[STRING], &[STRING, STRING])?.args.len();
+    let given = c.arity(1..=3)?.expect_exactly(&[STRING; 3])?.args.len();
     for default in &[",", ":"][given - 1..] {
         c.args.push(Expr::literal(*default, STRING)?);
     }

@@ -64,7 +64,7 @@ fn directed(c: &mut Call, rounding: Rounding, apply: fn(f64) -> f64) -> Result<E
         _ => c
             .expect(&[DOUBLE])?
             .strict(LONG, move |a| match apply(a[0].float()) {
-                whole if whole.abs() > i64::MAX as f64 => Err(SqlError::new(
+                whole if whole >= i64::MAX as f64 || whole < i64::MIN as f64 => Err(SqlError::new(
                     "ARITHMETIC_OVERFLOW",
                     "The rounded number does not fit a BIGINT.",
                 )),

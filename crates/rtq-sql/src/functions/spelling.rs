@@ -30,9 +30,11 @@ pub const FUNCTIONS: &[Function] = &[
         "str",
         "The Soundex code, or the string itself if it does not start with a letter.",
         |c| {
-            c.expect(&[STRING])?.strict(STRING, |a| {
-                Ok(soundex(a[0].str()).map_or(a[0].borrowed(), Value::from))
-            })
+            c.arity(1..=1)?
+                .expect_exactly(&[STRING])?
+                .strict(STRING, |a| {
+                    Ok(soundex(a[0].str()).map_or(a[0].borrowed(), Value::from))
+                })
         },
     ),
     function(

@@ -13,9 +13,23 @@ use crate::evaluation::Columns;
 /// Binds a call such as `sum(DISTINCT n; 2)`, over one BIGINT column `n`.
 fn function(call: &str) -> Result<(AggregateFunction, Vec<Expr>), SqlError> {
     let (name, args) = call.strip_suffix(')').unwrap().split_once('(').unwrap();
-    let (fields, session) = (vec![Field::new("n", DataType::Int64, true)].into(), Session::default());
-    let bind = |text| bind(&parse_expression(text).unwrap(), &mut Columns(&fields), &session).unwrap();
-    let bound = args.trim_start_matches("DISTINCT").split_terminator(';').map(bind).collect();
+    let (fields, session) = (
+        vec![Field::new("n", DataType::Int64, true)].into(),
+        Session::default(),
+    );
+    let bind = |text| {
+        bind(
+            &parse_expression(text).unwrap(),
+            &mut Columns(&fields),
+            &session,
+        )
+        .unwrap()
+    };
+    let bound = args
+        .trim_start_matches("DISTINCT")
+        .split_terminator(';')
+        .map(bind)
+        .collect();
     bind_aggregate(name, bound, args.starts_with("DISTINCT"), false, &session)
 }
 
@@ -29,17 +43,36 @@ struct Key {
 impl Key {
     fn new(call: &str) -> Self {
         let (function, inputs) = function(call).unwrap();
-        let aggregates = Aggregates::new(vec![AggregateCall { function, inputs: (0..inputs.len()).collect(), filter: None }]);
-        Self { group: aggregates.new_group(), aggregates, inputs }
+        let aggregates = Aggregates::new(vec![AggregateCall {
+            function,
+            inputs: (0..inputs.len()).collect(),
+            filter: None,
+        }]);
+        Self {
+            group: aggregates.new_group(),
+            aggregates,
+            inputs,
+        }
     }
 
     fn add(&mut self, values: impl IntoIterator<Item = i64>) -> Result<(), SqlError> {
         let column: ArrayRef = Arc::new(Int64Array::from_iter_values(values));
         let rows = RecordBatch::try_from_iter([("n", column)]).unwrap();
-        let columns: Vec<_> = self.inputs.iter().map(|input| input.compile().unwrap().evaluate(&rows, 0).unwrap()).collect();
-        let schema = Schema::new(columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect::<Vec<_>>());
+        let columns: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|input| input.compile().unwrap().evaluate(&rows, 0).unwrap())
+            .collect();
+        let schema = Schema::new(
+            columns
+                .iter()
+                .map(|column| Field::new("", column.data_type().clone(), true))
+                .collect::<Vec<_>>(),
+        );
         let options = RecordBatchOptions::new().with_row_count(Some(rows.num_rows()));
-        let input = self.aggregates.input(&RecordBatch::try_new_with_options(schema.into(), columns, &options).unwrap());
+        let input = self
+            .aggregates
+            .input(&RecordBatch::try_new_with_options(schema.into(), columns, &options).unwrap());
         for row in 0..rows.num_rows() {
             self.aggregates.check(&self.group, &input, row)?;
             self.aggregates.update(&mut self.group, &input, row);
@@ -48,7 +81,11 @@ impl Key {
     }
 
     fn result(&self) -> String {
-        array_value_to_string(&self.aggregates.evaluate([&self.group].into_iter()).unwrap()[0], 0).unwrap()
+        array_value_to_string(
+            &self.aggregates.evaluate([&self.group].into_iter()).unwrap()[0],
+            0,
+        )
+        .unwrap()
     }
 
     fn stored(&self) -> Vec<u8> {
@@ -95,7 +132,12 @@ fn stored_state_keeps_its_format() {
     let describe = |call: &str| {
         let mut key = Key::new(call);
         key.add([3, -1, 3, 300, 8, 21]).unwrap();
-        format!("{call} = {}\n  {}\n  {}\n", key.result(), function(call).unwrap().0.signature(), hex::encode(key.stored()))
+        format!(
+            "{call} = {}\n  {}\n  {}\n",
+            key.result(),
+            function(call).unwrap().0.signature(),
+            hex::encode(key.stored())
+        )
     };
     insta::assert_snapshot!(CALLS.map(describe).concat());
 }
@@ -118,7 +160,11 @@ fn reading_and_restoring_between_batches_changes_no_result() {
             pieces.group = pieces.aggregates.decode(&pieces.stored()).unwrap();
             pieces.add(batch.to_vec()).unwrap();
         }
-        assert_eq!((pieces.result(), pieces.stored()), (whole.result(), whole.stored()), "{call}");
+        assert_eq!(
+            (pieces.result(), pieces.stored()),
+            (whole.result(), whole.stored()),
+            "{call}"
+        );
     }
 }
 
@@ -128,9 +174,15 @@ fn truncated_or_overlong_state_is_refused() {
         let mut key = Key::new(call);
         key.add([3, 300]).unwrap();
         let stored = key.stored();
-        let damaged = (0..stored.len()).map(|length| stored[..length].to_vec()).chain([[&stored[..], &[0]].concat()]);
+        let damaged = (0..stored.len())
+            .map(|length| stored[..length].to_vec())
+            .chain([[&stored[..], &[0]].concat()]);
         for bytes in damaged {
-            assert_eq!(key.aggregates.decode(&bytes).unwrap_err().code, "STATE_CORRUPT", "{call}");
+            assert_eq!(
+                key.aggregates.decode(&bytes).unwrap_err().code,
+                "STATE_CORRUPT",
+                "{call}"
+            );
         }
     }
 }
@@ -140,13 +192,19 @@ fn a_row_that_would_overflow_fails_alone() {
     for (call, code) in [
         ("sum(n)", "ARITHMETIC_OVERFLOW"),
         ("sum(n * 10000000000000000000)", "ARITHMETIC_OVERFLOW"),
-        ("sum(make_ym_interval(0, n div 4294967296))", "INTERVAL_ARITHMETIC_OVERFLOW"),
+        (
+            "sum(make_ym_interval(0, n div 4294967296))",
+            "INTERVAL_ARITHMETIC_OVERFLOW",
+        ),
     ] {
         let mut key = Key::new(call);
         key.add([i64::MAX]).unwrap();
         let before = key.result();
         let error = key.add([i64::MAX]).unwrap_err();
-        assert!(error.code.starts_with(code) && !error.message.contains("922"), "{call}: {error}");
+        assert!(
+            error.code.starts_with(code) && !error.message.contains("922"),
+            "{call}: {error}"
+        );
         key.add([0]).unwrap();
         assert_eq!(key.result(), before, "{call}");
     }
@@ -161,9 +219,10 @@ fn a_repeated_value_cannot_overflow_a_distinct_sum() {
 
 #[test]
 fn state_grows_with_the_rows_only_where_the_function_says_so() {
-    for call in CALLS.map(|call| call.replace("0.5)", "0.5; 100)")) {
+    for call in CALLS.map(|call| call.replace("; 0.5)", "; 0.5; 100)")) {
         let mut key = Key::new(&call);
-        key.add((0..30_000).map(|n| if call.contains("sum") { n % 2 } else { n })).unwrap();
+        key.add((0..30_000).map(|n| if call.contains("sum") { n % 2 } else { n }))
+            .unwrap();
         let grows = function(&call).unwrap().0.grows_without_bound();
         assert_eq!(key.group.heap_bytes() > 200_000, grows, "{call}");
     }
@@ -171,7 +230,10 @@ fn state_grows_with_the_rows_only_where_the_function_says_so() {
 
 #[test]
 fn a_count_and_a_sum_take_a_few_words() {
-    assert_eq!([Key::new("count()"), Key::new("sum(n)")].map(|key| key.group.heap_bytes()), [8, 16]);
+    assert_eq!(
+        [Key::new("count()"), Key::new("sum(n)")].map(|key| key.group.heap_bytes()),
+        [8, 16]
+    );
 }
 
 #[test]
@@ -179,7 +241,13 @@ fn percentiles_of_many_values_are_within_the_accuracy() {
     let mut key = Key::new("percentile_approx(n; array(0, 0.01, 0.5, 0.99, 1); 1000)");
     key.add((0..100_003).map(|n| n * 7919 % 100_003)).unwrap();
     let results: Vec<i64> = serde_json::from_str(&key.result()).unwrap();
-    for (result, (exact, error)) in results.iter().zip([(0, 0), (1000, 100), (50_001, 100), (99_002, 100), (100_002, 0)]) {
+    for (result, (exact, error)) in results.iter().zip([
+        (0, 0),
+        (1000, 100),
+        (50_001, 100),
+        (99_002, 100),
+        (100_002, 0),
+    ]) {
         assert!((result - exact).abs() <= error, "{results:?}");
     }
 }
@@ -189,14 +257,32 @@ fn arguments_that_spark_refuses_are_refused() {
     for (call, code) in [
         ("sum(n > 0)", "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE"),
         ("sum(n; n)", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION"),
-        ("sum(rand())", "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION"),
+        (
+            "sum(rand())",
+            "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+        ),
         ("min(map(n, n))", "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE"),
-        ("collect_set(map(n, n))", "DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE"),
+        (
+            "collect_set(map(n, n))",
+            "DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE",
+        ),
         ("first(n; n > 0)", "DATATYPE_MISMATCH.NON_FOLDABLE_INPUT"),
-        ("percentile_approx(n; 1.5)", "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE"),
-        ("percentile_approx(n; 0.5; 0)", "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE"),
-        ("approx_count_distinct(n; 0.5)", "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE"),
-        ("approx_count_distinct(n; 0)", "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE"),
+        (
+            "percentile_approx(n; 1.5)",
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+        ),
+        (
+            "percentile_approx(n; 0.5; 0)",
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+        ),
+        (
+            "approx_count_distinct(n; 0.5)",
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+        ),
+        (
+            "approx_count_distinct(n; 0)",
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+        ),
     ] {
         assert_eq!(function(call).unwrap_err().code, code, "{call}");
     }

@@ -1,8 +1,10 @@
 //! The tests of rtq-sql, one topic to a module.
 
+mod aggregates;
 mod batches;
 mod conformance;
 mod evaluation;
+mod function_limits;
 mod generated;
 mod limits;
 mod manual;
