@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, Decimal128Array};
 use arrow::datatypes::{DataType, Decimal128Type, i256};
+use rtq_formats::text::parse_decimal;
 
 use super::Accumulator;
 use super::group::{State, StateMut, from_double, to_double};
@@ -37,6 +38,9 @@ pub(super) struct DecimalTotal {
     result_limit: u128,
     /// The result has this many times the total's resolution.
     rescale: i128,
+    /// The result's precision and scale, if it has so few digits that Spark
+    /// divides in doubles, which can round an exact half the other way.
+    narrow: Option<(u8, i8)>,
 }
 
 impl DecimalTotal {
@@ -57,11 +61,16 @@ impl DecimalTotal {
             },
             result_limit: 10_u128.pow(result_precision.into()),
             rescale: 10_i128.pow((result_scale - scale) as u32),
+            narrow: (result_precision <= 15).then_some((result_precision, result_scale)),
         };
         (total, DataType::Decimal128(result_precision, result_scale))
     }
 
     fn average(&self, total: i128, count: i64) -> Option<i128> {
+        if let Some((precision, scale)) = self.narrow {
+            let average = total as f64 / count as f64 / 10_f64.powi(i32::from(scale) - 4);
+            return parse_decimal(&average.to_string(), precision, scale).ok();
+        }
         let average = match total.checked_mul(self.rescale) {
             Some(scaled) => divide_half_up(scaled, count),
             None => {
