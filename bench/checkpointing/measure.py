@@ -23,8 +23,8 @@ class Result:
     accounted_bytes: int = 0
     resident_bytes: int = 0
     peak_bytes: int = 0
-    # State bytes written, compaction included, by the number of keys changed.
-    written_bytes: dict[int, int] = field(default_factory=dict)
+    # By the number of keys changed: the state bytes in the next checkpoint, and those that follow.
+    written_bytes: dict[int, tuple[int, int]] = field(default_factory=dict)
     restore_seconds: list[float] = field(default_factory=list)
     resume_seconds: list[float] = field(default_factory=list)
     # The load generator's reports, by checkpoint interval.
@@ -49,10 +49,7 @@ def measure(query: Query, keys: int, arguments: argparse.Namespace) -> Result:
 
         say(f"{keys:,} keys: changing some")
         for changed in (count for count in arguments.changed if count <= keys):
-            before = _settle(query, run)
-            query.touch(run, changed)
-            new = [size for path, size in _settle(query, run).items() if path not in before]
-            result.written_bytes[changed] = sum(new)
+            result.written_bytes[changed] = _written(query, run, changed)
 
         say(f"{keys:,} keys: killing each process")
         result.resume_seconds = [_resume(query, run, index) for index in range(PROCESSES)]
@@ -76,6 +73,16 @@ def _settle(query: Query, run: Run) -> dict[str, int]:
         earlier, files = files, query.files()
         if files.keys() <= earlier.keys():
             return files
+
+
+def _written(query: Query, run: Run, changed: int) -> tuple[int, int]:
+    """A file's name starts with its claim and the first checkpoint that can hold it."""
+    before = _settle(query, run)
+    query.touch(run, changed)
+    new = {name: size for name, size in _settle(query, run).items() if name not in before}
+    first = min(new).split("-")[:2]
+    in_checkpoint = sum(size for name, size in new.items() if name.split("-")[:2] == first)
+    return in_checkpoint, sum(new.values()) - in_checkpoint
 
 
 def _resume(query: Query, run: Run, index: int) -> float:

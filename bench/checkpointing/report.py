@@ -30,11 +30,12 @@ def _sizes(results: list[Result]) -> str:
 
 def _writes(results: list[Result]) -> str:
     rows = [
-        [f"{it.keys:,}", f"{changed:,}", f"{written:,}", f"{written / changed:.0f}"]
+        [f"{it.keys:,}", f"{changed:,}", f"{written:,}", f"{written / changed:.0f}", f"{later:,}"]
         for it in results
-        for changed, written in it.written_bytes.items()
+        for changed, (written, later) in it.written_bytes.items()
     ]
-    return table(["Keys", "Keys changed", "State bytes written", "Bytes a changed key"], rows)
+    header = ["Keys", "Keys changed", "Bytes in the next checkpoint", "Bytes a changed key"]
+    return table([*header, "Bytes written later, as by compaction"], rows)
 
 
 def _latencies(results: list[Result]) -> str:
