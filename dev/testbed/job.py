@@ -79,7 +79,7 @@ class Job:
         return self
 
     def start(self) -> Self:
-        self.launch().workers.await_state("Running")
+        self.launch().await_status("it to run", lambda it: it["state"] == "Running")
         return self
 
     def stop(self) -> None:

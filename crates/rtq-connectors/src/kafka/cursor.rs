@@ -23,6 +23,7 @@ pub(super) struct Cursor {
     /// queued, and make every short pause cost a round trip.
     pub held: Backlog,
     pub sighting: Sighting,
+    fetched_end: Option<i64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,14 +37,20 @@ enum State {
 /// What the last survey said of the partition.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sighting {
-    /// There was no survey, it failed, or the partition has no leader.
+    /// There was no survey, it failed, or the partition is expected back.
     Unknown,
     EndsAt(i64),
-    Missing,
+    /// The cluster has no such partition, and the query may do without it.
+    Gone,
 }
 
 impl Cursor {
-    pub fn new(topic: Arc<Topic>, position: &Position, skip: BTreeSet<i64>) -> Self {
+    pub fn new(
+        topic: Arc<Topic>,
+        position: &Position,
+        skip: BTreeSet<i64>,
+        sighting: Sighting,
+    ) -> Self {
         Self {
             topic,
             number: position.partition,
@@ -52,7 +59,8 @@ impl Cursor {
             skip,
             paused: false,
             held: Backlog::default(),
-            sighting: Sighting::Unknown,
+            sighting,
+            fetched_end: None,
         }
     }
 
@@ -86,12 +94,15 @@ impl Cursor {
     }
 
     /// The partition's end: from the survey, or from the last fetch, which is newer while data flows.
-    pub fn end(&self) -> Option<i64> {
+    pub fn end(&mut self, refresh: bool) -> Option<i64> {
+        if refresh || self.fetched_end.is_none() {
+            self.fetched_end = self.topic.last_seen_end(self.number);
+        }
         let surveyed = match self.sighting {
             Sighting::EndsAt(end) => Some(end),
-            Sighting::Unknown | Sighting::Missing => None,
+            Sighting::Unknown | Sighting::Gone => None,
         };
-        surveyed.max(self.topic.last_seen_end(self.number))
+        surveyed.max(self.fetched_end)
     }
 
     /// Compares the partition with what a survey that began at `began` found. If records are gone

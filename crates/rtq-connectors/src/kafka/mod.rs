@@ -14,6 +14,7 @@ mod group_offsets;
 mod layout;
 mod native;
 mod producer;
+mod reading;
 mod resolve;
 pub mod settings;
 pub(crate) mod sink;

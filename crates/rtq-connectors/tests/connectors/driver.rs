@@ -55,7 +55,7 @@ pub struct Reader {
     pub source: Box<dyn Source>,
     /// Everything read so far.
     pub records: Records,
-    alarm: Alarm,
+    pub alarm: Alarm,
 }
 
 impl Reader {

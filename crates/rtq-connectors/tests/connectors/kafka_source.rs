@@ -44,6 +44,18 @@ fn the_position_follows_the_records_returned_and_not_those_fetched() {
 }
 
 #[test]
+fn the_lag_grows_while_the_source_is_not_polled() {
+    let topic = topic(1);
+    let mut reader = open(&from_beginning(&topic), None);
+    // More than is fetched ahead, so only asking the broker can tell.
+    produce(&topic, 0, (0..6000).map(|number| format!("{number:1000}")));
+    produce(&topic, 0, 0..1000);
+    reader
+        .alarm
+        .wait_until(|| reader.source.partitions()[0].lag == Some(7000));
+}
+
+#[test]
 fn a_paused_partition_gives_nothing_and_then_everything_in_order() {
     let topic = topic(2);
     // Far more than is held back for a paused partition, so its fetch is stopped and started again.

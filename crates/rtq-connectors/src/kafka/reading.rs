@@ -1,0 +1,291 @@
+//! A Kafka source's partitions, and what each message, error and survey does to them.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rdkafka::error::RDKafkaErrorCode;
+use rtq_api::{Fault, FaultKind, RecordId};
+use rtq_plan::SourcePlan;
+
+use super::cluster::Cluster;
+use super::cursor::{Cursor, Sighting};
+use super::native::{Message, Problem, Queue, Topic};
+use super::watcher::{Survey, Watcher};
+use crate::records::Batch;
+use crate::{Partition, Position, Records};
+
+/// Asking librdkafka for a partition's end takes locks, which is too dear to do for every batch.
+const END_INTERVAL: Duration = Duration::from_millis(20);
+
+pub(super) struct Reading {
+    cluster: Cluster,
+    watcher: Watcher,
+    unapplied: Option<Survey>,
+    skip: Vec<RecordId>,
+    fail_on_data_loss: bool,
+    max_held_bytes: usize,
+    topics: BTreeMap<Vec<u8>, TopicEntry>,
+    /// These two have the same indexes.
+    partitions: Vec<Partition>,
+    cursors: Vec<Cursor>,
+    ends_read: Instant,
+    /// Whether a partition may have held records to hand on, or a fetch to start.
+    needs_review: bool,
+    pub trouble: Option<Fault>,
+}
+
+struct TopicEntry {
+    handle: Arc<Topic>,
+    /// From a partition's number to its index.
+    indexes: BTreeMap<i32, usize>,
+}
+
+impl Reading {
+    pub fn new(
+        plan: &SourcePlan,
+        cluster: Cluster,
+        watcher: Watcher,
+        max_held_bytes: usize,
+    ) -> Self {
+        Self {
+            cluster,
+            watcher,
+            unapplied: None,
+            skip: plan.spec.skip.clone(),
+            fail_on_data_loss: plan.fail_on_data_loss,
+            max_held_bytes,
+            topics: BTreeMap::new(),
+            partitions: Vec::new(),
+            cursors: Vec::new(),
+            ends_read: Instant::now(),
+            needs_review: true,
+            trouble: None,
+        }
+    }
+
+    pub fn add(&mut self, position: Position, sighting: Sighting) -> Result<(), Fault> {
+        let topic = match self.topics.entry(position.topic.clone().into_bytes()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let handle = Topic::new(&self.cluster.client, &position.topic).map_err(|_| {
+                    self.cluster
+                        .not_found(format_args!("topic {}", position.topic))
+                })?;
+                entry.insert(TopicEntry {
+                    handle: Arc::new(handle),
+                    indexes: BTreeMap::new(),
+                })
+            }
+        };
+        topic
+            .indexes
+            .insert(position.partition, self.partitions.len());
+        let skip = (self.skip.iter())
+            .filter(|record| {
+                record.topic == position.topic && record.partition == position.partition
+            })
+            .map(|record| record.offset);
+        self.cursors.push(Cursor::new(
+            topic.handle.clone(),
+            &position,
+            skip.collect(),
+            sighting,
+        ));
+        self.partitions.push(Partition::at(position));
+        Ok(())
+    }
+
+    fn index_of(&self, topic: &[u8], partition: i32) -> Option<usize> {
+        self.topics.get(topic)?.indexes.get(&partition).copied()
+    }
+
+    /// Hands on the held records of partitions that are no longer paused, and starts their fetches.
+    pub fn review(&mut self, batch: &mut Batch<'_>, queue: &Queue) -> Result<(), Fault> {
+        if !self.needs_review {
+            return Ok(());
+        }
+        for (cursor, partition) in self.cursors.iter_mut().zip(&mut self.partitions) {
+            if cursor.paused {
+                continue;
+            }
+            if let Some(next_offset) = cursor.held.serve(batch) {
+                partition.position.next_offset = next_offset;
+            }
+            if !cursor.held.is_empty() {
+                // The batch is full, so nothing newer is taken off the queue.
+                return Ok(());
+            }
+            partition.position.next_offset = cursor.fetched;
+            cursor.resume(queue)?;
+        }
+        self.needs_review = false;
+        Ok(())
+    }
+
+    pub fn accept(&mut self, message: Message<'_>, records: &mut Records) {
+        let Some(index) = self.index_of(message.topic(), message.partition()) else {
+            return;
+        };
+        let share = self.max_held_bytes / self.cursors.len();
+        let cursor = &mut self.cursors[index];
+        let record = message.record(index);
+        if !cursor.skip.contains(&record.offset) {
+            let target = if cursor.paused {
+                &mut cursor.held.records
+            } else {
+                records
+            };
+            target.push_with_headers(record, message.headers());
+            if cursor.held.records.bytes() > share {
+                cursor.stop();
+            }
+        }
+        self.advance(index, record.offset + 1);
+    }
+
+    fn advance(&mut self, index: usize, next_offset: i64) {
+        let cursor = &mut self.cursors[index];
+        cursor.fetched = cursor.fetched.max(next_offset);
+        if cursor.held.is_empty() {
+            self.partitions[index].position.next_offset = cursor.fetched;
+        }
+    }
+
+    pub fn handle(&mut self, problem: &Problem) -> Result<(), Fault> {
+        use RDKafkaErrorCode::*;
+        if problem.fatal {
+            return Err(self.cluster.no_answer(problem.code));
+        }
+        let place = (problem.place.as_ref()).and_then(|(topic, number, offset)| {
+            Some((self.index_of(topic.as_bytes(), *number)?, *offset))
+        });
+        match (problem.code, place) {
+            // This is how the position gets past transaction markers and aborted records.
+            (PartitionEOF, Some((index, offset))) => self.advance(index, offset),
+            (AutoOffsetReset | LogTruncation, Some((index, _))) => {
+                self.cursors[index].out_of_range();
+                self.watcher.hurry();
+            }
+            // librdkafka goes on after such a batch, which would skip it.
+            (
+                BadMessage | BadCompression | NotImplemented | InvalidMessage,
+                Some((index, offset)),
+            ) => {
+                let Position {
+                    topic, partition, ..
+                } = &self.partitions[index].position;
+                let message = format!(
+                    "topic {topic}, partition {partition}: the batch at offset {offset} can't be read: {}",
+                    problem.code
+                );
+                return Err(Fault::terminal("KAFKA_CORRUPT_BATCH", message));
+            }
+            // librdkafka retries. The survey tells an outage from a connection that was merely closed.
+            _ => {
+                tracing::debug!(target: "librdkafka", "{}", problem.reason);
+                self.watcher.hurry();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes note of a new survey, if there is one. It moves no position, so lag and outages are
+    /// known even while a full sink keeps the source from being polled.
+    fn observe(&mut self) {
+        let survey = match self.watcher.take() {
+            None => return,
+            Some(Ok(survey)) => survey,
+            Some(Err(fault)) => {
+                self.trouble = Some(fault);
+                return self
+                    .cursors
+                    .iter_mut()
+                    .for_each(|cursor| cursor.sighting = Sighting::Unknown);
+            }
+        };
+        self.trouble = None;
+        for (cursor, partition) in self.cursors.iter_mut().zip(&self.partitions) {
+            let place = partition.position.place();
+            let name = format_args!("partition {} of topic {}", place.1, place.0);
+            cursor.sighting = match survey.partitions.get(&place) {
+                Some(Some(extent)) => Sighting::EndsAt(extent.end),
+                Some(None) => {
+                    self.trouble = Some(
+                        self.cluster
+                            .unavailable(format_args!("has no leader for {name}")),
+                    );
+                    Sighting::Unknown
+                }
+                None if self.fail_on_data_loss => {
+                    let kind = FaultKind::Outage;
+                    self.trouble = Some(Fault {
+                        kind,
+                        ..self.cluster.not_found(name)
+                    });
+                    Sighting::Unknown
+                }
+                None => Sighting::Gone,
+            };
+        }
+        self.unapplied = Some(survey);
+    }
+
+    /// Acts on the last survey: adds new partitions, and deals with records that are gone.
+    pub fn apply_survey(&mut self) -> Result<(), Fault> {
+        self.observe();
+        let Some(survey) = self.unapplied.take() else {
+            return Ok(());
+        };
+        self.needs_review = true;
+        for ((topic, partition), extent) in survey.partitions {
+            let Some(extent) = extent else { continue };
+            let Some(index) = self.index_of(topic.as_bytes(), partition) else {
+                tracing::info!("reading the new partition {partition} of topic {topic}");
+                let position = Position {
+                    topic,
+                    partition,
+                    next_offset: extent.beginning,
+                    topic_id: extent.topic_id,
+                };
+                self.add(position, Sighting::EndsAt(extent.end))?;
+                continue;
+            };
+            match self.cursors[index].find_loss(&mut self.partitions[index], &extent, survey.began)
+            {
+                Some(fault) if self.fail_on_data_loss => return Err(fault),
+                Some(fault) => tracing::warn!("{fault}"),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The partitions, with their lag worked out.
+    pub fn partitions(&mut self) -> &[Partition] {
+        self.observe();
+        let now = Instant::now();
+        let is_due = now - self.ends_read >= END_INTERVAL;
+        if is_due {
+            self.ends_read = now;
+        }
+        for (partition, cursor) in self.partitions.iter_mut().zip(&mut self.cursors) {
+            let next_offset = partition.position.next_offset;
+            partition.lag = cursor
+                .end(is_due)
+                .map(|end| (end - next_offset).max(0) as u64);
+            partition.drained = match cursor.sighting {
+                Sighting::EndsAt(_) => partition.lag == Some(0),
+                Sighting::Gone => cursor.held.is_empty(),
+                Sighting::Unknown => false,
+            };
+        }
+        &self.partitions
+    }
+
+    pub fn set_paused(&mut self, partition: usize, paused: bool) {
+        self.cursors[partition].paused = paused;
+        self.needs_review |= !paused;
+    }
+}
