@@ -66,18 +66,18 @@ def test_windows_close_once_an_empty_partition_is_idle(kafka, counting):
 
 def test_a_blocked_sink_makes_no_row_late(kafka, counting, fragile):
     broker, sink_kafka = fragile
-    job = counting(partitions=2, sink_kafka=sink_kafka, idleTimeout="500ms")
+    job = counting(partitions=2, sink_kafka=sink_kafka, idleTimeout="1s")
     job.sink["kafka"]["properties"] = {"queue.buffering.max.messages": "1"}
+    # Wide rows fill the shuffle, so that the source is held up too.
+    job.spec["sql"] = job.spec["sql"].replace(" AS n", " AS n, max(rpad(string(ts), 2000)) AS wide")
     job.start()
     broker("freeze")
-    kafka.produce(job.input, [event(0, 0), event(0, 1)])
-    # That takes three seconds, which is six idle timeouts.
+    kafka.produce(job.input, [event(n / 5, partition) for n in range(9000) for partition in (0, 1)])
+    # That takes three seconds, which is three idle timeouts.
     job.await_trouble()
-    for partition in (0, 1):
-        kafka.produce(job.input, [event(tenth / 10, partition) for tenth in range(1, 18_000)])
     broker("thaw")
 
-    assert counts(job) == dict.fromkeys(range(30), 1200)
+    assert counts(job) == dict.fromkeys(range(30), 600)
 
 
 def test_a_row_from_the_future_is_counted_but_closes_no_window(kafka, counting):
