@@ -15,7 +15,7 @@ impl Dialect {
                 rest?
             };
             let cell;
-            (cell, rest) = match text.strip_prefix(self.quote) {
+            (cell, rest) = match text.strip_prefix(self.quote).filter(|inside| !inside.is_empty()) {
                 Some(inside) => {
                     let (cell, rest) = self.quoted(inside);
                     (
@@ -63,7 +63,8 @@ impl Dialect {
         let mut chars = text.chars();
         while let Some(character) = chars.next() {
             let after = chars.as_str();
-            if character == self.escape && after.starts_with([self.quote, self.escape]) {
+            let is_dangling = after.is_empty() && self.escape != self.quote;
+if character == self.escape && (is_dangling || after.starts_with([self.quote, self.escape])) {
                 cell.extend(chars.next());
             } else if character != self.quote || after.starts_with(self.quote) {
                 cell.push(character);
@@ -77,6 +78,8 @@ impl Dialect {
                 return (format!("{0}{cell}{0}{tail}", self.quote), rest);
             }
         }
-        (cell, None)
+        // The quote was never closed.
+if self.trim_end { cell.truncate(cell.trim_end_matches(is_space).len()); }
+(cell, None)
     }
 }

@@ -8,25 +8,36 @@ use super::scanner::{Dialect, Scanner};
 use crate::types::is_variant;
 use crate::{FormatError, OnMalformed, TimeReader};
 
-#[derive(Debug, Clone)]
 pub struct Parser {
-    pub data_type: DataType,
-    pub dialect: Dialect,
-    pub times: TimeReader,
-    pub on_malformed: OnMalformed,
+    data_type: DataType,
+    dialect: Dialect,
+    on_malformed: OnMalformed,
+    /// Stays empty: threads share a parser, so each batch is read by a copy of this.
+    template: Reader,
 }
 
 impl Parser {
+    pub fn new(
+        data_type: &DataType,
+        dialect: Dialect,
+        times: TimeReader,
+        on_malformed: OnMalformed,
+    ) -> Self {
+        let template = Reader::new(&on_malformed.data_part(data_type), times, Origin::Function);
+        Self {
+            data_type: data_type.clone(),
+            dialect,
+            on_malformed,
+            template,
+        }
+    }
+
     /// As in Spark, blank text is a null, and whatever follows the first value is ignored.
     pub fn parse<'a>(
         &self,
         texts: impl IntoIterator<Item = Option<&'a str>>,
     ) -> Result<ArrayRef, FormatError> {
-        let mut reader = Reader::new(
-            &self.on_malformed.data_part(&self.data_type),
-            self.times.clone(),
-            Origin::Function,
-        );
+        let mut reader = self.template.empty_copy();
         let mut malformed = Vec::new();
         for (row, text) in texts.into_iter().enumerate() {
             let mut scanner = Scanner::new(text.unwrap_or_default(), self.dialect);

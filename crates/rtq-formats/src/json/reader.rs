@@ -1,5 +1,7 @@
 //! Reads one JSON value straight into a column's builder, keeping what fits as Spark does.
 
+use std::sync::Arc;
+
 use arrow::datatypes::DataType;
 
 use super::copy::copy_value;
@@ -88,10 +90,11 @@ impl Shape {
 
 pub(crate) struct Reader {
     pub column: Builder,
-    shape: Shape,
+    shape: Arc<Shape>,
     walk: Walk,
 }
 
+#[derive(Clone)]
 struct Walk {
     origin: Origin,
     scalars: Scalars,
@@ -102,19 +105,27 @@ struct Walk {
 impl Reader {
     pub fn new(data_type: &DataType, times: TimeReader, origin: Origin) -> Self {
         let scalars = Scalars {
-            times,
+            times: Arc::new(times),
             non_numeric_numbers: true,
             wraps: origin == Origin::Function,
             scratch: String::new(),
         };
         Self {
             column: Builder::new(data_type),
-            shape: Shape::new(data_type, String::new()),
+            shape: Arc::new(Shape::new(data_type, String::new())),
             walk: Walk {
                 origin,
                 scalars,
                 misfit: None,
             },
+        }
+    }
+
+    pub fn empty_copy(&self) -> Self {
+        Self {
+            column: Builder::new(&self.column.data_type),
+            shape: self.shape.clone(),
+            walk: self.walk.clone(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Which JSON scalars fit which of Spark's types, and as what.
 
+use std::sync::Arc;
+
 use arrow::datatypes::DataType;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
@@ -14,8 +16,9 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
 );
 
+#[derive(Clone)]
 pub(super) struct Scalars {
-    pub times: TimeReader,
+    pub times: Arc<TimeReader>,
     /// Whether `"NaN"` and `"Infinity"` are numbers.
     pub non_numeric_numbers: bool,
     /// Whether to follow Spark where it turns a value that doesn't fit into another one.

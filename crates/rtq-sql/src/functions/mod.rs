@@ -11,7 +11,7 @@ mod encoding;
 mod formatting;
 mod hash;
 mod higher_order;
-mod json;
+pub(crate) mod json;
 mod like;
 mod map;
 mod math;

@@ -5,7 +5,7 @@ use sqlparser::tokenizer::{Span, Token};
 
 use super::expression::Grammar;
 use super::syntax::{argument, call, function, string};
-use crate::Result;
+use crate::{Position, Result, SqlError};
 
 const TIME_UNITS: [&str; 11] = [
     "YEAR",
@@ -81,6 +81,15 @@ impl Grammar<'_, '_> {
                 self.clauses(&["IN"], args)?.then_some("position")
             }
             "trim" => self.trim(args)?,
+            "timestampadd" | "timestampdiff"
+                if matches!(self.peek(0), Token::SingleQuotedString(_)) =>
+            {
+                let message = "Write the unit as a bare word, as in timestampadd(DAY, 1, ts).";
+                return Err(
+                    SqlError::new("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message)
+                        .at(Position::of(self.span())),
+                );
+            }
             "timestampadd" | "dateadd" | "date_add" => {
                 self.with_unit(args)?.then_some("timestampadd")
             }

@@ -6,7 +6,9 @@ use sqlparser::ast::Ident;
 
 use super::{Generator, formula};
 use crate::coerce::sql_type;
+use crate::function::Call;
 use crate::function::check_arity;
+use crate::functions::json;
 use crate::value::Value;
 use crate::{Expr, Result, Session, SqlError};
 
@@ -25,7 +27,7 @@ pub(super) fn bind(
 ) -> Result<(Generator, Vec<Field>)> {
     let input = match name {
         "stack" => stack(&args, session)?,
-        "json_tuple" => json_tuple(args, session)?,
+        "json_tuple" => json::tuple(&mut Call::new(name, args, session))?,
         _ => {
             check_arity(name, args.len(), 1..=1)?;
             args[0].clone()
@@ -141,16 +143,4 @@ fn stack(args: &[Expr], session: &Session) -> Result<Expr> {
         args,
         session,
     )
-}
-
-fn json_tuple(args: Vec<Expr>, session: &Session) -> Result<Expr> {
-    check_arity("json_tuple", args.len(), 2..)?;
-    let is_plain = |key: &Expr| matches!(key.as_literal(), Some(Value::Str(key)) if !key.contains(['\'', '?']) && key != "*");
-    if *args[0].data_type() != DataType::Utf8 || !args[1..].iter().all(is_plain) {
-        let message = "json_tuple() takes a STRING, and then constant field names with no `'` or `?` in them.";
-        return Err(SqlError::new("DATATYPE_MISMATCH.NON_STRING_TYPE", message));
-    }
-    let cells =
-        (1..args.len()).map(|key| format!(r#"get_json_object(c0, concat("$['", c{key}, "']"))"#));
-    rows_of("c", [cells.collect()].into_iter(), &args, session)
 }

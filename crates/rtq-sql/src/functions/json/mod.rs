@@ -7,8 +7,10 @@ pub mod variant;
 use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, StringBuilder};
-use rtq_formats::json::{Dialect, Encoder, Parser, Scanner, SyntaxError, Token, pretty};
-use rtq_formats::types::{list_of, map_parts};
+use rtq_formats::json::{
+    Dialect, Encoder, Parser, Scanner, SyntaxError, Token, copy_value, pretty,
+};
+use rtq_formats::types::{list_of, map_parts, struct_of};
 
 use super::codec_options::{Options, schema};
 use crate::function::prelude::*;
@@ -120,12 +122,12 @@ fn from_json(call: &mut Call) -> Result<Expr> {
             "the keys of a map must be strings",
         ));
     }
-    let parser = Parser {
-        dialect: dialect(&mut options)?,
-        times: options.time_reader()?,
-        on_malformed: options.on_malformed(&data_type)?,
-        data_type: data_type.clone(),
-    };
+    let parser = Parser::new(
+        &data_type,
+        dialect(&mut options)?,
+        options.time_reader()?,
+        options.on_malformed(&data_type)?,
+    );
     options.finish(
         call,
         &[
@@ -191,6 +193,54 @@ fn to_json(call: &mut Call) -> Result<Expr> {
         }
         Ok(Arc::new(texts.finish()))
     })
+}
+
+/// The generator `json_tuple`, as an array of its one row.
+pub fn tuple(call: &mut Call) -> Result<Expr> {
+    if !call
+        .arity(2..)?
+        .args
+        .iter()
+        .all(|arg| STRING.accepts(arg.data_type()))
+    {
+        return Err(call.mismatch("NON_STRING_TYPE", "every argument must be a STRING"));
+    }
+    let row =
+        struct_of((0..call.args.len() - 1).map(|index| (format!("c{index}"), DataType::Utf8)));
+    call.rows(list_of(row), |a| {
+        let cells =
+            fields_named(a[0].str(), &a[1..]).unwrap_or_else(|_| vec![Value::Null; a.len() - 1]);
+        Ok(Value::List(vec![Value::Struct(cells)]))
+    })
+}
+
+/// The text of each named field. Of two with one name, the last that is not null counts.
+fn fields_named(json: &str, names: &[Value]) -> Result<Vec<Value<'static>>, SyntaxError> {
+    let mut scanner = lookup_scanner(json);
+    let mut cells = vec![Value::Null; names.len()];
+    let Token::Object = scanner.value()? else {
+        return Ok(cells);
+    };
+    while let Some(key) = scanner.key()? {
+        let key = Value::from(key.unescaped());
+        let mut text = String::new();
+        match scanner.value()? {
+            token if matches!(token, Token::Null) || !names.contains(&key) => {
+                scanner.skip(token)?;
+                continue;
+            }
+            Token::String(string) => string.write(&mut text),
+            token => copy_value(&mut scanner, token, &mut text)?,
+        }
+        for (cell, _) in cells
+            .iter_mut()
+            .zip(names)
+            .filter(|(_, name)| **name == key)
+        {
+            *cell = text.clone().into();
+        }
+    }
+    Ok(cells)
 }
 
 fn array_length(json: &str) -> Result<Value<'static>, SyntaxError> {
