@@ -15,7 +15,10 @@ impl Dialect {
                 rest?
             };
             let cell;
-            (cell, rest) = match text.strip_prefix(self.quote).filter(|inside| !inside.is_empty()) {
+            (cell, rest) = match text
+                .strip_prefix(self.quote)
+                .filter(|inside| !inside.is_empty())
+            {
                 Some(inside) => {
                     let (cell, rest) = self.quoted(inside);
                     (
@@ -64,7 +67,9 @@ impl Dialect {
         while let Some(character) = chars.next() {
             let after = chars.as_str();
             let is_dangling = after.is_empty() && self.escape != self.quote;
-if character == self.escape && (is_dangling || after.starts_with([self.quote, self.escape])) {
+            if character == self.escape
+                && (is_dangling || after.starts_with([self.quote, self.escape]))
+            {
                 cell.extend(chars.next());
             } else if character != self.quote || after.starts_with(self.quote) {
                 cell.push(character);
@@ -78,8 +83,7 @@ if character == self.escape && (is_dangling || after.starts_with([self.quote, se
                 return (format!("{0}{cell}{0}{tail}", self.quote), rest);
             }
         }
-        // The quote was never closed.
-if self.trim_end { cell.truncate(cell.trim_end_matches(is_space).len()); }
-(cell, None)
+
+        (cell, None)
     }
 }
