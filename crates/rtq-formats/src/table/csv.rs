@@ -21,6 +21,8 @@ struct Header {
     /// How many rows the file has up to and including this one.
     rows: usize,
     width: usize,
+    /// Whether a space follows every separator, as in `id, city`.
+    is_spaced: bool,
     /// Where each of the schema's columns is.
     positions: Vec<usize>,
 }
@@ -108,6 +110,8 @@ fn find_header(text: &str, fields: &Fields) -> Result<Header, FormatError> {
                     separator,
                     rows: index + 1,
                     width: record.len(),
+                    is_spaced: record.iter().skip(1).all(|name| name.starts_with(' '))
+                        && record.len() > 1,
                     positions,
                 });
                 break;
@@ -149,7 +153,13 @@ fn push_row(
         return Err(wrong_width());
     }
     for ((column, position), field) in columns.iter_mut().zip(&header.positions).zip(fields) {
-        let cell = record.get(*position).ok_or_else(wrong_width)?;
+        let mut cell = record.get(*position).ok_or_else(wrong_width)?;
+        if header.is_spaced && cell.starts_with(' ') {
+            cell = cell.trim_start_matches(' ');
+            if cell.starts_with('"') {
+                return Err("a space comes before an opening quote; remove it".to_owned());
+            }
+        }
         push_cell(cell, times, column).ok_or_else(|| {
             let spelling = match field.data_type() {
                 DataType::Date32 | DataType::Timestamp(..) => {
@@ -183,6 +193,12 @@ fn push_cell(cell: &str, times: &TimeReader, column: &mut Builder) -> Option<()>
     }
     match &mut column.values {
         Values::Boolean(values) => values.append(text::parse_bool(cell)?),
+        // A spreadsheet's serial number of a day would pass for a year.
+        _ if column.data_type.is_temporal() && cell.parse::<f64>().is_ok() => return None,
+        // pandas writes whole numbers so, once their column has a null.
+        _ if column.data_type.is_integer() => {
+            column.push_text(cell.strip_suffix(".0").unwrap_or(cell), times)?
+        }
         _ => column.push_text(cell, times)?,
     }
     column.commit();

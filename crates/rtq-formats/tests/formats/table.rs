@@ -61,6 +61,7 @@ fn utf16(text: &str) -> Vec<u8> {
 #[test]
 fn csv_reads_the_same_however_it_was_saved() {
     let files = [
+        "id; since; city\n1.0; 2024-01-31; Zürich, CH\n2.0; ; \n",
         "id,city,since\n1,\"Zürich, CH\",2024-01-31\n2,,\n",
         "\u{feff}id,city,since\r\n1,\"Zürich, CH\",2024-01-31\r\n\r\n,,\r\n2,,",
         "id,city,since\r1,\"Zürich, CH\",2024-01-31\r2,,\r",
@@ -90,8 +91,18 @@ fn json_reads_the_same_as_lines_or_as_an_array() {
 
 #[test]
 fn an_error_names_the_line_and_the_cause() {
-    let cases: [(_, &[u8], _); 11] = [
+    let cases: [(_, &[u8], _); 13] = [
         (Csv, b"id,town,since\n", "but there is no column `city`"),
+        (
+            Csv,
+            b"id,city,since\n1,a,45322\n",
+            "line 2: the value in the column `since` can't be read as date",
+        ),
+        (
+            Csv,
+            b"id, city, since\n1, \"a\", \n",
+            "line 2: a space comes before an opening quote",
+        ),
         (Csv, b"", "but there is no column `id`"),
         (
             Csv,
