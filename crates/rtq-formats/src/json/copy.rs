@@ -1,6 +1,7 @@
 //! JSON text as Jackson writes it: strings, floats, and a scanned value in normal form.
 
-use super::scanner::{Scanner, SyntaxError, Token, plain_length};
+use super::scanner::{Scanner, SyntaxError, Token};
+use super::string::plain_length;
 use crate::text::{self, Output};
 
 /// Writes `text` in quotes, escaping only what JSON requires.

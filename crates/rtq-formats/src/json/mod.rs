@@ -14,6 +14,7 @@ mod pretty;
 pub(crate) mod reader;
 mod scalar;
 mod scanner;
+mod string;
 mod variant;
 
 pub use copy::{copy_value, write_string};
@@ -21,5 +22,6 @@ pub use decoder::{Decoded, Decoder};
 pub use encoder::{Encoder, Rows};
 pub use parser::Parser;
 pub use pretty::pretty;
-pub use scanner::{Dialect, MAX_DEPTH, Scanner, SyntaxError, Text, Token};
+pub use scanner::{Dialect, MAX_DEPTH, Scanner, SyntaxError, Token};
+pub use string::Text;
 pub use variant::{exact_number, parse_variant, split_variant};
