@@ -36,7 +36,7 @@ def test_a_tiny_queue_and_a_stalled_broker_only_slow_the_query(kafka, new_job, f
     assert job.output.read_to_end().rows == rows(range(100_000))
 
 
-@pytest.mark.parametrize(("codec", "size"), [("gzip", 1000), ("zstd", 100_000)])
+@pytest.mark.parametrize(("codec", "size"), [("gzip", 5000), ("zstd", 100_000)])
 def test_a_compressed_backlog_behind_a_stalled_sink_fits_the_pod(
     kafka, new_job, fragile, codec, size
 ):
