@@ -44,27 +44,7 @@ impl StoredRevision {
 
 impl Revision {
     /// Refuses a move to another checkpoint location unless a new reset says what to start from.
-    /// The query would otherwise silently start from empty state.
     pub fn check_successor(&self, spec: &RealTimeQuerySpec) -> Result<(), ValidationError> {
-        let old = self.checkpoint_location.trim_end_matches('/');
-        let stays = spec
-            .checkpoint_location
-            .as_ref()
-            .is_some_and(|new| new.trim_end_matches('/') == old);
-        let is_reset = spec.reset.as_ref().is_some_and(|reset| {
-            Some(&reset.id) != self.reset_id.as_ref()
-                && (reset.from_location.is_some() || reset.to_starting_offsets)
-        });
-        if stays || is_reset {
-            return Ok(());
-        }
-        Err(ValidationError::new(
-            "CHECKPOINT_LOCATION_CHANGED",
-            "spec.checkpointLocation",
-            format!(
-                "The query's offsets and state are in {old}. To move them, add a `reset` with a new `id` and \
-                 `fromLocation: {old}`; to leave them behind, one with `toStartingOffsets: true`."
-            ),
-        ))
+        rtq_plan::check_location(&self.checkpoint_location, self.reset_id.as_deref(), spec)
     }
 }

@@ -18,7 +18,8 @@ pub(crate) const FAIL_ON_DATA_LOSS: bool = true;
 pub(crate) const MOST_SHUFFLE_PARTITIONS: u32 = 16;
 
 /// The spec with its defaults written out, so that a later release's defaults can't change a
-/// running query. `shufflePartitions` stays unset, as it follows from the partition counts.
+/// running query. `shufflePartitions` stays unset, as it follows from the partition counts, and
+/// `startingOffsets`, as a source that is added later starts at `latest` only if it says so.
 pub fn with_defaults(spec: &RealTimeQuerySpec) -> RealTimeQuerySpec {
     let fill = |field: &mut Option<String>, default: &str| {
         field.get_or_insert_with(|| default.to_owned());
@@ -49,9 +50,6 @@ pub fn with_defaults(spec: &RealTimeQuerySpec) -> RealTimeQuerySpec {
         }
         if let Some(kafka) = &mut source.kafka {
             kafka.fail_on_data_loss.get_or_insert(FAIL_ON_DATA_LOSS);
-            if kafka.starting_timestamp.is_none() {
-                fill(&mut kafka.starting_offsets, STARTING_OFFSETS);
-            }
         }
     }
     spec

@@ -27,7 +27,7 @@ pub use spec::{
     DeadLetterPlan, EventTime, SourcePlan, Start, StartOffset, TableOrigin, TablePlan, Topics,
     raw_fields,
 };
-pub use state::{check_edit, check_state};
+pub use state::{check_edit, check_location, check_state};
 
 use logical::Logical;
 use report::Report;

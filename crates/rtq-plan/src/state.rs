@@ -89,11 +89,19 @@ pub fn check_edit(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<Valid
             return errors.into_iter().map(explain).collect();
         }
     };
+    let old_reset_id = old.reset.as_ref().map(|reset| reset.id.as_str());
+    if let Some(Err(error)) = old
+        .checkpoint_location
+        .as_ref()
+        .map(|location| check_location(location, old_reset_id, new))
+    {
+        return vec![error];
+    }
     // A reset with the old id has been applied already.
     let reset = new
         .reset
         .as_ref()
-        .filter(|reset| old.reset.as_ref().is_none_or(|old| old.id != reset.id));
+        .filter(|reset| Some(reset.id.as_str()) != old_reset_id);
     if reset.is_some_and(|reset| reset.to_starting_offsets) {
         return Vec::new();
     }
@@ -106,6 +114,35 @@ pub fn check_edit(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<Valid
         &new_plan,
         reset.map_or(&[], |reset| &reset.drop_state),
     )
+}
+
+/// Refuses a move from the checkpoint location `old` unless a new reset says what to start from.
+/// The query would otherwise silently start from empty state.
+pub fn check_location(
+    old: &str,
+    old_reset_id: Option<&str>,
+    spec: &RealTimeQuerySpec,
+) -> Result<(), ValidationError> {
+    let old = old.trim_end_matches('/');
+    let stays = spec
+        .checkpoint_location
+        .as_ref()
+        .is_some_and(|new| new.trim_end_matches('/') == old);
+    let is_reset = spec.reset.as_ref().is_some_and(|reset| {
+        Some(reset.id.as_str()) != old_reset_id
+            && (reset.from_location.is_some() || reset.to_starting_offsets)
+    });
+    if stays || is_reset {
+        return Ok(());
+    }
+    Err(ValidationError::new(
+        "CHECKPOINT_LOCATION_CHANGED",
+        "spec.checkpointLocation",
+        format!(
+            "The query's offsets and state are in {old}. To move them, add a `reset` with a new `id` and \
+             `fromLocation: {old}`; to leave them behind, one with `toStartingOffsets: true`."
+        ),
+    ))
 }
 
 /// A signature's keys and values.

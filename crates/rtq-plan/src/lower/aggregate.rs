@@ -96,7 +96,7 @@ impl Lowering<'_> {
             .iter()
             .map(|call| call_signature(call, &flow.columns))
             .collect();
-        let id = self.state_id("aggregate", &key_signatures, &call_signatures);
+        let id = self.state_id("aggregate", &key_signatures, &call_signatures, &flow);
 
         let changes = group_keys
             .iter()

@@ -45,7 +45,7 @@ impl Lowering<'_> {
             .iter()
             .map(|key| flow.column(*key).signature())
             .collect();
-        let id = self.state_id("deduplicate", &signatures, &[]);
+        let id = self.state_id("deduplicate", &signatures, &[], &flow);
         let keys: Vec<_> = keys.iter().map(|key| flow.places[key]).collect();
         let delay = time
             .filter(|_| within_watermark)

@@ -198,12 +198,19 @@ impl Flow {
         &self.columns[self.places[&column]]
     }
 
-    /// How much the plan grows with each reader of this flow.
+    /// How much the plan grows with each reader of this flow. A wide projection counts as several.
     pub fn size(&self) -> usize {
-        self.branches
-            .iter()
-            .map(|branch| 1 + branch.transforms.len())
-            .sum()
+        let weight = |transform: &Arc<Transform>| match &**transform {
+            Transform::Project { exprs, .. } => 1 + exprs.len() / 100,
+            _ => 1,
+        };
+        self.branches.len()
+            + self
+                .branches
+                .iter()
+                .flat_map(|branch| &branch.transforms)
+                .map(weight)
+                .sum::<usize>()
     }
 }
 

@@ -15,7 +15,7 @@ mod stream_join;
 mod table_join;
 mod watermark;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use arrow::datatypes::Fields;
 use rtq_api::Facts;
@@ -307,17 +307,47 @@ impl Lowering<'_> {
         }
     }
 
-    fn state_id(&self, kind: &str, keys: &[String], values: &[String]) -> StateId {
+    /// Two operators whose keys and values read alike are told apart by their sources, so that
+    /// reordering them can't hand one the other's state.
+    fn state_id(&self, kind: &str, keys: &[String], values: &[String], input: &Flow) -> StateId {
         let step = &self.logical.part_of(self.current).name;
         let prefix = format!("{step}/{kind}-");
-        let is_sibling = |stage: &&Stage| matches!(&stage.head, Head::Stateful { id, .. } if id.name.starts_with(&prefix));
+        let siblings: Vec<_> = (self.stages.iter())
+            .filter_map(|stage| match &stage.head {
+                Head::Stateful { id, .. } if id.name.starts_with(&prefix) => Some(id),
+                _ => None,
+            })
+            .collect();
+        let id = StateId::new(step, kind, siblings.len(), keys, values);
+        if siblings
+            .iter()
+            .all(|sibling| sibling.signature != id.signature)
+        {
+            return id;
+        }
         StateId::new(
             step,
             kind,
-            self.stages.iter().filter(is_sibling).count(),
+            siblings.len(),
             keys,
-            values,
+            &[values, &[self.origin(input)]].concat(),
         )
+    }
+
+    /// Names the sources that a stream's rows come from.
+    fn origin(&self, flow: &Flow) -> String {
+        let mut feeds: BTreeSet<_> = flow.branches.iter().map(|branch| branch.root).collect();
+        let mut names = BTreeSet::new();
+        for (index, stage) in self.stages.iter().enumerate().rev() {
+            let leads_there = |route: &Route| matches!(route.target, Target::Shuffle { stage, .. } if feeds.contains(&stage));
+            if feeds.contains(&index) || stage.routes.iter().any(leads_there) {
+                feeds.insert(index);
+                if let Head::Source(source) = stage.head {
+                    names.insert(self.sources[source].name.as_str());
+                }
+            }
+        }
+        format!("from {}", Vec::from_iter(names).join(" | "))
     }
 
     /// Refuses an input that `what`, a stateful operator, can't take.

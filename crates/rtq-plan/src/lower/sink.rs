@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, Fields, Schema, SchemaRef};
 use rtq_api::{KafkaConnection, Sink};
 use rtq_formats::types::type_name;
-use rtq_sql::query::{find_column, formula};
+use rtq_sql::query::find_column;
 use rtq_sql::{Expr, Result};
 
 use super::Lowering;
@@ -131,12 +131,15 @@ impl Lowering<'_> {
             None => SinkKey::None,
             Some(mut columns) if columns.len() == 1 => {
                 let (_, column) = columns.remove(0);
+                let session = &self.logical.session;
                 let text = match column.data_type() {
-                    DataType::Utf8 | DataType::Binary => "c0",
-                    DataType::Struct(_) | DataType::List(_) | DataType::Map(..) => "to_json(c0)",
-                    _ => "CAST(c0 AS STRING)",
+                    DataType::Utf8 | DataType::Binary => column,
+                    DataType::Struct(_) | DataType::List(_) | DataType::Map(..) => {
+                        session.call("to_json", vec![column])?
+                    }
+                    _ => column.cast_to(&DataType::Utf8, session)?,
                 };
-                SinkKey::Column(projection.ensure(formula(text, &[column], &self.logical.session)?))
+                SinkKey::Column(projection.ensure(text))
             }
             Some(columns) => SinkKey::Json(
                 columns

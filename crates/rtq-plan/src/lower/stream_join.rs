@@ -6,6 +6,7 @@ use rtq_formats::Zone;
 use rtq_sql::query::all_of;
 use rtq_sql::{Comparison, Expr, Result, SqlError};
 
+use super::column::Column;
 use super::flow::Flow;
 use super::join::Side;
 use super::{Lowering, NOT_IN_ALLOWLIST};
@@ -58,14 +59,16 @@ impl Lowering<'_> {
                 keys.push(projection.ensure(side.flow.localize(key)?));
             }
             side.flow.project(projection)?;
-            side.flow.columns = side
-                .flow
-                .columns
-                .iter()
-                .map(|column| column.qualified(name))
-                .collect();
+            // A stored row can be any amount older by another column, so only the bound's stays an event time.
+            let bounded = side.flow.column(time).meaning.clone();
+            for column in &mut side.flow.columns {
+                *column = Column {
+                    delay: column.delay.filter(|_| column.meaning == bounded),
+                    ..column.qualified(name)
+                };
+            }
             key_signatures.extend(keys.iter().map(|key| side.flow.columns[*key].signature()));
-            stored.extend(side.flow.columns.iter().map(|column| column.signature()));
+            stored.extend(side.flow.columns.iter().map(Column::signature));
         }
         let [left, right] = sides.map(|side| side.flow);
         let [left_time, right_time] =
@@ -73,7 +76,12 @@ impl Lowering<'_> {
         stored.push(format!(
             "{right_time} - {left_time} in {lower}us..{upper}us"
         ));
-        let id = self.state_id("join", &key_signatures, &stored);
+        // Two sources can have the same columns, and must not swap sides unnoticed. Only the order
+        // of their names counts, so that most renamings stay free.
+        if self.origin(&left) > self.origin(&right) {
+            stored.push("sources in reverse order".to_owned());
+        }
+        let id = self.state_id("join", &key_signatures, &stored, &left);
 
         let mut joined = Flow::new(
             self.stages.len(),

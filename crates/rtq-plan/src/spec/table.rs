@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::Fields;
+use arrow::datatypes::{DataType, Fields};
 use rtq_api::Table;
 use rtq_formats::Zone;
 use rtq_formats::table::{self, TableFormat};
@@ -167,6 +167,20 @@ fn decode_rows(
                 format!("`{name}` is not in the table's schema, so it is ignored.{nearest}");
             report.warn("UNUSED_COLUMN", format!("{field}[{index}]"), message);
             has_warned = true;
+        }
+        let is_text = |name: &str| {
+            fields
+                .find(name)
+                .is_some_and(|(_, column)| *column.data_type() == DataType::Utf8)
+        };
+        if let Some((name, _)) = object
+            .iter()
+            .find(|(name, value)| value.is_boolean() && is_text(name))
+        {
+            let message = format!(
+                "`{name}` is a STRING, and this is a boolean, as kubectl reads `NO`, `on` or `y`. Put it in quotes."
+            );
+            report.invalid(format!("{field}[{index}].{name}"), message);
         }
         lines += &format!("{row}\n");
     }

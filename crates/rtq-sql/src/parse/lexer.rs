@@ -3,6 +3,7 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
+use crate::query::not_in_real_time;
 use crate::{Position, Result, SqlError};
 
 pub(super) fn is_word_part(c: char) -> bool {
@@ -29,6 +30,14 @@ pub(super) fn tokenize(sql: &str) -> Result<Vec<TokenWithSpan>> {
 struct Lexer<'a> {
     rest: &'a str,
     location: Location,
+}
+
+/// Other hints only choose among ways to join, and so are comments.
+fn is_repartition_hint(text: &str) -> bool {
+    let hint = text.split("*/").next().unwrap_or_default().to_uppercase();
+    ["REPARTITION", "COALESCE", "REBALANCE"]
+        .iter()
+        .any(|name| hint.contains(name))
 }
 
 fn unclosed(what: &str) -> SqlError {
@@ -70,6 +79,13 @@ impl<'a> Lexer<'a> {
             [b'-', b'-', ..] => {
                 self.take_while(|c| c != '\n' && c != '\r');
                 return Ok(None);
+            }
+            [b'/', b'*', b'+', ..] if is_repartition_hint(&self.rest[3..]) => {
+                return Err(not_in_real_time(
+                    "A partitioning hint",
+                    "Use a `repartition` step.",
+                    None,
+                ));
             }
             [b'/', b'*', ..] => return self.comment().map(|()| None),
             [b'r' | b'R', quote @ (b'\'' | b'"'), ..] => {

@@ -53,6 +53,7 @@ fn parse<T>(sql: &str, rule: fn(&mut Parser) -> Result<T, ParserError>) -> Resul
         column: token.span.end.column as u32,
     });
     relation::check_nesting(&tokens)?;
+    relation::refuse_pivot(&tokens)?;
     let dialect = dialect::Spark::default();
     let mut parser = Parser::new(&dialect)
         .with_recursion_limit(2 * MAX_NESTING)

@@ -8,6 +8,7 @@ use super::expression::is_word;
 use super::primary::{amount_length, is_unit};
 use super::too_deep;
 use crate::limits::{MAX_NESTING, too_complex};
+use crate::query::not_in_real_time;
 use crate::{Position, Result};
 
 /// No SQL text gives a name with this quote.
@@ -71,6 +72,24 @@ pub(super) fn check_nesting(tokens: &[TokenWithSpan]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// sqlparser can't read PIVOT with our expressions, and would report a syntax error.
+pub(super) fn refuse_pivot(tokens: &[TokenWithSpan]) -> Result<()> {
+    let is_pivot = |three: &&[TokenWithSpan]| {
+        ends_relation(&three[0].token)
+            && is_word(&three[1].token, "PIVOT")
+            && three[2].token == Token::LParen
+            && !is_word(&three[0].token, "WITH")
+    };
+    match tokens.windows(3).find(is_pivot) {
+        Some(three) => Err(not_in_real_time(
+            "PIVOT",
+            "Use aggregates with FILTER (WHERE ...).",
+            Position::of(three[1].span),
+        )),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn rewrite(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {

@@ -78,7 +78,7 @@ impl Context<'_> {
                 );
                 return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
             }
-            Clause::GroupBy => return Err(group_by_aggregate()),
+            Clause::GroupBy | Clause::WindowArgument => return Err(group_by_aggregate()),
             Clause::AggregateArgument => return Err(nested_aggregate()),
         }
         let list = argument_list(call)?;
@@ -154,7 +154,7 @@ impl Context<'_> {
                 "window() in {clause}, rather than in SELECT or GROUP BY,"
             )));
         }
-        let args = self.plain_arguments(call, Clause::GroupBy)?;
+        let args = self.plain_arguments(call, Clause::WindowArgument)?;
         let window = window::bind(args, self.session)?;
         match self.window() {
             Some((extra, known)) if *known == window => Ok(self.extra_column(extra)),

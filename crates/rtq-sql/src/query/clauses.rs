@@ -6,7 +6,7 @@ use sqlparser::ast;
 use super::NOT_IN_ALLOWLIST;
 use crate::{Position, Result, SqlError, position_of};
 
-pub(super) fn not_in_real_time(what: &str, advice: &str, position: Option<Position>) -> SqlError {
+pub(crate) fn not_in_real_time(what: &str, advice: &str, position: Option<Position>) -> SqlError {
     SqlError::new(
         NOT_IN_ALLOWLIST,
         format!("{what} is not supported in a real-time query. {advice}"),
@@ -141,28 +141,21 @@ pub(super) fn check_select(select: &ast::Select) -> Result<()> {
         ast::GroupByExpr::All(modifiers) => (&[][..], modifiers),
         ast::GroupByExpr::Expressions(keys, modifiers) => (&keys[..], modifiers),
     };
-    let is_sets = |key: &ast::Expr| {
-        matches!(
-            key,
-            ast::Expr::Rollup(_) | ast::Expr::Cube(_) | ast::Expr::GroupingSets(_)
-        )
-    };
-    if !modifiers.is_empty() || keys.iter().any(is_sets) {
+    let sets = keys.iter().find_map(|key| match key {
+        ast::Expr::Rollup(sets) | ast::Expr::Cube(sets) | ast::Expr::GroupingSets(sets) => {
+            Some(sets)
+        }
+        _ => None,
+    });
+    if !modifiers.is_empty() || sets.is_some() {
+        let first = sets
+            .and_then(|sets| sets.iter().flatten().next())
+            .or(keys.first());
         let advice = "Take a UNION ALL of the stream for each set, with NULL for the keys that it leaves out, and group that.";
         return Err(not_in_real_time(
             "ROLLUP, CUBE or GROUPING SETS",
             advice,
-            keys.first().map_or(start, at),
-        ));
-    }
-    // Every table is broadcast anyway.
-    let is_followed =
-        |hint: &ast::OptimizerHint| hint.text.trim().to_uppercase().starts_with("BROADCAST");
-    if !optimizer_hints.iter().all(is_followed) {
-        return Err(not_in_real_time(
-            "A hint other than BROADCAST",
-            "Remove it. To repartition, use a `repartition` step.",
-            start,
+            first.map_or(start, at),
         ));
     }
     let clauses = [
@@ -175,6 +168,7 @@ pub(super) fn check_select(select: &ast::Select) -> Result<()> {
             "This modifier of SELECT",
             select_modifiers.is_some() || value_table_mode.is_some(),
         ),
+        ("A hint", !optimizer_hints.is_empty()),
         ("TOP", top.is_some()),
         ("EXCLUDE", exclude.is_some()),
         ("SELECT INTO", into.is_some()),

@@ -43,6 +43,8 @@ pub(super) enum Clause {
     GroupBy,
     Having,
     AggregateArgument,
+    /// Here `window` can only be a column of the input.
+    WindowArgument,
 }
 
 pub(super) struct Extra {
@@ -196,7 +198,7 @@ impl<'a> Context<'a> {
             shared,
             position,
         } = &self.items[index];
-        if self.clause == Clause::GroupBy
+        if matches!(self.clause, Clause::GroupBy | Clause::WindowArgument)
             || expr.as_column().is_some()
             || expr.as_literal().is_some()
         {
@@ -220,10 +222,9 @@ impl<'a> Context<'a> {
 
 impl Resolver for Context<'_> {
     fn column(&mut self, parts: &[Ident]) -> Result<Option<(Expr, usize)>> {
-        if let Some((extra, _)) = self
-            .window()
-            .filter(|_| same_name(&parts[0].value, "window"))
-        {
+        if let Some((extra, _)) = self.window().filter(|_| {
+            self.clause != Clause::WindowArgument && same_name(&parts[0].value, "window")
+        }) {
             return Ok(Some((self.extra_column(extra), 1)));
         }
         let input = self

@@ -1,5 +1,6 @@
 //! Binds a FROM clause: names, subqueries, joins, lateral views and the WATERMARK clause.
 
+use recursive::recursive;
 use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
 
 use super::calls::function_name;
@@ -54,6 +55,7 @@ impl Binder<'_> {
     }
 
     /// As in Spark, a comma is a join like any other, and all of them associate to the left.
+    #[recursive]
     fn joins(&mut self, left: Option<Bound>, table: &ast::TableWithJoins) -> Result<Bound> {
         let mut bound = match left {
             Some(left) => self.join(
@@ -333,13 +335,7 @@ impl Binder<'_> {
                 table_with_joins,
                 alias,
             } => (self.joins(None, table_with_joins)?, alias),
-            TableFactor::Pivot { .. } => {
-                return Err(not_in_real_time(
-                    "PIVOT",
-                    "Use aggregates with FILTER (WHERE ...).",
-                    position,
-                ));
-            }
+
             TableFactor::Unpivot { .. } => {
                 return Err(not_in_real_time(
                     "UNPIVOT",
@@ -483,9 +479,7 @@ fn start_of_factor(factor: &TableFactor) -> Option<Position> {
         TableFactor::NestedJoin {
             table_with_joins, ..
         } => start_of_factor(&table_with_joins.relation),
-        TableFactor::Pivot { table, .. } | TableFactor::Unpivot { table, .. } => {
-            start_of_factor(table)
-        }
+        TableFactor::Unpivot { table, .. } => start_of_factor(table),
         _ => None,
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use arrow::datatypes::Field;
+use arrow::datatypes::{DataType, Field};
 
 use super::calls::nested_aggregate;
 use super::context::{Context, Extra, ExtraKind};
 use super::{
-    Aggregation, Generator, GroupKey, Operator, RelationId, Relations, TimeWindow, window,
+    Aggregation, Generator, GroupKey, Operator, RelationId, Relations, TimeWindow, formula, window,
 };
 use crate::{Expr, Position, Result, SqlError};
 
@@ -106,6 +106,12 @@ impl<'a> Layers<'a> {
                         ..window.clone()
                     })
                 }
+                // Maps with the same entries are one key, in whatever order they hold them.
+                _ if matches!(key.data_type(), DataType::Map(..)) => GroupKey::Value(formula(
+                    "map_from_entries(sort_array(map_entries(c0)))",
+                    &[self.translate(key)?],
+                    context.session,
+                )?),
                 _ => GroupKey::Value(self.translate(key)?),
             });
         }

@@ -17,8 +17,10 @@ mod union;
 mod watermark;
 mod window;
 
+use recursive::recursive;
 use sqlparser::ast;
 
+pub(crate) use clauses::not_in_real_time;
 pub use formula::{all_of, formula};
 pub use relation::{
     Aggregation, Generator, GroupKey, Join, JoinKind, Operator, Relation, RelationId, Relations,
@@ -74,6 +76,7 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
+    #[recursive]
     fn query(&mut self, query: &ast::Query) -> Result<RelationId> {
         clauses::check_query(query)?;
         let outer_names = self.names.len();

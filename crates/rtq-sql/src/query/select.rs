@@ -1,6 +1,7 @@
 //! Binds one SELECT: FROM, WHERE, GROUP BY, HAVING, the select list and DISTINCT.
 
 use arrow::datatypes::{DataType, Field};
+use rtq_formats::types::map_parts;
 use sqlparser::ast;
 
 use super::calls::{function_name, group_by_aggregate};
@@ -208,7 +209,11 @@ impl<'a> Context<'a> {
             .map(String::from)
             .or_else(selected)
             .unwrap_or_else(|| expr.default_name());
-        check_comparable(&expr.to_field(&name))?;
+        let is_plain_map = map_parts(expr.data_type())
+            .is_some_and(|(key, value)| is_orderable(key) && is_orderable(value));
+        if !is_plain_map {
+            check_comparable(&expr.to_field(&name))?;
+        }
         if keys.len() == MAX_GROUP_KEYS {
             return Err(too_complex(
                 "The number of keys in GROUP BY",

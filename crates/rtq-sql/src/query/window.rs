@@ -18,6 +18,7 @@ pub(super) fn bind(args: Vec<Expr>, session: &Session) -> Result<TimeWindow> {
     check_arity("window", args.len(), 2..=4)?;
     let time = match args[0].data_type() {
         DataType::Timestamp(..) => args[0].clone(),
+        DataType::Struct(_) => last_instant(&args[..1], session)?,
         DataType::Date32 | DataType::Utf8 | DataType::Null => {
             args[0].cast_to(&rtq_formats::types::timestamp(), session)?
         }

@@ -1,0 +1,12 @@
+//! Tests of validation and planning.
+
+mod changes;
+mod fields;
+mod fixture;
+mod generated;
+mod limits;
+mod refusals;
+mod sinks;
+mod sizing;
+mod stages;
+mod warnings;

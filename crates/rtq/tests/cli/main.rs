@@ -1,0 +1,3 @@
+//! Tests of the `rtq` command.
+
+mod manifests;
