@@ -8,6 +8,7 @@ mod formula;
 mod from;
 mod generator;
 mod items;
+mod join;
 mod layers;
 mod relation;
 mod scope;
