@@ -18,7 +18,7 @@ from testbed.manifests import Json, example
 from testbed.payments import card_velocity, payment
 from testbed.process import start_run
 from testbed.programs import ROOT, rtq_binary, run, setting
-from testbed.query import Namespace, Query
+from testbed.query import Namespace, Query, batch_id
 from testbed.s3 import S3
 
 NAME = "card-velocity"
@@ -48,7 +48,16 @@ def launch(kafka: Kafka, apply: Callable[[], Query]) -> Running:
     for stage in query.await_phase("Running", timeout=300)["plan"]["stages"]:
         print(f"stage {stage['id']}, {stage['tasks']} tasks: {' -> '.join(stage['operators'])}")
     print(f"\n$ kubectl get pods -o wide\n{query.kubectl('get', 'pods', '-o', 'wide')}", end="")
-    return Running(kafka, query.spec, lambda: f"$ kubectl get rtq\n{query.kubectl('get', 'rtq')}")
+    shown = -1
+
+    def progress() -> str:
+        nonlocal shown
+        query.await_status("a newer checkpoint", lambda status: batch_id(status) > shown)
+        table = query.kubectl("get", "rtq")
+        shown = batch_id(query.status())
+        return f"$ kubectl get rtq\n{table}"
+
+    return Running(kafka, query.spec, progress)
 
 
 def on_cluster(stack: ExitStack) -> Running:
@@ -143,8 +152,9 @@ def main() -> None:
         for _ in range(arguments.rounds):
             for _ in range(SECONDS_PER_ROUND):
                 feed.show_one_second()
+            # Results left unread during the pause would also be timed as slow ones.
+            feed.reader.await_latest(["card", "minute"], card_velocity(feed.sent))
             print(f"\n{running.progress()}", flush=True)
-        feed.reader.await_latest(["card", "minute"], card_velocity(feed.sent))
         say(f"The totals of all {len(feed.sent):,} payments equal SQLite's. Cleaning up")
 
 

@@ -15,6 +15,11 @@ from testbed.workers import read_report
 T = TypeVar("T")
 
 
+def batch_id(status: Json) -> int:
+    """The last checkpoint in a status or a worker's report, or -1."""
+    return int((status.get("checkpoint") or {}).get("batchId", -1))
+
+
 class Query:
     """`spec` is the one last applied."""
 
@@ -135,9 +140,6 @@ class Query:
         def read(report: Json) -> bool:
             sources = report["progress"]["sources"]
             return bool(sum(sum(source["offsets"].values()) for source in sources) >= records)
-
-        def batch_id(report: Json) -> int:
-            return int((report["checkpoint"] or {}).get("batchId", 0))
 
         # The next one may have been in flight already.
         second = batch_id(self.await_report(f"{records} records to be read", read)) + 2
