@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use rtq_api::{CheckpointStatus, Fault};
 use rtq_connectors::kafka::GroupOffsets;
-use rtq_state::{Claimant, Commit, Manifest, Session, Settings, StateUpdate};
+use rtq_state::{Claimant, Commit, Session, Settings, StateUpdate};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, timeout};
 
@@ -145,9 +145,9 @@ impl Coordinator<'_> {
         }
     }
 
-    /// Commits the starting point before anything is read, and has every member restore it.
+    /// Commits the starting point before anything is read, but only once every member has restored
+    /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
     async fn start<'s>(&mut self, session: Option<&'s Session>) -> Result<Ledger<'s>, Fault> {
-        let began = Instant::now();
         let meta = recovery::starting_point(self.job, session).await?;
         self.desk.tally.lock().resume(meta.totals.clone());
         let job = self.job.clone();
@@ -164,14 +164,15 @@ impl Coordinator<'_> {
             meta,
             groups: groups.await?,
         };
-        let manifest = self.commit(&mut ledger, Vec::new(), began).await?;
+        let base = session.and_then(Session::base);
         self.desk.announce(&Order::Start(Box::new(Start {
             claim: session.map(Session::number),
-            epoch: ledger.epoch,
+            epoch: ledger.epoch + 1,
             meta: ledger.meta.clone(),
-            states: manifest.map(|manifest| manifest.states).unwrap_or_default(),
+            states: base.map(|base| base.states).unwrap_or_default(),
         })));
         self.collect(&ledger.meta).await;
+        self.commit(&mut ledger, Vec::new(), Instant::now()).await?;
         self.desk.announce(&Order::Go);
         Ok(ledger)
     }
@@ -195,7 +196,7 @@ impl Coordinator<'_> {
         ledger: &mut Ledger<'_>,
         parts: Vec<Part>,
         began: Instant,
-    ) -> Result<Option<Manifest>, Fault> {
+    ) -> Result<(), Fault> {
         let base = ledger.session.and_then(Session::base);
         let mut states: BTreeMap<_, _> = (self.job.plan.states())
             .map(|id| {
@@ -224,7 +225,7 @@ impl Coordinator<'_> {
         }
         ledger.epoch += 1;
         let Some(session) = ledger.session else {
-            return Ok(None);
+            return Ok(());
         };
 
         let meta = serde_json::to_value(&ledger.meta).map_err(internal)?;
@@ -243,7 +244,7 @@ impl Coordinator<'_> {
         };
         self.report
             .send_modify(|report| report.checkpoint = Some(status));
-        Ok(Some(manifest))
+        Ok(())
     }
 
     /// Waits for one answer from each member.
