@@ -7,6 +7,7 @@ use crate::{Records, Waker};
 
 /// Where reading goes on in one partition. Checkpoints store it, so its serialised form is fixed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Position {
     pub topic: String,
     pub partition: i32,
