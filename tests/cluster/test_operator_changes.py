@@ -1,12 +1,15 @@
 """Planned changes: edits, rescaling, suspending, and a new operator."""
 
+import subprocess
+
 import pytest
 
-from testbed.cluster import core_object
+from testbed.cluster import REPOSITORY, core_object
+from testbed.programs import rtq_binary
 from testbed.query import condition_of
 
 
-def test_an_edit_a_rescale_and_a_suspension_emit_no_duplicate(namespace, sequence):
+def test_an_edit_a_rescale_a_restart_and_a_suspension_emit_no_duplicate(namespace, sequence):
     # With so long an interval, only the last checkpoint before each change prevents a replay.
     query = namespace.apply(sequence.spec | {"trigger": {"realTime": "5 minutes"}})
     query.await_phase("Running")
@@ -22,6 +25,12 @@ def test_an_edit_a_rescale_and_a_suspension_emit_no_duplicate(namespace, sequenc
             assert query.await_phase("Running")["workers"] == workers
 
         sequence.await_output()
+        before = query.worker_uids()
+        query.kubectl("annotate", "rtq", query.name, "rtq.dev/restart=once")
+        query.wait_for("new workers", lambda: query.worker_uids() not in (before, []))
+        query.await_phase("Running")
+
+        sequence.await_output()
         query.edit({"suspend": True})
         suspended = query.await_phase("Suspended")
         assert query.pods() == []
@@ -32,7 +41,7 @@ def test_an_edit_a_rescale_and_a_suspension_emit_no_duplicate(namespace, sequenc
     assert sequence.await_output()[-1]["mark"] == "edited"
     assert condition_of(suspended, "Ready")["status"] == "True"
     reasons = [event["reason"] for event in query.events()]
-    assert (reasons.count("Stopping"), reasons.count("Preflight")) == (4, 4)
+    assert (reasons.count("Stopping"), reasons.count("Preflight")) == (5, 4)
     revisions = query.kubectl("get", "controllerrevisions", "--output=name")
     assert len(revisions.split()) == 1
 
@@ -127,3 +136,28 @@ def test_a_new_operator_restarts_nothing_and_replaces_a_worker_with_the_old_imag
     assert query.worker_uids()[0] == kept["metadata"]["uid"]
     images = {pod["spec"]["containers"][0]["image"] for pod in query.workers()}
     assert images == {lost["spec"]["containers"][0]["image"]}
+
+
+@pytest.fixture
+def operator_off_the_cluster(cluster):
+    cluster.scale_operator(0)
+    with subprocess.Popen([rtq_binary(), "operator"]) as operator:
+        yield
+        operator.terminate()
+    cluster.scale_operator(1)
+
+
+@pytest.mark.usefixtures("operator_off_the_cluster")
+def test_an_operator_off_the_cluster_runs_a_query_whose_pods_can_be_orphaned(
+    cluster, namespace, sequence
+):
+    pod = {"image": f"{REPOSITORY}:{cluster.load_image()}"}
+    # The API server escapes `>` in JSON, which must not make a revision read as changed.
+    query = namespace.apply(
+        sequence.spec | {"pod": pod, "sql": "SELECT id FROM once WHERE id > -1"}
+    )
+    query.await_phase("Running")
+
+    query.kubectl("delete", "rtq", query.name, "--cascade=orphan", "--timeout=120s")
+
+    assert sequence.duplicates() == 0

@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from testbed.cluster import RELEASE
 from testbed.manifests import json_sink, json_source
 
 
@@ -72,16 +73,16 @@ def test_a_worker_on_a_dead_node_is_replaced_while_its_pod_lingers(cluster, quer
         cluster.start_node(lost["spec"]["nodeName"])
 
 
-def test_a_killed_worker_rejoins_with_the_operator_down(cluster, query, sequence):
+def test_a_killed_worker_rejoins_with_the_chart_uninstalled(cluster, query, sequence):
     query.await_committed(40)
     workers = query.worker_uids()
 
-    cluster.scale_operator(0)
+    cluster.helm("uninstall", "--wait", "--cascade=foreground", RELEASE)
     try:
         assert cluster.signal_pod(query.workers()[1], signal.SIGKILL)
         assert sequence.duplicates() == 0
     finally:
-        cluster.scale_operator(1)
+        cluster.deploy()
 
     query.await_checkpoint()
     assert query.worker_uids() == workers
@@ -100,6 +101,6 @@ def test_a_failed_query_is_tried_again_only_when_its_restart_annotation_changes(
 
     query.await_status("a second failure", lambda it: it["lastError"]["time"] != first["time"])
     query.await_phase("Failed")
-    assert [event["reason"] for event in query.events()].count("Restarting") == 1
+    assert [event["reason"] for event in query.events()].count("Stopping") == 1
     [worker] = query.workers()
     assert worker["status"]["containerStatuses"][0]["restartCount"] == 0

@@ -107,11 +107,12 @@ impl Writer<'_> {
                 })
                 .await;
             }
-            Action::Announce { reason, note } => {
+            Action::AnnounceStop { why } => {
+                let note = format!("Stopping the workers at a last checkpoint, as {why}.");
                 self.tell(&Notice {
                     warning: false,
-                    reason: (*reason).to_owned(),
-                    note: note.clone(),
+                    reason: "Stopping".to_owned(),
+                    note,
                 })
                 .await;
             }

@@ -94,7 +94,8 @@ async fn run_child(program: &Path, input: &[u8]) -> io::Result<Verdict> {
         .kill_on_drop(true)
         .spawn()?;
     let mut stdin = child.stdin.take().expect("it was piped");
-    stdin.write_all(input).await?;
+    // This fails only if the child has ended, which its status then tells.
+    let _ = stdin.write_all(input).await;
     drop(stdin);
     let output = child.wait_with_output().await?;
     if output.status.success() {

@@ -15,7 +15,7 @@
 mod apply;
 pub mod build;
 pub mod check;
-mod checker;
+pub mod checker;
 mod controller;
 pub mod decide;
 mod memory;

@@ -1,11 +1,12 @@
 //! A spec that has passed preflight, frozen with everything that its workers are made from.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s_openapi::api::apps::v1::ControllerRevision;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use kube::ResourceExt;
 use rtq_api::{PlanStatus, RealTimeQuerySpec, ValidationError};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Kept in a `ControllerRevision`, which can't be changed and which a namespace's editors can't
 /// create. The operator makes pods from it, so a ConfigMap would let anyone who can write one run a pod.
@@ -37,12 +38,22 @@ impl StoredRevision {
         Some(Self {
             name: object.name_any(),
             uid: object.uid()?,
-            revision: Revision::deserialize(&object.data.as_ref()?.0).ok()?,
+            revision: Revision::decode(&object.data.as_ref()?.0)?,
         })
     }
 }
 
 impl Revision {
+    /// In Base64, because a patch makes the API server write `data` anew, with other escapes for
+    /// `<` and `>`, and then refuse it as changed. That would hang a deletion that orphans.
+    pub fn encode(&self) -> Value {
+        json!({"json": BASE64_STANDARD.encode(json!(self).to_string())})
+    }
+
+    fn decode(data: &Value) -> Option<Self> {
+        serde_json::from_slice(&BASE64_STANDARD.decode(data["json"].as_str()?).ok()?).ok()
+    }
+
     /// Refuses a move to another checkpoint location unless a new reset says what to start from.
     pub fn check_successor(&self, spec: &RealTimeQuerySpec) -> Result<(), ValidationError> {
         rtq_plan::check_location(&self.checkpoint_location, self.reset_id.as_deref(), spec)

@@ -53,12 +53,10 @@ pub fn revision(
 }
 
 pub fn controller_revision(query: &QueryId, revision: &Revision) -> ControllerRevision {
-    let mut data = json!(revision);
-    data.sort_all_objects();
     ControllerRevision {
         metadata: metadata(query, revision_name(query, &revision.id), "revision"),
         revision: revision.generation,
-        data: Some(RawExtension(data)),
+        data: Some(RawExtension(revision.encode())),
     }
 }
 

@@ -50,10 +50,8 @@ pub enum Action {
         why: String,
         crashed: bool,
     },
-    /// Tells people why the workers restart.
-    Announce {
-        reason: &'static str,
-        note: String,
+    AnnounceStop {
+        why: &'static str,
     },
 }
 

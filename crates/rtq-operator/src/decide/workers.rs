@@ -47,15 +47,18 @@ pub(super) fn decide(
     // A stop that has begun is seen through, even if the query was resumed meanwhile. Workers whose
     // revision was deleted are left alone until there is a new one.
     let has_begun = live.iter().any(|it| it.stop_requested.is_some());
-    let outgoing: Vec<&Worker> = (live.iter().copied())
-        .filter(|it| {
-            query.is_suspended()
-                || has_begun
-                || newest.is_some_and(|newest| newest.id != it.revision)
-        })
-        .collect();
-    if !outgoing.is_empty() {
-        stop(query, &outgoing, observed, actions);
+    let is_superseded = |it: &&Worker| newest.is_some_and(|newest| newest.id != it.revision);
+    let why = if query.is_suspended() {
+        Some("the query is suspended")
+    } else if live.iter().any(is_superseded) {
+        Some("the spec has changed")
+    } else if live.iter().any(|it| awaits_restart(query, it)) {
+        Some("the restart annotation has changed")
+    } else {
+        has_begun.then_some("a stop has begun")
+    };
+    if let Some(why) = why.filter(|_| !live.is_empty()) {
+        stop(why, &live, observed, actions);
         return Fleet::Stopping;
     }
     match newest {
@@ -68,21 +71,19 @@ pub(super) fn decide(
     }
 }
 
-fn stop(query: &Query, workers: &[&Worker], observed: &Observed, actions: &mut Vec<Action>) {
+/// A restart makes new pods, which also read `pod.env` from its Secrets again.
+fn awaits_restart(query: &Query, worker: &Worker) -> bool {
+    let is_new = |token| Some(token) != worker.restart_token.as_deref();
+    worker.roster.is_some() && query.restart_token().is_some_and(is_new)
+}
+
+fn stop(why: &'static str, workers: &[&Worker], observed: &Observed, actions: &mut Vec<Action>) {
     let Some((holder, roster)) = newest_roster(workers.iter().copied()) else {
         return actions.extend(workers.iter().map(|it| delete(&it.pod)));
     };
     let requested = workers.iter().filter_map(|it| it.stop_requested).min();
     if requested.is_none() {
-        let why = if query.is_suspended() {
-            "the query is suspended"
-        } else {
-            "the spec has changed"
-        };
-        actions.push(Action::Announce {
-            reason: "Stopping",
-            note: format!("Taking a last checkpoint, as {why}."),
-        });
+        actions.push(Action::AnnounceStop { why });
     }
     let stop = Roster {
         stop: true,
@@ -142,7 +143,7 @@ fn run(
         .iter()
         .any(|it| it.pod.deleted_by.is_some() && it.state() == Some(WorkerState::Running));
     if members.len() == wanted as usize && !is_saving {
-        let roster = next_roster(query, members, live, observed, actions);
+        let roster = next_roster(members, live, observed);
         let generation = roster.generation;
         let token = query.restart_token().map(str::to_owned);
         if !write_roster(seats.values().copied(), roster, token, actions) {
@@ -173,28 +174,11 @@ fn member(worker: &Worker) -> Option<Member> {
 }
 
 /// The roster in force if it still fits, and otherwise one of a new generation.
-fn next_roster(
-    query: &Query,
-    members: Vec<Member>,
-    live: &[&Worker],
-    observed: &Observed,
-    actions: &mut Vec<Action>,
-) -> Roster {
-    if let Some((holder, roster)) =
+fn next_roster(members: Vec<Member>, live: &[&Worker], observed: &Observed) -> Roster {
+    if let Some((_, roster)) =
         newest_roster(live.iter().copied()).filter(|(_, it)| it.members == members)
     {
-        if query
-            .restart_token()
-            .is_none_or(|token| Some(token) == holder.restart_token.as_deref())
-        {
-            return roster.clone();
-        }
-        let note = "Restarting from the last checkpoint, as the restart annotation has changed."
-            .to_owned();
-        actions.push(Action::Announce {
-            reason: "Restarting",
-            note,
-        });
+        return roster.clone();
     }
     // The clock keeps generations growing when no pod is left to remember the last one.
     let after_last =

@@ -111,7 +111,8 @@ fn phase(
     revision: Option<&Revision>,
     decision: &Decision,
 ) -> Phase {
-    let has_run = revision.is_some_and(|it| last.running_generation >= Some(it.generation));
+    let has_run = last.phase != Some(Phase::Starting)
+        && revision.is_some_and(|it| last.running_generation >= Some(it.generation));
     match (&decision.fleet, &decision.change) {
         (Fleet::Running, _) => Phase::Running,
         (Fleet::Failed, _) => Phase::Failed,

@@ -129,7 +129,7 @@ fn an_accepted_edit_stops_the_workers_and_swaps_them_once_all_have_stopped() {
     scene.edit("sql", json!("SELECT 1"));
     scene.freeze();
     assert_snapshot!(scene.outcome(), @"
-    announce Stopping
+    announce that the spec has changed
     write the same roster, stop: true, to a, b
     Starting, Reconciling: Stopping
     ");

@@ -1,7 +1,10 @@
 //! What the child process answers.
 
+use std::time::Duration;
+
 use rtq_api::Facts;
 use rtq_operator::check::{PodSize, Request, Verdict};
+use rtq_operator::checker::Checker;
 use rtq_operator::planning::check;
 use serde_json::{Value, json};
 
@@ -67,5 +70,23 @@ fn a_spec_that_cannot_be_decoded_is_an_error_at_its_field() {
     assert_eq!(
         (&*errors[0].code, &*errors[0].field),
         ("INVALID_SPEC", "spec.compute.maxWorkers")
+    );
+}
+
+#[tokio::test]
+async fn a_child_that_dies_makes_its_spec_invalid() {
+    let request = Request {
+        spec: json!({}),
+        default_location: None,
+        facts: None,
+    };
+    let check = Checker::new("false".into()).start(request);
+    let answered = async { while check.verdict().await.is_none() {} };
+    tokio::time::timeout(Duration::from_secs(60), answered)
+        .await
+        .unwrap();
+    assert_eq!(
+        check.verdict().await.unwrap().unwrap_err()[0].code,
+        "PLANNING_ABORTED"
     );
 }

@@ -168,9 +168,9 @@ fn a_failed_query_stays_parked_until_the_restart_annotation_changes() {
         .annotations_mut()
         .insert("rtq.dev/restart".into(), "once".into());
     assert_snapshot!(scene.outcome(), @"
-    announce Restarting
-    write the new roster, stop: false, to a, b
-    Recovering, Reconciling: Recovering
+    announce that the restart annotation has changed
+    write the same roster, stop: true, to a, b
+    Starting, Reconciling: Stopping
     ");
     for worker in &mut scene.observed.workers {
         worker.restart_token = Some("once".into());

@@ -204,7 +204,7 @@ impl Scene {
                 }
                 Action::CreateWorkers { indexes } => writeln!(text, "create workers {indexes:?}"),
                 Action::Replace { name, why, .. } => writeln!(text, "replace {name}, which {why}"),
-                Action::Announce { reason, .. } => writeln!(text, "announce {reason}"),
+                Action::AnnounceStop { why } => writeln!(text, "announce that {why}"),
                 Action::WriteRoster { pods, roster, .. } => {
                     let age = if roster.generation == ROSTER {
                         "same"

@@ -11,8 +11,6 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 pub struct Args {}
 
 pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    // Read first, so that the operator's write succeeds whatever happens next.
-    let request = io::read_to_string(io::stdin())?;
     for (resource, limit) in [
         (Resource::Cpu, CPU_SECONDS),
         (Resource::Data, MEMORY_BYTES),
@@ -27,7 +25,7 @@ pub fn run(_: Args) -> anyhow::Result<ExitCode> {
         )
         .context("limiting this process")?;
     }
-    let verdict = rtq_operator::planning::check(serde_json::from_str(&request)?);
+    let verdict = rtq_operator::planning::check(serde_json::from_reader(io::stdin().lock())?);
     serde_json::to_writer(io::stdout().lock(), &verdict)?;
     Ok(ExitCode::SUCCESS)
 }
