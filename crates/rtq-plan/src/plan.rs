@@ -54,6 +54,10 @@ pub struct Stage {
 }
 
 /// Where a stage's rows come from.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a plan has a handful, built once"
+)]
 pub enum Head {
     /// An index into [`Plan::sources`].
     Source(usize),

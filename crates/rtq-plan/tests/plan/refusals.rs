@@ -41,6 +41,9 @@ macro_rules! refused {
 }
 
 refused! {
+    days_in_an_array: "SELECT ^array(INTERVAL 1 DAY) FROM orders" => "UNSUPPORTED_FEATURE", "DAY TO SECOND";
+    days_from_a_lambda: "SELECT ^transform(array(id), n -> INTERVAL 1 DAY) FROM orders" => "UNSUPPORTED_FEATURE", "DAY TO SECOND";
+    days_collected: "SELECT ^collect_list(INTERVAL 1 DAY) FROM orders" => "UNSUPPORTED_FEATURE", "DAY TO SECOND";
     order_by: "SELECT id FROM orders\nORDER BY ^id" => NOT_ALLOWED, "ORDER BY";
     order_by_in_a_subquery: "SELECT * FROM (SELECT id FROM orders ORDER BY ^id)" => NOT_ALLOWED, "ORDER BY";
     sort_by: "SELECT id FROM orders SORT BY ^id" => NOT_ALLOWED, "SORT BY";

@@ -131,7 +131,37 @@ impl Expr {
 
     pub(crate) fn new(kind: Kind, args: Vec<Self>, data_type: DataType) -> Result<Self> {
         check_type(&data_type)?;
+        Self::check_collected(&data_type, &args)?;
         Self::leaf(kind, data_type).with_args(args)
+    }
+
+    /// An array's or a map's type has no place for an interval's fields, which decide how it prints
+    /// and casts. So a collection of intervals may be made only of those that have them all.
+    pub(crate) fn check_collected(collection: &DataType, parts: &[Self]) -> Result<()> {
+        let is_interval = |field: &Field| Units::widest(field.data_type()).is_some();
+        let holds_intervals = match collection {
+            DataType::List(element) => is_interval(element),
+            DataType::Map(entries, _) => {
+                matches!(entries.data_type(), DataType::Struct(pair) if pair.iter().any(|it| is_interval(it)))
+            }
+            _ => false,
+        };
+        (parts.iter().filter(|_| holds_intervals)).try_for_each(Self::require_all_fields)
+    }
+
+    pub(crate) fn require_all_fields(&self) -> Result<()> {
+        let value = match (&self.0.kind, self.args().last()) {
+            (Kind::Lambda, Some(body)) => body,
+            _ => self,
+        };
+        if value.units() == Units::widest(value.data_type()) {
+            return Ok(());
+        }
+        Err(SqlError::new(
+            "UNSUPPORTED_FEATURE",
+            "An interval in an array, a map or a lambda's parameter must have all of its fields. \
+             Cast it to INTERVAL DAY TO SECOND or INTERVAL YEAR TO MONTH.",
+        ))
     }
 
     fn with_args(self, args: Vec<Self>) -> Result<Self> {

@@ -132,6 +132,7 @@ impl Context<'_> {
 
         let ignore_nulls = nulls == Some(ast::NullTreatment::IgnoreNulls);
         let (function, inputs) = bind_aggregate(name, args, distinct, ignore_nulls, self.session)?;
+        Expr::check_collected(function.data_type(), &inputs)?;
         let field = match function.units() {
             Some(units) => units.field(&shown),
             None => Field::new(shown, function.data_type().clone(), true),

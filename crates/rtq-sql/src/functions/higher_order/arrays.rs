@@ -89,6 +89,7 @@ fn nth_elements(elements: &Elements, rows: &[usize], index: usize) -> Result<Arr
 pub(super) fn aggregate(c: &mut LambdaCall) -> Result<Expr> {
     let element = c.arity(3..=4)?.array()?;
     let total = c.value()?;
+    c.call.args.iter().try_for_each(Expr::require_all_fields)?;
     let merged = c.lambda(&[total.clone(), element], 2)?;
     if !same_structure(&merged, &total) {
         return Err(c.call.wrong_type(
