@@ -161,3 +161,17 @@ def test_an_operator_off_the_cluster_runs_a_query_whose_pods_can_be_orphaned(
     query.kubectl("delete", "rtq", query.name, "--cascade=orphan", "--timeout=120s")
 
     assert sequence.duplicates() == 0
+
+
+def test_a_reset_moves_the_checkpoints_from_a_bucket_to_a_volume(cluster, namespace, sequence):
+    folder = cluster.volume_claim(namespace.name, "checkpoints")
+    query = namespace.apply(sequence.spec)
+    query.await_phase("Running")
+    assert sequence.duplicates() == 0
+
+    reset = {"id": "move", "fromLocation": query.spec["checkpointLocation"]}
+    query.edit({"checkpointLocation": "pvc://checkpoints/numbers", "reset": reset})
+    query.await_phase("Running")
+
+    assert sequence.duplicates() == 0
+    assert any((folder / "numbers").iterdir())
