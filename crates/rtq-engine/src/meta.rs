@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct CheckpointMeta {
     /// By the source's name.
     pub sources: BTreeMap<String, Vec<PartitionMeta>>,
+    /// The expressions whose latest values each source's partitions hold, by the source's name.
+    pub event_times: BTreeMap<String, Vec<String>>,
     /// What each state's keys and values mean, by its name.
     pub signatures: BTreeMap<String, String>,
     /// The ids of the resets that have been applied.

@@ -139,9 +139,21 @@ pub async fn starting_point(
             let start = job
                 .endpoints
                 .resolve(source, known.as_deref().map(positions).as_deref())?;
+            let exprs: Vec<_> = source
+                .event_times
+                .iter()
+                .map(|time| time.expr.expr().to_string())
+                .collect();
+            // One column's times say nothing of another's.
+            let same_times = stored
+                .as_ref()
+                .and_then(|stored| stored.event_times.get(&source.name))
+                == Some(&exprs);
+            meta.event_times.insert(source.name.clone(), exprs);
             let times: std::collections::BTreeMap<_, _> = known
                 .iter()
                 .flatten()
+                .filter(|_| same_times)
                 .map(|known| (known.key(), &known.event_times))
                 .collect();
             let partitions = start.into_iter().map(|position| {

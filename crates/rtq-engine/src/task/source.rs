@@ -257,6 +257,7 @@ impl Reader {
         let readings: Vec<_> = (partitions.iter())
             .map(|partition| Reading {
                 drained: free && partition.drained,
+                behind: partition.lag.is_some_and(|lag| lag > 0),
                 finished: partition.finished,
             })
             .collect();

@@ -8,6 +8,8 @@ use super::{Mark, NONE};
 /// How many rows a partition may read while far ahead of the slowest one. It is rows that cost
 /// memory, so a sparse backlog that spans years isn't slowed down.
 const ROWS_AHEAD: u64 = 100_000;
+/// A partition that was drained this recently keeps up with its producers.
+const KEEPING_UP: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct Rules {
@@ -21,6 +23,8 @@ pub struct Rules {
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
     pub drained: bool,
+    /// Known to have records that are not read yet.
+    pub behind: bool,
     pub finished: bool,
 }
 
@@ -34,6 +38,10 @@ struct Clock {
     rows_at_tick: u64,
     quiet_for: Duration,
     finished: bool,
+    /// How long ago it was last seen drained.
+    since_drained: Option<Duration>,
+    /// Whether it delivers as its rows are written. Waiting for it would then not hurry it.
+    live: bool,
     /// `(event time, rows)` at past ticks, back to the last one that wasn't far ahead.
     history: VecDeque<(i64, u64)>,
     waiting: bool,
@@ -117,12 +125,13 @@ impl PartitionClocks {
         }))
     }
 
-    /// The event time of the slowest partition that has more to come.
+    /// The event time of the slowest partition that is worth waiting for: one with a backlog, or one
+    /// that is silent and may soon be idle.
     pub fn slowest(&self) -> Mark {
         let active = self
             .clocks
             .iter()
-            .filter(|clock| !clock.finished && !self.is_idle(clock));
+            .filter(|clock| !clock.finished && !clock.live && !self.is_idle(clock));
         Mark::earliest(active.map(|clock| Mark::At(clock.time())))
     }
 
@@ -148,6 +157,16 @@ impl PartitionClocks {
         };
         for (clock, reading) in self.clocks.iter_mut().zip(readings) {
             clock.finished = reading.finished;
+            let keeps_up = clock.since_drained.is_some_and(|since| since < KEEPING_UP);
+            clock.live = keeps_up && (clock.live || clock.rows > clock.rows_at_tick);
+            clock.since_drained = if reading.drained {
+                Some(Duration::ZERO)
+            } else {
+                clock.since_drained.map(|since| since + elapsed)
+            };
+            if reading.behind {
+                clock.quiet_for = Duration::ZERO;
+            }
             if reading.drained && !clock.waiting && clock.rows == clock.rows_at_tick {
                 clock.quiet_for += vouched;
             }

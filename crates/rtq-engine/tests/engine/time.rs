@@ -122,3 +122,49 @@ fn a_partition_far_ahead_waits_until_the_slowest_catches_up() {
     assert_eq!(counted, pushed + 2);
     assert!(progress.state_operators[0].num_rows_total <= 3);
 }
+
+#[test]
+fn a_watermark_moved_to_another_column_forgets_the_old_columns_times() {
+    let checkpoints = tempfile::tempdir().unwrap();
+    let mut world = World::new(timed(PER_MINUTE, "0 seconds"));
+    world.push(at([7200]));
+    world.run(Some(checkpoints.path())).unwrap();
+
+    world.spec["sources"][0]["schema"] = json!("made TIMESTAMP");
+    world.spec["sources"][0]["watermark"]["column"] = json!("made");
+    world.spec["sql"] = json!(PER_MINUTE.replace("ts,", "made,"));
+    world.spec["reset"] = json!({ "id": "1", "dropState": ["sql"] });
+    world.push([json!({ "made": 60 })]);
+    world.run(Some(checkpoints.path())).unwrap();
+    assert_eq!(
+        world.output.rows().last(),
+        Some(&json!({ "start": 60, "n": 1 }))
+    );
+}
+
+#[test]
+fn state_that_a_watermark_evicted_from_does_not_fit_a_query_without_one() {
+    let checkpoints = tempfile::tempdir().unwrap();
+    let mut world = World::new(timed(PER_MINUTE, "0 seconds"));
+    world.run(Some(checkpoints.path())).unwrap();
+    world.spec["sources"][0]["watermark"] = Value::Null;
+    let fault = world.run(Some(checkpoints.path())).unwrap_err();
+    assert_eq!(fault.code, "STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE");
+}
+
+#[test]
+fn a_partition_whose_fresh_rows_are_dated_long_ago_holds_no_other_back() {
+    let mut spec = timed(PER_MINUTE, "1 second");
+    spec["sources"][0]["watermark"]["idleTimeout"] = json!("1 hour");
+    let world = World::live(spec, 2);
+    let running = world.start(None);
+    running.await_progress("both partitions to be seen drained", |_| true);
+    world.feeds["s"].push(1, at([0]));
+    for round in 0..30 {
+        world.push((round * 5_000..(round + 1) * 5_000).map(|n| format!(r#"{{"ts":{n}}}"#)));
+        world.feeds["s"].push(1, at([0]));
+        wait_until("the records to be read", || world.feeds["s"].unread() == 0);
+    }
+    let progress = running.stop().unwrap();
+    assert_eq!(progress.state_operators[0].num_rows_total, 2_500);
+}

@@ -91,6 +91,7 @@ impl Lowering<'_> {
         let key_signatures: Vec<_> = window_signature
             .into_iter()
             .chain(keys.iter().map(|key| flow.columns[*key].signature()))
+            .chain(event_time.map(|time| format!("expiring by {}", flow.columns[time].signature())))
             .collect();
         let call_signatures: Vec<_> = calls
             .iter()

@@ -41,9 +41,15 @@ impl Lowering<'_> {
                 .collect(),
         )?;
 
+        let expiry = if within_watermark {
+            "expiring a delay after"
+        } else {
+            "expiring by"
+        };
         let signatures: Vec<_> = keys
             .iter()
             .map(|key| flow.column(*key).signature())
+            .chain(time.map(|time| format!("{expiry} {}", flow.column(time).signature())))
             .collect();
         let id = self.state_id("deduplicate", &signatures, &[], &flow);
         let keys: Vec<_> = keys.iter().map(|key| flow.places[key]).collect();
