@@ -15,7 +15,7 @@ use rtq_sql::aggregate::{Aggregates, Group};
 use rtq_state::{Changes, Entry, HeapSize, KeyedState, Slot, key_group};
 
 use super::{
-    NEVER, OUTPUT_ROWS, Operator, Processed, Size, columns, time_at, timestamps, unreadable_state,
+    Growth, NEVER, Operator, Processed, Size, columns, time_at, timestamps, unreadable_state,
 };
 use crate::faults::{from_sql, internal};
 use crate::parcel::batch;
@@ -59,7 +59,7 @@ impl Operator for Aggregate {
         let (mut key, mut memberships) = (Vec::new(), Vec::new());
 
         let mut taken = 0;
-        while taken < rows.num_rows() && touched.len() < OUTPUT_ROWS {
+        while taken < rows.num_rows() && touched.len() < Growth::BATCH.rows {
             let row = taken;
             taken += 1;
             if let Err(fault) = self.memberships(rows, row, &mut memberships) {

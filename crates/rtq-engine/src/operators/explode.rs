@@ -11,7 +11,8 @@ use crate::faults::internal;
 use crate::parcel::batch;
 
 pub struct Exploded {
-    parents: UInt32Array,
+    /// The row of each element.
+    pub parents: UInt32Array,
     positions: Int32Array,
     /// The element, or the key and the value.
     elements: Vec<ArrayRef>,
@@ -42,7 +43,7 @@ pub fn explode(collections: &ArrayRef, outer: bool, limit: usize) -> Result<Expl
             0
         };
         if parents.len() + length as usize > limit {
-            return Err(Setback::TooManyRows);
+            return Err(Setback::TooLarge);
         }
         for position in 0..length {
             parents.push(row as u32);

@@ -15,7 +15,7 @@ use rtq_formats::row;
 use rtq_state::{Changes, Entry, HeapSize, KeyedState, Slot, key_group};
 
 use super::{
-    OUTPUT_ROWS, Operator, Processed, Size, columns, null_keys, take, time_at, timestamps,
+    Growth, Operator, Processed, Size, columns, null_keys, take, time_at, timestamps,
     unreadable_state,
 };
 use crate::parcel::{batch, reader_for};
@@ -109,8 +109,8 @@ impl Operator for Join {
         let (mut ours, mut late) = (Vec::new(), Vec::new());
         let (mut key, mut encoded) = (Key::default(), Vec::new());
 
-        let mut taken = 0;
-        while taken < rows.num_rows() && ours.len() < OUTPUT_ROWS {
+        let (mut taken, mut bytes) = (0, 0);
+        while taken < rows.num_rows() && !Growth::BATCH.is_reached(ours.len(), bytes) {
             let row = taken;
             taken += 1;
             let Some(time) = time_at(times, row).filter(|_| !has_null(row)) else {
@@ -121,12 +121,15 @@ impl Operator for Join {
                 continue;
             }
             key.set(&key_writer, row);
+            encoded.clear();
+            row_writer.write(row, &mut encoded);
             let (earliest, latest) = self.partner_times(side, time);
             for bucket in self.bucket(earliest)..=self.bucket(latest) {
                 let mut page = 0;
                 while let Some(slot) = key.find(&self.state, 1 - side, bucket, page) {
                     for (time, mut partner) in self.state.get(slot).rows() {
                         if (earliest..=latest).contains(&time) {
+                            bytes += encoded.len() + partner.len();
                             theirs.push(&mut partner).map_err(unreadable_state)?;
                             ours.push(row as u32);
                         }
@@ -135,8 +138,6 @@ impl Operator for Join {
                 }
             }
             if latest >= watermark {
-                encoded.clear();
-                row_writer.write(row, &mut encoded);
                 self.keep(&mut key, side, time, &encoded);
             }
         }

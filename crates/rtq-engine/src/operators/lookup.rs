@@ -8,6 +8,7 @@ use rtq_formats::row;
 use rtq_plan::{JoinKind, Transform};
 use rtq_sql::Compiled;
 
+use super::growth::{Growth, sizes};
 use super::stateless::{evaluate_all, test};
 use super::{Setback, null_keys, take, take_rows, transform};
 use crate::parcel::batch;
@@ -17,6 +18,7 @@ pub struct Lookup {
     /// The first row of each key. `next` leads on to the others, in the table's order.
     first: HashMap<Box<[u8]>, u32>,
     next: Vec<Option<u32>>,
+    sizes: Vec<usize>,
     has_null_key: bool,
 }
 
@@ -39,6 +41,7 @@ impl Lookup {
         let mut lookup = Self {
             first: HashMap::new(),
             next: vec![None; table.num_rows()],
+            sizes: (0..table.num_rows()).map(sizes(table.columns())).collect(),
             has_null_key: false,
             table,
         };
@@ -61,7 +64,8 @@ impl Lookup {
         (self.table.get_array_memory_size()
             + self.first.allocation_size()
             + keys
-            + size_of_val(&self.next[..])) as u64
+            + size_of_val(&self.next[..])
+            + size_of_val(&self.sizes[..])) as u64
     }
 
     /// The pairs whose keys are equal.
@@ -96,7 +100,7 @@ impl Lookup {
                 pairs.extend(matches.take(wanted).map(|at| (row as u32, at)));
             }
             if pairs.len() > limit {
-                return Err(Setback::TooManyRows);
+                return Err(Setback::TooLarge);
             }
         }
         Ok(Pairs {
@@ -107,6 +111,16 @@ impl Lookup {
 }
 
 impl Pairs<'_> {
+    /// Checks that they may be copied out side by side.
+    pub(super) fn weigh(&self, rows: &RecordBatch, limit: Growth) -> Result<(), Setback> {
+        let stream: Vec<_> = self.pairs.iter().map(|&(row, _)| row).collect();
+        let table = self
+            .pairs
+            .iter()
+            .map(|&(_, at)| self.lookup.sizes[at as usize]);
+        limit.admit(rows.columns(), &stream, table.sum())
+    }
+
     /// Keeps those for which the condition holds.
     pub(super) fn test(
         mut self,

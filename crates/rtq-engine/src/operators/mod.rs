@@ -3,6 +3,7 @@
 mod aggregate;
 mod deduplicate;
 mod explode;
+mod growth;
 mod join;
 mod lookup;
 mod stateless;
@@ -14,13 +15,12 @@ use rtq_api::Fault;
 use rtq_plan::Stateful;
 use rtq_state::{Changes, Entry, HeapSize, KeyedState};
 
+use self::growth::Growth;
 pub use self::lookup::Lookup;
 pub use self::stateless::{Setback, event_times, filter, transform};
 use crate::faults::internal;
 use crate::parcel::batch;
 
-/// Operators that multiply rows stop near this many, so that backpressure can act in between.
-const OUTPUT_ROWS: usize = 16_384;
 /// The expiry of state that no watermark evicts.
 const NEVER: i64 = i64::MAX;
 

@@ -4,21 +4,19 @@ use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::TimestampMicrosecondType;
 use rtq_api::Fault;
-use rtq_plan::Transform;
+use rtq_plan::{JoinKind, Transform};
 use rtq_sql::{Compiled, SqlError};
 
 use super::explode::explode;
-use super::{Lookup, OUTPUT_ROWS, columns};
+use super::growth::too_large;
+use super::{Growth, Lookup, columns};
 use crate::faults::{from_sql, internal};
 use crate::parcel::batch;
-
-/// What one row may grow to, through `explode` and joins to tables.
-const MAX_ROWS_FROM_ONE: usize = 1_000_000;
 
 /// Why a batch wasn't transformed. Fewer rows at a time may be.
 pub enum Setback {
     Failed(Fault),
-    TooManyRows,
+    TooLarge,
 }
 
 impl From<Fault> for Setback {
@@ -37,12 +35,7 @@ impl From<Setback> for Fault {
     fn from(setback: Setback) -> Self {
         match setback {
             Setback::Failed(fault) => fault,
-            Setback::TooManyRows => Fault::terminal(
-                "TOO_MANY_ROWS_FROM_ONE",
-                format!(
-                    "One row would become more than {MAX_ROWS_FROM_ONE} through explode or joins to tables."
-                ),
-            ),
+            Setback::TooLarge => too_large(),
         }
     }
 }
@@ -57,9 +50,9 @@ pub fn transform(
     indivisible: bool,
 ) -> Result<RecordBatch, Setback> {
     let limit = if indivisible {
-        MAX_ROWS_FROM_ONE
+        Growth::ONE_ROW
     } else {
-        OUTPUT_ROWS
+        Growth::BATCH
     };
     let mut lookups = lookups.iter();
     for transform in transforms {
@@ -76,8 +69,10 @@ pub fn transform(
                 inline,
                 schema,
             } => {
-                let exploded = explode(&input.evaluate(&rows, now)?, *outer, limit)?;
-                exploded.beside(&columns(&rows, keep), *position, *inline, schema)?
+                let exploded = explode(&input.evaluate(&rows, now)?, *outer, limit.rows)?;
+                let kept = columns(&rows, keep);
+                limit.admit(&kept, exploded.parents.values(), 0)?;
+                exploded.beside(&kept, *position, *inline, schema)?
             }
             Transform::TableJoin {
                 kind,
@@ -94,8 +89,11 @@ pub fn transform(
                     rows.num_rows(),
                     *kind,
                     condition.is_some(),
-                    limit,
+                    limit.rows,
                 )?;
+                if condition.is_some() || matches!(kind, JoinKind::Inner | JoinKind::Left) {
+                    pairs.weigh(&rows, limit)?;
+                }
                 pairs
                     .test(&rows, condition.as_ref(), pair, now)?
                     .emit(&rows, *kind, pair)?

@@ -83,3 +83,21 @@ fn a_stream_join_on_one_busy_key_finds_every_pair_across_a_restore() {
         Some(&json!({ "pairs": 90_000, "bytes": 36_000_000 }))
     );
 }
+
+#[test]
+fn a_wide_row_that_would_multiply_past_the_limit_is_that_rows_error_alone() {
+    let world = World::new(spec(
+        "n INT, body STRING",
+        "SELECT body, explode(sequence(1, n)) AS at FROM s",
+    ));
+    world.push([
+        json!({ "n": 2, "body": "x" }),
+        json!({ "n": 10_000, "body": "x".repeat(60_000) }),
+    ]);
+    let fault = world.run(None).unwrap_err();
+    assert_eq!(
+        (fault.code.as_str(), fault.record.unwrap().offset),
+        ("TOO_MANY_ROWS_FROM_ONE", 1)
+    );
+    assert_eq!(world.output.count(), 2);
+}
