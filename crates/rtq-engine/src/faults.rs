@@ -33,6 +33,13 @@ pub fn peer_lost(cause: impl Display) -> Fault {
     )
 }
 
+pub fn lease_expired() -> Fault {
+    Fault::outage(
+        "LEASE_EXPIRED",
+        "A worker's leave to write ran out, as the checkpoint store or another worker was too slow to answer.",
+    )
+}
+
 /// Runs work that blocks or computes for long, so that heartbeats go on meanwhile.
 pub async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Fault> + Send + 'static,

@@ -18,7 +18,7 @@ use super::{HEARTBEAT, PEER_TIMEOUT, closing, setup};
 use crate::attempt::{Job, Report};
 use crate::context::{Context, Event, Signals};
 use crate::dataflow;
-use crate::faults::{internal, peer_lost};
+use crate::faults::{internal, lease_expired, peer_lost};
 use crate::meter::{self, Meter};
 use crate::network::{Mesh, ShuffleStream};
 use crate::parcel::Epoch;
@@ -132,8 +132,7 @@ impl Member<'_> {
     /// Leave to write that has once lapsed is never renewed: a successor may have started meanwhile.
     fn take_pulse(&self, pulse: &Pulse, leased: &mut bool) {
         if *leased && !self.signals.may_write() {
-            let message = "A worker's leave to write ran out, as the checkpoint store or another worker was too slow to answer.";
-            return self.fail(Fault::outage("LEASE_EXPIRED", message));
+            return self.fail(lease_expired());
         }
         if let Some(until) = pulse.write_until {
             self.signals.extend_lease(until);

@@ -107,7 +107,7 @@ pub async fn tasks(
         };
         let inputs = match &stage.head {
             &Head::Source(source) => off_thread(move || setup.readers(source)).await?,
-            Head::Repartition => setup.shuffled(hosts.iter().map(|_| None), NONE),
+            Head::Repartition => setup.shuffled(hosts.iter().map(|_| (None, 0)), NONE),
             Head::Stateful { id, operator } => setup.restore(id, operator).await?,
         };
         tasks.iter_mut().for_each(|stages| stages.push(None));
@@ -161,12 +161,13 @@ impl StageSetup {
         self.hosts.iter().map(open).collect()
     }
 
+    /// Each operator comes with what the budget has been charged for it.
     fn shuffled(
         &self,
-        operators: impl Iterator<Item = Option<Box<dyn operators::Operator>>>,
+        operators: impl Iterator<Item = (Option<Box<dyn operators::Operator>>, u64)>,
         watermark: i64,
     ) -> Vec<Input> {
-        let input = |(&thread, operator)| {
+        let input = |(&thread, (operator, charged))| {
             let place = Sender {
                 stage: self.stage,
                 thread,
@@ -175,6 +176,7 @@ impl StageSetup {
                 &self.context,
                 place,
                 operator,
+                charged,
                 watermark,
             )))
         };
@@ -196,7 +198,10 @@ impl StageSetup {
             .cloned()
             .zip(self.job.checkpoints.as_ref());
         let Some((stored, checkpoints)) = stored.filter(|_| !self.hosts.is_empty()) else {
-            return Ok(self.shuffled(operators.into_iter().map(Some), NONE));
+            return Ok(self.shuffled(
+                operators.into_iter().map(|operator| (Some(operator), 0)),
+                NONE,
+            ));
         };
 
         let owners: Vec<_> = (self.context.placement.owners(self.stage).iter())
@@ -220,14 +225,13 @@ impl StageSetup {
             runtime
                 .block_on(read)
                 .map_err(|Interruption(fault)| fault)?;
-            // Each task takes over the account of its own state.
-            charged
-                .iter_mut()
-                .try_for_each(|charged| budget.charge(&name, charged, 0))?;
-            Ok(operators)
+            Ok(operators.into_iter().zip(charged))
         })
         .await?;
-        Ok(self.shuffled(operators.into_iter().map(Some), watermark))
+        Ok(self.shuffled(
+            operators.map(|(operator, charged)| (Some(operator), charged)),
+            watermark,
+        ))
     }
 }
 

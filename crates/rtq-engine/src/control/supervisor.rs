@@ -81,7 +81,9 @@ impl Desk {
         match word {
             Word::Heartbeat { clock, figures } => {
                 let mut tally = self.tally.lock();
-                tally.update(worker, figures)?;
+                if let Err(fault) = tally.update(worker, figures) {
+                    self.end_with(Err(fault));
+                }
                 self.members[worker].say(Order::Pulse(Pulse {
                     write_until: self
                         .leave_to_write()
@@ -92,17 +94,24 @@ impl Desk {
             }
             Word::Ready => drop(answers.send(Answer::Ready)),
             Word::Part(part, figures) => {
-                self.tally.lock().update(worker, figures)?;
+                if let Err(fault) = self.tally.lock().update(worker, figures) {
+                    self.end_with(Err(fault));
+                }
                 drop(answers.send(Answer::Part(part)));
             }
-            Word::Stop(fault) => self.ending.send_modify(|ending| {
-                if !matches!(ending, Some(Err(_))) {
-                    *ending = Some(fault.map_or(Ok(()), Err));
-                }
-            }),
+            Word::Stop(fault) => self.end_with(fault.map_or(Ok(()), Err)),
             Word::Failed(fault) => return Err(fault),
         }
         Ok(())
+    }
+
+    /// Asks for a last checkpoint. The first fault is the one that the query then fails with.
+    fn end_with(&self, outcome: Result<(), Fault>) {
+        self.ending.send_modify(|ending| {
+            if !matches!(ending, Some(Err(_))) {
+                *ending = Some(outcome);
+            }
+        });
     }
 
     /// In milliseconds. Among peers it is short, so that a survivor can soon count on the others

@@ -13,6 +13,7 @@ use rtq_plan::{Head, Target};
 use rtq_state::key_group;
 
 use crate::context::{Context, now};
+use crate::faults::lease_expired;
 use crate::meter::Meter;
 use crate::operators::take_rows;
 use crate::parcel::{Age, Content, Credit, Epoch, Parcel, Rows, Sender};
@@ -107,6 +108,8 @@ impl Outbox {
     ) -> Result<(), Fault> {
         match target {
             _ if rows.num_rows() == 0 => Ok(()),
+            // The process may have been frozen since the task last looked.
+            Target::Sink if !self.context.signals.may_write() => Err(lease_expired()),
             Target::Sink => {
                 self.write(rows, age, epoch);
                 Ok(())

@@ -31,6 +31,7 @@ impl Shuffled {
         context: &Context,
         place: Sender,
         operator: Option<Box<dyn Operator>>,
+        charged: u64,
         watermark: i64,
     ) -> Self {
         let senders: Vec<_> = (context.graph.feeders(place.stage))
@@ -54,7 +55,7 @@ impl Shuffled {
             combiner: Combiner::new(senders.len(), watermark),
             senders,
             unread: None,
-            charged: 0,
+            charged,
         }
     }
 
