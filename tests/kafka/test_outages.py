@@ -1,5 +1,7 @@
 """Brokers that are slow, down or replaced. The query waits, and loses and reorders nothing."""
 
+import socket
+
 import pytest
 from confluent_kafka.cimpl import NewTopic
 
@@ -20,6 +22,19 @@ def topic_on(kafka, *replicas):
     leaders = {number: brokers[0] for number, brokers in enumerate(replicas)}
     wait_for("its leaders", lambda: kafka.leaders(name) == leaders)
     return name
+
+
+def test_a_broker_that_refuses_connections_is_named_in_a_few_lines(new_job, rtq_run):
+    job = new_job()
+    del job.spec["checkpointLocation"]
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = job.spec["kafka"]["bootstrapServers"] = f"127.0.0.1:{unheard.getsockname()[1]}"
+        process = rtq_run(job.spec)
+        assert process.wait() == 1
+
+    assert f"[KAFKA_UNAVAILABLE] Kafka at {address}" in process.stderr
+    assert process.stderr.count("Connection refused") == 1
 
 
 def test_a_tiny_queue_and_a_stalled_broker_only_slow_the_query(kafka, new_job, fragile):

@@ -12,6 +12,7 @@ mod cursor;
 mod delivery;
 mod group_offsets;
 mod layout;
+mod log;
 mod native;
 mod producer;
 mod reading;

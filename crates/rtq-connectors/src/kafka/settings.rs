@@ -9,8 +9,6 @@ type Settings = &'static [(&'static str, &'static str)];
 
 const DEFAULTS: Settings = &[
     ("client.id", "rtq"),
-    // Half of this also spaces out the first connections, so it counts towards start-up.
-    ("reconnect.backoff.ms", "20"),
     ("reconnect.backoff.max.ms", "1000"),
     ("retry.backoff.ms", "20"),
     ("retry.backoff.max.ms", "500"),

@@ -8,6 +8,7 @@ use rdkafka::error::RDKafkaErrorCode;
 
 use super::{Queue, c_bytes, c_slice, c_string, check};
 use crate::Record;
+use crate::kafka::log;
 
 pub struct Event<'q> {
     pub(super) ptr: NonNull<c::rd_kafka_event_t>,
@@ -81,7 +82,6 @@ impl Event<'_> {
     }
 
     fn log(&self) {
-        const SYSLOG_WARNING: i32 = 4;
         let (mut facility, mut line, mut level) = (ptr::null(), ptr::null(), 0);
         // SAFETY: the event is live, and so are its strings. Another kind of event fills in nothing.
         let (facility, line) = unsafe {
@@ -90,12 +90,7 @@ impl Event<'_> {
             }
             (c_string(facility), c_string(line))
         };
-        // Sources and sinks share one set of properties, so each is given some that it has no use for.
-        if level <= SYSLOG_WARNING && facility != "CONFWARN" {
-            tracing::warn!(target: "librdkafka", "{facility} {line}");
-        } else {
-            tracing::debug!(target: "librdkafka", "{facility} {line}");
-        }
+        log::write(level, &facility, &line);
     }
 }
 
