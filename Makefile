@@ -13,7 +13,11 @@ WORKSPACE := --locked --workspace
 # A binary given as RTQ_BIN is used as it is.
 DEBUG := RTQ_BIN="$(or $(RTQ_BIN),$(CARGO_TARGET_DIR)/debug/rtq)"
 RELEASE := RTQ_BIN="$(or $(RTQ_BIN),$(CARGO_TARGET_DIR)/release/rtq)"
+# Cargo's tests run every file of cases in process. These two also go through the binary, which
+# costs a process for each case.
+CASES := tests/conformance/expressions.jsonl tests/conformance/queries.jsonl
 FAULTS ?= 100
+BENCH ?= run
 
 .PHONY: help demo test test-local test-cluster chaos bench lint generate check-generated build suites
 
@@ -23,7 +27,7 @@ help:
 	@echo "make lint       formatters, linters and type checks"
 	@echo "make generate   rewrite the generated files"
 	@echo "make chaos      random faults on the cluster [FAULTS=100] [SEED=n]"
-	@echo "make bench      measure an optimised build"
+	@echo "make bench      measure an optimised build [BENCH=state] [ARGS=--help]"
 
 demo:
 	@dev/demo.sh $(PLACE)
@@ -43,7 +47,7 @@ test-local: build
 
 suites:
 	$(CARGO) test $(WORKSPACE) --tests
-	$(VENV)/python tests/conformance/check.py "$$RTQ_BIN" tests/conformance/*.jsonl --min-match 0.97 --quiet
+	$(VENV)/python tests/conformance/check.py "$$RTQ_BIN" $(CASES) --min-match 0.97 --quiet
 	$(VENV)/pytest --ignore=tests/cluster
 
 test-cluster: build
@@ -57,7 +61,7 @@ chaos: build
 bench:
 	dev/install.sh build python
 	$(if $(RTQ_BIN),,$(CARGO) build $(WORKSPACE) --release --bins --examples)
-	$(RELEASE) $(VENV)/python bench/run $(ARGS)
+	$(RELEASE) $(VENV)/python bench/$(BENCH) $(ARGS)
 
 lint:
 	dev/install.sh build python clients lint
