@@ -24,6 +24,8 @@ pub struct Observed {
     pub preflights: Vec<Preflight>,
     /// Whether a checkpoint has been committed since a crashing worker was last replaced.
     pub progressed: bool,
+    /// Whether the API server refuses an object that the spec needs on its way to a revision.
+    pub change_refused: bool,
 }
 
 #[derive(Clone, Debug, Default)]

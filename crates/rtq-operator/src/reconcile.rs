@@ -143,6 +143,11 @@ impl Pass<'_> {
             .crashed_at
             .take_if(|crash| last_commit > Some(*crash));
         observed.progressed = self.memory.crashed_at.is_none();
+        observed.change_refused = self
+            .memory
+            .refusals
+            .get(&Creation::Change)
+            .is_some_and(|refusal| refusal.generation == self.query.generation());
 
         let request = check_request(
             self.query,

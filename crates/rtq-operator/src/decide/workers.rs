@@ -61,10 +61,11 @@ pub(super) fn decide(
         stop(why, &live, observed, actions);
         return Fleet::Stopping;
     }
+    let awaits_edit = live.is_empty() && change.is_imminent() && !observed.change_refused;
     match newest {
         _ if query.is_suspended() && observed.has_leaving_worker() => Fleet::Stopping,
         // A query that was edited while suspended must not first run its old spec.
-        Some(revision) if !(query.is_suspended() || live.is_empty() && change.is_imminent()) => {
+        Some(revision) if !(query.is_suspended() || awaits_edit) => {
             run(query, revision, &live, observed, actions)
         }
         _ => Fleet::Absent,

@@ -244,3 +244,20 @@ fn status_changes_with_time_only_in_its_figures() {
     assert!(is_change_of_state(&scene.query.last_status(), &first));
     assert!(first != second && !is_change_of_state(&first, &second));
 }
+
+#[test]
+fn the_old_revision_gets_its_workers_back_if_an_edits_preflight_pod_is_refused() {
+    let mut scene = Scene::running();
+    scene.edit("sql", json!("SELECT 1"));
+    scene.observed.workers.clear();
+    assert_snapshot!(scene.outcome(), @"
+    start preflight 0
+    Pending, Reconciling: Preflight
+    ");
+    scene.observed.change_refused = true;
+    assert_snapshot!(scene.outcome(), @"
+    start preflight 0
+    create workers [0, 1]
+    Recovering, Reconciling: Preflight
+    ");
+}
