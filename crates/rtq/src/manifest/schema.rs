@@ -107,9 +107,16 @@ fn unknown<S: AsRef<str>>(
     name: &str,
     known: impl IntoIterator<Item = S>,
 ) -> ValidationError {
-    let message = format!(
-        "There is no field `{name}` here.{}",
+    let known: Vec<_> = known.into_iter().map(|it| it.as_ref().to_owned()).collect();
+    // A far-off suggestion would pass a feature that doesn't exist off as a misspelling.
+    let is_near = |it: &String| {
+        strsim::normalized_damerau_levenshtein(&it.to_lowercase(), &name.to_lowercase()) >= 0.6
+    };
+    let hint = if known.iter().any(is_near) || known.is_empty() {
         did_you_mean(name, known)
-    );
+    } else {
+        format!(" The fields are: {}.", known.join(", "))
+    };
+    let message = format!("There is no field `{name}` here.{hint}");
     ValidationError::new("UNKNOWN_FIELD", child_path(path, name), message)
 }
