@@ -1,8 +1,9 @@
 //! Decides whether an edited query can go on from the state that a checkpoint holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rtq_api::{Facts, RealTimeQuerySpec, ValidationError};
+use rtq_sql::did_you_mean;
 
 use crate::{Plan, StateId, plan};
 
@@ -32,7 +33,7 @@ pub fn check_state(
 ) -> Vec<ValidationError> {
     let mut errors = Vec::new();
     let mut refuse = |code: &str, name: &str, cause: String| {
-        let step = name.split('/').next().unwrap_or(name);
+        let step = step_of(name);
         if !dropped_steps.iter().any(|dropped| dropped == step) {
             let message = format!(
                 "{cause} Undo the edit, or go on without that step's state: set `reset: {{id: NEW, dropState: [{step}]}}`."
@@ -68,6 +69,22 @@ pub fn check_state(
             "The checkpoint has state for `{name}`, which the query no longer has a place for."
         );
         refuse("STATEFUL_OPERATOR_REMOVED", name, cause);
+    }
+    let names = stored.keys().chain(plan.states().map(|id| &id.name));
+    let steps: BTreeSet<_> = names.map(|name| step_of(name)).collect();
+    for step in dropped_steps
+        .iter()
+        .filter(|step| !steps.contains(step.as_str()))
+    {
+        let message = format!(
+            "No step `{step}` has state to drop.{}",
+            did_you_mean(step, &steps)
+        );
+        errors.push(ValidationError::new(
+            "UNKNOWN_STATEFUL_STEP",
+            "spec.reset.dropState",
+            message,
+        ));
     }
     errors
 }
@@ -148,4 +165,8 @@ pub fn check_location(
 /// A signature's keys and values.
 fn parts(signature: &str) -> (&str, &str) {
     signature.split_once('\n').unwrap_or((signature, ""))
+}
+
+fn step_of(state: &str) -> &str {
+    state.split_once('/').map_or(state, |(step, _)| step)
 }

@@ -73,6 +73,18 @@ impl Lowering<'_> {
         };
         let (mut plan, key) = finder.assign(&self.settings.sink, &self.settings.sink_connection)?;
         plan.upserts = flow.upsert_key.is_some();
+        let mut routing = plan.topic.into_iter().chain(plan.partition);
+        if let Some(column) =
+            routing.find(|column| plan.upserts && flow.column(*column).change != Change::Never)
+        {
+            let message = format!(
+                "`{}` can differ between the updates of one group, which then go to different topics or partitions and lose \
+                 their order. Compute it from grouping columns.",
+                fields[column].name()
+            );
+            self.report
+                .warn("SINK_KEY_CAN_CHANGE", "spec.sink", message);
+        }
 
         let key: Option<Vec<_>> = match key {
             Some(columns) => {
@@ -82,7 +94,7 @@ impl Lowering<'_> {
                 if let Some(column) = changing {
                     let message = format!(
                         "`{}` can differ between the updates of one group, which then go to different partitions and lose \
-                         their order. Use grouping columns as the key.",
+                         their order. Use grouping columns as the key, and a joined table's only if they stay fixed.",
                         fields[*column].name()
                     );
                     self.report

@@ -109,7 +109,7 @@ fn only_a_new_reset_that_names_the_step_allows_a_change() {
     );
     assert_eq!(
         codes(&edit(query(TOTALS), reset(&changed, "2", "other"))),
-        [VALUES]
+        [VALUES, "UNKNOWN_STATEFUL_STEP"]
     );
 }
 

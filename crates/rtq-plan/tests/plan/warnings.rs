@@ -58,6 +58,21 @@ fn a_sink_key_that_is_a_result_can_reorder_updates() {
 }
 
 #[test]
+fn a_topic_that_depends_on_a_result_can_reorder_updates() {
+    let routed = |topic: &str| {
+        let sql = format!(
+            "SELECT {topic} AS topic, count(*) FROM orders GROUP BY city, window(ts, '1 minute')"
+        );
+        warnings(with(query(&sql), "sink/topicColumn", json!("topic")))
+    };
+    assert_eq!(
+        codes(&routed("if(count(*) > 1, 'a', 'b')")),
+        ["SINK_KEY_CAN_CHANGE"]
+    );
+    assert_eq!(routed("city"), []);
+}
+
+#[test]
 fn warnings_say_where_and_what_to_do() {
     let plan = planned(query(
         "SELECT url, count(*) AS n\nFROM clicks\nGROUP BY url\nHAVING n = 1",
