@@ -42,7 +42,10 @@ await_ready() {
   fi
 }
 
-require_free_port() { ! (: <>"/dev/tcp/$1/$2") 2>/dev/null || die "something already listens on $1:$2"; }
+refuses() { ! (: <>"/dev/tcp/$1/$2"); }
+
+# A killed server shows as a zombie while its other threads, which hold its port, are still exiting.
+require_free_port() { within 10 refuses "$@" || die "something already listens on $1:$2"; }
 
 # State folders are marked, so that a mistyped setting can't make 'down' delete anything else.
 make_state() {
