@@ -8,10 +8,16 @@ from testbed.payments import batch_answer
 
 
 def stateful_errors(inputs: Sequence[Json], outputs: Sequence[Json]) -> list[str]:
-    """Each account's last row must count each of its inputs exactly once."""
+    """Each account's last row must count each of its inputs exactly once.
+
+    The query knows only repeatable records by their id. Any other counts each time that the topic
+    holds it.
+    """
     answer = batch_answer(
         """SELECT lane, account, count(*) AS n, sum(amount) AS total, max(sent) AS sent
-           FROM (SELECT DISTINCT * FROM events) GROUP BY lane, account""",
+           FROM (SELECT DISTINCT * FROM events WHERE repeatable
+                 UNION ALL SELECT * FROM events WHERE NOT repeatable)
+           GROUP BY lane, account""",
         events=inputs,
     )
     expected = {(row["lane"], row["account"]): row for row in answer}

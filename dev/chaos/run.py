@@ -101,7 +101,8 @@ def _table(outcomes: list[Outcome]) -> str:
 
 def _check(workload: Workload) -> None:
     inputs = workload.kafka.reader(workload.input).read_to_end().rows
-    if len(inputs) != workload.records_sent:
+    # It can hold more, as the feeder's retries around a broker's crash may write a record again.
+    if len(inputs) < workload.records_sent:
         raise RuntimeError(f"Kafka holds {len(inputs)} of the {workload.records_sent} records sent")
     # Once a checkpoint covers all input, nothing is left to come that could change the verdict.
     for query in workload.queries:
