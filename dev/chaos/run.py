@@ -2,9 +2,11 @@
 
 import statistics
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import cycle, islice
 from random import Random
 
 from chaos.checker import stateful_errors, stateless_errors
@@ -27,11 +29,19 @@ class Outcome:
 
 
 def run(
-    cluster: Cluster, kafka: Kafka, namespace: Namespace, faults: int, seed: int
+    cluster: Cluster,
+    kafka: Kafka,
+    namespace: Namespace,
+    faults: int,
+    seed: int,
+    alone: Sequence[Kind] = (),
 ) -> list[Outcome]:
-    """Raises if output doesn't resume after a fault, or if the final output is wrong."""
+    """Raises if output doesn't resume after a fault, or if the final output is wrong.
+
+    With `alone`, only those kinds strike, in turn and one at a time.
+    """
     random = Random(seed)
-    waiting = episodes(faults, random)
+    waiting = [[kind] for kind in islice(cycle(alone), faults)] or episodes(faults, random)
     outcomes: list[Outcome] = []
     started = time.monotonic()
     with Workload(kafka, namespace, seed) as workload:
