@@ -1,4 +1,4 @@
-# Each target installs what it needs. docs/development.md describes them.
+# Each target installs what it needs. docs/internals/development.md describes them.
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rtq
 VENV := $(CACHE)/venv/bin

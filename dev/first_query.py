@@ -1,4 +1,4 @@
-"""Follows docs/install.md with a packaged chart, and checks the query's totals.
+"""Follows docs/operate/install.md with a packaged chart, and checks the query's totals.
 
 test-install.sh runs this, as `first_query.py CHART MANIFEST`.
 """

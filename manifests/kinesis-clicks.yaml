@@ -1,4 +1,4 @@
-# Clicks on each page in each minute, from a Kinesis data stream. docs/kinesis.md has the IAM policy.
+# Clicks on each page in each minute, from a Kinesis data stream. docs/connectors/kinesis.md has the IAM policy.
 apiVersion: rtq.dev/v1alpha1
 kind: RealTimeQuery
 metadata:

@@ -1,4 +1,4 @@
-"""docs/architecture.md and CONTRIBUTING.md against the tree that they describe."""
+"""docs/internals/architecture.md and CONTRIBUTING.md against the tree that they describe."""
 
 import re
 import tomllib
@@ -9,7 +9,7 @@ from testbed.programs import ROOT
 
 
 def test_every_crate_is_listed_below_those_that_it_depends_on():
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/internals/architecture.md").read_text()
     listed = re.findall(r"^\| `(rtq[\w-]*)` \|", page, re.MULTILINE)
     assert sorted(listed) == sorted(crate.name for crate in (ROOT / "crates").iterdir())
     for index, name in enumerate(listed):
@@ -17,7 +17,7 @@ def test_every_crate_is_listed_below_those_that_it_depends_on():
         assert package["dependencies"].keys() & listed[index:] == set(), name
 
 
-@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md"])
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/internals/architecture.md"])
 def test_every_path_that_a_page_names_exists(name):
     page = (ROOT / name).read_text()
     paths = re.findall(r"`([a-z][\w-]*/[\w./-]*)`", page)

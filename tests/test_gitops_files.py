@@ -139,7 +139,7 @@ def test_a_tag_of_digits_stays_whole_and_users_labels_cannot_replace_the_charts(
 
 
 def test_the_manual_explains_every_value():
-    manual = (ROOT / "docs/install.md").read_text()
+    manual = (ROOT / "docs/operate/install.md").read_text()
     names = yaml.safe_load((CHART / "values.yaml").read_text())
 
     assert [name for name in names if f"`{name}" not in manual] == []

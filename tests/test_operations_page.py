@@ -1,10 +1,10 @@
-"""docs/operations.md against the codes, reasons and phases in the source."""
+"""docs/operate/operations.md against the codes, reasons and phases in the source."""
 
 import re
 
 from testbed.programs import ROOT
 
-PAGE = (ROOT / "docs/operations.md").read_text()
+PAGE = (ROOT / "docs/operate/operations.md").read_text()
 # Upper-case words other than environment variables and Kafka's names.
 CODE = r'"((?!RTQ_|CARGO_|OUT_DIR|OMP_|SASL_|AWS_MSK_|AWS_ROLE_)[A-Z]+(?:[_.][A-Z]+)+)"'
 # The other crates' codes are about a spec or a single row, and the page says where they are.

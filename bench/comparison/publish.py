@@ -39,7 +39,7 @@ def main() -> None:
         return
     draw(samples, ROOT / "docs" / "latency.svg")
     texts = {name: text or "Not measured." for name, text in sections(samples).items()}
-    for page in ("README.md", "docs/performance.md"):
+    for page in ("README.md", "docs/benchmarks.md"):
         fill(ROOT / page, texts | {"headline": headline(samples)})
     if options.samples.resolve() != PUBLISHED:
         shutil.copyfile(options.samples, PUBLISHED)

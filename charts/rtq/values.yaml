@@ -20,7 +20,7 @@ namespaces: []
 checkpointRoot: ""
 
 # What queries take where their manifests are silent: kafka, checkpointOptions and imagePullSecrets.
-# A Secret that these name is looked up in each query's own namespace. See docs/defaults.md.
+# A Secret that these name is looked up in each query's own namespace. See docs/operate/defaults.md.
 queryDefaults: {}
 # The same by namespace, with checkpointRoot too. Each field replaces the one above.
 namespaceDefaults: {}

@@ -58,7 +58,7 @@ def files() -> dict[str, str]:
         "gitops/base/crd.yaml": kept,
         "gitops/base/operator.yaml": operator_objects(),
         "gitops/realtimequery_v1alpha1.json": json.dumps(schema, indent=1) + "\n",
-        "docs/resource.md": f"<!-- {NOTICE} -->\n{reference(definition)}",
+        "docs/reference/resource.md": f"<!-- {NOTICE} -->\n{reference(definition)}",
     }
 
 

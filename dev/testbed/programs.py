@@ -14,7 +14,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rtq"
 def setting(name: str) -> str:
     if value := os.environ.get(name):
         return value
-    raise RuntimeError(f"{name} is not set; docs/development.md says how to run this")
+    raise RuntimeError(f"{name} is not set; docs/internals/development.md says how to run this")
 
 
 def rtq_binary() -> Path:

@@ -68,8 +68,8 @@ def next_chart(cluster, tmp_path):
 
 
 def overlay(folder, tag):
-    """The one in docs/gitops.md, in another namespace."""
-    block = (ROOT / "docs/gitops.md").read_text().split("```yaml\nresources:")[1].split("```")[0]
+    """The one in docs/operate/gitops.md, in another namespace."""
+    block = (ROOT / "docs/operate/gitops.md").read_text().split("```yaml\nresources:")[1].split("```")[0]
     text = f"resources:{block}".replace("PATH", os.path.relpath(ROOT, folder))
     kustomization = yaml.safe_load(text) | {"namespace": unique("operator")}
     kustomization["images"][0] |= {"newName": REPOSITORY, "newTag": tag}

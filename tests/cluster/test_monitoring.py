@@ -148,7 +148,7 @@ def test_every_metric_of_the_alerts_and_the_dashboard_is_scraped_and_documented(
 
     scraped = {it["metric"]["__name__"] for it in prometheus.query('{__name__=~"rtq_.*"}')}
     families = {re.sub(r"_(bucket|sum|count)$", "", name) for name in scraped}
-    assert families == set(METRIC.findall((ROOT / "docs/monitoring.md").read_text()))
+    assert families == set(METRIC.findall((ROOT / "docs/operate/monitoring.md").read_text()))
 
 
 def test_every_query_of_the_dashboard_has_a_value(scene, prometheus):

@@ -1,4 +1,4 @@
-//! The stated limits on SQL and on the values that it makes. `docs/sql.md` lists them.
+//! The stated limits on SQL and on the values that it makes. `docs/reference/sql.md` lists them.
 
 use arrow::datatypes::DataType;
 

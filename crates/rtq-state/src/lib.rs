@@ -8,7 +8,7 @@
 //! ```
 //!
 //! Any worker may upload and read. Only the holder of the highest claim, a [`Session`], commits
-//! and, except on a full volume, deletes. `docs/checkpoint-format.md` describes the files and why
+//! and, except on a full volume, deletes. `docs/internals/checkpoint-format.md` describes the files and why
 //! the protocol is safe.
 
 mod azure;

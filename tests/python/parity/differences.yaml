@@ -1,4 +1,4 @@
-# What rtq gives where it is not what Spark gave; null is an error. docs/python-functions.md lists these.
+# What rtq gives where it is not what Spark gave; null is an error. docs/python/functions.md lists these.
 "'7' as INT": null
 "2.5 as INT": null
 "[1, 'a'] as STRING": null

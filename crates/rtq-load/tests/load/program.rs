@@ -9,7 +9,7 @@ use rdkafka::client::DefaultClientContext;
 use serde_json::Value;
 
 fn broker() -> String {
-    std::env::var("RTQ_TEST_KAFKA").expect("RTQ_TEST_KAFKA; see docs/development.md")
+    std::env::var("RTQ_TEST_KAFKA").expect("RTQ_TEST_KAFKA; see docs/internals/development.md")
 }
 
 /// Returns once the topic is served.

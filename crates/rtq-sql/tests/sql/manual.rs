@@ -1,4 +1,4 @@
-//! Keeps `docs/functions.md` equal to the registry. `RTQ_UPDATE=1` rewrites it.
+//! Keeps `docs/reference/functions.md` equal to the registry. `RTQ_UPDATE=1` rewrites it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -7,7 +7,7 @@ use std::fs;
 use rtq_sql::aggregate::AGGREGATES;
 use rtq_sql::functions::FAMILIES;
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/functions.md");
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/functions.md");
 const INTRODUCTION: &str = "# Functions
 
 Every function and operator, under Spark's name and with Spark's results. Arguments in square brackets are optional.
@@ -67,7 +67,7 @@ fn the_list_of_functions_is_current() {
     }
     assert!(
         fs::read_to_string(PAGE).unwrap() == page,
-        "docs/functions.md is stale: run this test with RTQ_UPDATE=1"
+        "docs/reference/functions.md is stale: run this test with RTQ_UPDATE=1"
     );
 }
 

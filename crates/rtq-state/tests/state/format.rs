@@ -1,4 +1,4 @@
-//! The stored bytes are those of docs/checkpoint-format.md.
+//! The stored bytes are those of docs/internals/checkpoint-format.md.
 
 use std::collections::BTreeMap;
 
