@@ -16,7 +16,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rdkafka::Message;
 use rdkafka::producer::BaseRecord;
 use rtq_api::{Facts, PostgresSink, RealTimeQuerySpec};
-use rtq_connectors::{Secrets, Tenure, open_sink};
+use rtq_connectors::{Secrets, WriterFence, open_sink};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 use tokio_postgres::{AsyncMessage, Client, NoTls};
@@ -146,14 +146,14 @@ impl Setup {
 
     fn to_sink(&self) -> anyhow::Result<HandOver> {
         let plan = rtq_plan::plan(&self.spec, &Facts::default()).map_err(|it| anyhow!("{it:?}"))?;
-        let sink = open_sink(&plan.sink, &plan.zone, MEMORY_BYTES, &self.secrets)?;
-        sink.begin(Tenure {
+        let sink = open_sink(&plan.sinks[0], &plan.zone, MEMORY_BYTES, &self.secrets)?;
+        sink.begin(WriterFence {
             query: "bench".to_owned(),
             attempt: std::process::id().to_string(),
             worker: 0,
             may_write: Arc::new(|| true),
         });
-        let schema = plan.sink.schema;
+        let schema = plan.sinks[0].schema.clone();
         Ok(Box::new(move |row| {
             let rows = RecordBatch::try_new(
                 schema.clone(),

@@ -63,8 +63,8 @@ impl Decoder {
     }
 
     /// The outage that keeps schemas from being fetched.
-    pub fn trouble(&self) -> Option<Fault> {
-        (self.values.iter().chain(&self.keys)).find_map(PartDecoder::trouble)
+    pub fn degraded(&self) -> Option<Fault> {
+        (self.values.iter().chain(&self.keys)).find_map(PartDecoder::degraded)
     }
 
     /// The fields in which release 0.1.0 would have read another value. Each is given once.

@@ -302,7 +302,7 @@ impl Source for FileSource {
         }
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 

@@ -109,7 +109,7 @@ impl Sink for JsonLines {
         self.ledger.take_events()
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 

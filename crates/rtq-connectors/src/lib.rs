@@ -50,7 +50,7 @@ pub use playback::play;
 pub use records::{Header, Headers, Record, Records};
 pub use script::Script;
 pub use secrets::Secrets;
-pub use sink::{Sink, SinkEvent, Tenure};
+pub use sink::{Sink, SinkEvent, WriterFence};
 pub use source::{End, Partition, Position, Share, Source};
 pub use waker::Waker;
 

@@ -70,9 +70,9 @@ impl PartDecoder {
         }
     }
 
-    pub fn trouble(&self) -> Option<Fault> {
+    pub fn degraded(&self) -> Option<Fault> {
         match self {
-            Self::Avro(avro) => avro.writers.trouble(),
+            Self::Avro(avro) => avro.writers.degraded(),
             Self::Json(_) | Self::Csv(_) => None,
         }
     }

@@ -104,7 +104,7 @@ impl Source for Playback {
     /// The file has one order, which no partition leaves.
     fn set_paused(&mut self, _partition: usize, _paused: bool) {}
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 

@@ -23,7 +23,7 @@ pub enum SinkEvent {
 
 /// Who is writing, for a sink that shuts earlier attempts out.
 #[derive(Clone)]
-pub struct Tenure {
+pub struct WriterFence {
     /// The query's namespace and name, which a recreated query keeps.
     pub query: String,
     /// The same on all workers of an attempt, and never used again.
@@ -36,7 +36,7 @@ pub struct Tenure {
 /// Where rows go. The threads of a process share one, and no method waits for I/O.
 pub trait Sink: Send + Sync {
     /// Called once, before any row is written.
-    fn begin(&self, _tenure: Tenure) {}
+    fn begin(&self, _tenure: WriterFence) {}
 
     /// Takes all of `rows`, in order, even when the sink is full.
     fn write(&self, epoch: u64, rows: &RecordBatch);
@@ -54,7 +54,7 @@ pub trait Sink: Send + Sync {
     fn take_events(&self) -> Vec<SinkEvent>;
 
     /// An outage that the sink is waiting out.
-    fn trouble(&self) -> Option<Fault>;
+    fn degraded(&self) -> Option<Fault>;
 
     fn set_waker(&self, waker: Waker);
 }

@@ -122,7 +122,7 @@ pub trait Source: Send {
     }
 
     /// An outage that the source is waiting out.
-    fn trouble(&self) -> Option<Fault>;
+    fn degraded(&self) -> Option<Fault>;
 
     fn set_waker(&mut self, waker: Waker);
 

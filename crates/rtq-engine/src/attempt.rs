@@ -2,83 +2,25 @@
 
 use std::sync::Arc;
 
-use rtq_api::worker::{QueryId, WorkerState};
-use rtq_api::{CheckpointStatus, Fault, Progress, Reset};
-use rtq_plan::Plan;
-use rtq_state::Store;
+use rtq_api::Fault;
+use rtq_api::worker::WorkerState;
 use tokio::sync::watch;
 
-use crate::control::{self, Gauges, Link};
-use crate::endpoints::Endpoints;
-use crate::network::{Mesh, Peers};
-
-/// The same on every worker of a query.
-pub struct Job {
-    pub query: QueryId,
-    pub plan: Arc<Plan>,
-    pub endpoints: Arc<dyn Endpoints>,
-    /// With none, nothing is stored, and an attempt starts from nothing.
-    pub checkpoints: Option<Checkpoints>,
-    /// Of each worker.
-    pub threads: usize,
-    pub memory_bytes: u64,
-}
-
-pub struct Checkpoints {
-    pub store: Store,
-    /// The operator's. A revision that comes back undoes the checkpoints of one that failed its trial.
-    pub revision: Option<String>,
-    /// The time zone of this store's checkpoints, where they don't tell.
-    pub earlier_time_zone: Option<String>,
-    pub reset: Option<Reset>,
-    /// The store at `reset.fromLocation`.
-    pub reset_store: Option<Store>,
-}
+use crate::control::{self, Link};
+use crate::exchange::{Mesh, Peers};
+use crate::job::Job;
+use crate::report::Report;
 
 /// Who runs the attempt.
-pub enum Crew {
+pub enum Deployment {
     /// This process, with no network. Attempts with one `id` are known never to overlap.
-    Alone {
+    Local {
         id: String,
         generation: u64,
         /// As a roster's.
         run: u64,
     },
-    Among(Box<Peers>),
-}
-
-/// How an attempt is going. `checkpoint` and `progress` are the whole query's, on worker 0 only.
-#[derive(Clone, Debug)]
-pub struct Report {
-    pub state: WorkerState,
-    /// Whether this attempt has committed a checkpoint while running.
-    pub committed: bool,
-    /// Whether the revision has ever done so, other than for a failure. Only worker 0 knows.
-    pub proven: bool,
-    /// Whether the sources have been read to their ends, and all of it is committed.
-    pub completed: bool,
-    pub degraded: Vec<Fault>,
-    pub checkpoint: Option<CheckpointStatus>,
-    pub progress: Option<Progress>,
-    pub gauges: Gauges,
-    /// The rows that this worker's sink refused, and the times that it gave up.
-    pub sink_errors: u64,
-}
-
-impl Default for Report {
-    fn default() -> Self {
-        Self {
-            state: WorkerState::Waiting,
-            committed: false,
-            proven: false,
-            completed: false,
-            degraded: Vec::new(),
-            checkpoint: None,
-            progress: None,
-            gauges: Gauges::default(),
-            sink_errors: 0,
-        }
-    }
+    Cluster(Box<Peers>),
 }
 
 /// Runs until any worker's `stop` turns true or every source ends, and then takes a last
@@ -88,26 +30,26 @@ impl Default for Report {
 /// process should end or re-execute itself.
 pub async fn attempt(
     job: Arc<Job>,
-    crew: Crew,
+    deployment: Deployment,
     mut stop: watch::Receiver<bool>,
     report: watch::Sender<Report>,
 ) -> Result<(), Fault> {
     report.send_modify(|report| report.state = WorkerState::Connecting);
-    let (worker, generation, members, ended) = match &crew {
-        Crew::Alone { id, generation, .. } => (0, *generation, vec![id.clone()], Vec::new()),
-        Crew::Among(peers) => {
+    let (worker, generation, members, ended) = match &deployment {
+        Deployment::Local { id, generation, .. } => (0, *generation, vec![id.clone()], Vec::new()),
+        Deployment::Cluster(peers) => {
             let ids = peers.roster.members.iter().map(|member| member.id.clone());
             let ended = peers.roster.ended.clone();
             (peers.index, peers.roster.generation, ids.collect(), ended)
         }
     };
-    let run = match &crew {
-        Crew::Alone { run, .. } => *run,
-        Crew::Among(peers) => peers.roster.run.unwrap_or(generation),
+    let run = match &deployment {
+        Deployment::Local { run, .. } => *run,
+        Deployment::Cluster(peers) => peers.roster.run.unwrap_or(generation),
     };
-    let mut mesh = match crew {
-        Crew::Alone { .. } => None,
-        Crew::Among(peers) => Some(
+    let mut mesh = match deployment {
+        Deployment::Local { .. } => None,
+        Deployment::Cluster(peers) => Some(
             Mesh::listen(
                 *peers,
                 &job.query.uid,
@@ -138,11 +80,15 @@ pub async fn attempt(
             control::coordinate(&job, links, generation, members, ended, run, &report).await;
         }
     };
-    let seat = control::Seat {
+    let identity = control::WorkerIdentity {
         worker,
         workers,
         attempt,
         mesh,
     };
-    tokio::join!(control::serve(&job, seat, link, stop, &report), coordinator).0
+    tokio::join!(
+        control::serve(&job, identity, link, stop, &report),
+        coordinator
+    )
+    .0
 }

@@ -11,7 +11,7 @@ use rtq_connectors::{DeadLetter, Record, Sink, dead_letter_batch};
 use rtq_formats::{Zone, json};
 use rtq_plan::Plan;
 
-use crate::parcel::Epoch;
+use crate::ids::Epoch;
 
 pub struct DeadLetters {
     /// None without `deadLetter`.

@@ -210,7 +210,7 @@ impl Endpoints for Connections {
     fn open_sink(&self, plan: &Plan, memory: u64) -> Result<Arc<dyn Sink>, Fault> {
         match self.output.as_ref().or(self.console.as_ref()) {
             Some(output) => Ok(output.clone()),
-            None => rtq_connectors::open_sink(&plan.sink, &plan.zone, memory, &self.secrets),
+            None => rtq_connectors::open_sink(&plan.sinks[0], &plan.zone, memory, &self.secrets),
         }
     }
 

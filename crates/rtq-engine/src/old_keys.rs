@@ -15,7 +15,7 @@ use rtq_api::Fault;
 use rtq_formats::json::{Change, ChangeKind};
 use rtq_formats::table::TableFormat;
 use rtq_formats::types::type_name;
-use rtq_plan::{Head, Plan, SourcePlan, StateId, Stateful, TableOrigin};
+use rtq_plan::{Plan, SourcePlan, StageInput, StateId, Stateful, TableOrigin};
 use rtq_state::{Entry, KEY_GROUPS, Manifest, StateError, StateManifest, Store};
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +57,7 @@ pub async fn survey(
 ) -> Result<OldStates, Fault> {
     let mut states = OldStates::new();
     for stage in &plan.stages {
-        if let Head::Stateful { id, operator } = &stage.head
+        if let StageInput::Stateful { id, operator } = &stage.input
             && !dropped_steps.contains(&id.step)
             && let Some(stored) = manifest.states.get(&id.name)
         {
@@ -194,9 +194,9 @@ fn end_of(operator: &Stateful, entry: Entry<'_>) -> i64 {
             time(entry.key.last_chunk()).map(|start| start.saturating_add(window.size))
         }
         Stateful::Sessions { .. } => time(entry.value.first_chunk()),
-        Stateful::OuterJoin { pairing, .. } => (entry.key.split_last_chunk::<4>())
+        Stateful::OuterJoin { join, .. } => (entry.key.split_last_chunk::<4>())
             .and_then(|(before, _)| time(before.last_chunk()))
-            .map(|flipped| (flipped ^ i64::MIN).saturating_add(pairing.reach().saturating_add(1))),
+            .map(|flipped| (flipped ^ i64::MIN).saturating_add(join.reach().saturating_add(1))),
         _ => None,
     };
     end.unwrap_or(entry.expires_at)

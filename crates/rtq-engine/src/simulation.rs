@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use crate::parcel::Sender;
+use crate::ids::TaskId;
 
 /// What a task is waiting for. Of two that wait for one time, the lesser goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,9 +26,9 @@ pub struct SimulatedClock {
 
 struct State {
     now: i64,
-    turn: Option<Sender>,
-    waits: BTreeMap<Sender, Wait>,
-    parcels_in_flight: i64,
+    scheduled: Option<TaskId>,
+    waits: BTreeMap<TaskId, Wait>,
+    messages_in_flight: i64,
 }
 
 impl SimulatedClock {
@@ -36,9 +36,9 @@ impl SimulatedClock {
     pub fn new(now: i64, tasks: usize) -> Self {
         let state = State {
             now,
-            turn: None,
+            scheduled: None,
             waits: BTreeMap::new(),
-            parcels_in_flight: 0,
+            messages_in_flight: 0,
         };
         Self {
             tasks,
@@ -51,19 +51,19 @@ impl SimulatedClock {
         self.state.lock().now
     }
 
-    pub fn is_turn_of(&self, task: Sender) -> bool {
-        self.state.lock().turn == Some(task)
+    pub fn is_scheduled(&self, task: TaskId) -> bool {
+        self.state.lock().scheduled == Some(task)
     }
 
     /// Takes a task's word after a step, with the parcels that it sent less those that it received.
     /// True if the clock or the turn has moved.
-    pub fn report(&self, task: Sender, wait: Wait, parcels: i64) -> bool {
+    pub fn report(&self, task: TaskId, wait: Wait, messages: i64) -> bool {
         let mut state = self.state.lock();
         state.waits.insert(task, wait);
-        state.parcels_in_flight += parcels;
+        state.messages_in_flight += messages;
         let waits = || state.waits.values();
         // Time ends with the files, or a timer that sets the next would run for ever.
-        if state.parcels_in_flight != 0
+        if state.messages_in_flight != 0
             || state.waits.len() < self.tasks
             || waits().any(|wait| *wait == Wait::Work)
             || !waits().any(|wait| matches!(wait, Wait::Record(_)))
@@ -77,8 +77,8 @@ impl SimulatedClock {
         let Some((time, _, task)) = waiting.min() else {
             return false;
         };
-        let before = (state.now, state.turn);
-        (state.now, state.turn) = (time, Some(task));
+        let before = (state.now, state.scheduled);
+        (state.now, state.scheduled) = (time, Some(task));
         before != (time, Some(task))
     }
 }

@@ -4,7 +4,7 @@ use rtq_sql::aggregate::{Migration, is_aggregate};
 
 use crate::lower::{CUT_CHARS, CUT_HASH_CHARS};
 use crate::state::parts;
-use crate::{Head, Plan, StateId, Stateful};
+use crate::{Plan, StageInput, StateId, Stateful};
 
 /// How the state of an aggregate goes on under other calls.
 pub struct AggregateChange {
@@ -22,8 +22,8 @@ impl Plan {
         if old_keys != keys || old_values == values || self.has_twin(id) {
             return None;
         }
-        let aggregates = self.stages.iter().find_map(|stage| match &stage.head {
-            Head::Stateful {
+        let aggregates = self.stages.iter().find_map(|stage| match &stage.input {
+            StageInput::Stateful {
                 id: other,
                 operator:
                     Stateful::Aggregate { aggregates, .. } | Stateful::Sessions { aggregates, .. },

@@ -19,6 +19,7 @@ mod schedule;
 mod sizing;
 mod spec;
 mod state;
+mod stateful;
 mod status;
 
 use rtq_api::{Facts, RealTimeQuerySpec, ValidationError};
@@ -28,10 +29,7 @@ pub use aggregate_change::AggregateChange;
 pub use defaults::with_defaults;
 pub use ignored_edits::{EDIT_HAS_NO_EFFECT, ignored_edits};
 pub use lower::{AvroSubject, Encoding, SinkKey, SinkPlan, SinkValue};
-pub use plan::{
-    Head, JoinKind, OuterKind, Pairing, Plan, Route, Stage, StateId, Stateful, Target, Transform,
-    Window,
-};
+pub use plan::{JoinKind, OperatorChain, Plan, Stage, StageInput, StateId, Target, Transform};
 pub use processor::{InitialState, ProcessorPlan, TimeMode};
 pub use schedule::Schedule;
 pub use sizing::Sizing;
@@ -45,6 +43,7 @@ pub use spec::{
 pub use spec::{InitialPosition, KafkaPlan, KinesisPlan, Origin};
 pub use spec::{check_checkpoint_root, is_object_name};
 pub use state::{check_edit, check_location, check_state};
+pub use stateful::{IntervalJoinSpec, OuterKind, Stateful, Window};
 
 use logical::Logical;
 use report::Report;
@@ -111,7 +110,7 @@ pub fn validate(spec: &RealTimeQuerySpec, mode: Mode) -> Validation {
         .iter()
         .filter(|table| !matches!(table.origin, TableOrigin::Inline(_)));
     deferred.extend(stored.map(|table| format!("that the table `{}` can be read", table.name)));
-    if plan.sink.spec.postgres.is_some() {
+    if plan.sinks.iter().any(|sink| sink.spec.postgres.is_some()) {
         deferred.push("that Postgres answers, and its table fits the query".to_owned());
     }
     if !spec.secret_refs().is_empty() {
@@ -184,7 +183,7 @@ fn build(spec: &RealTimeQuerySpec, facts: &Facts, mode: Mode, report: &mut Repor
         sources: lowered.sources,
         tables: lowered.tables,
         stages: lowered.stages,
-        sink: lowered.sink,
+        sinks: vec![lowered.sink],
         dead_letter: settings.dead_letter,
         python,
         sizing,

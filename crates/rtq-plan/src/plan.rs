@@ -7,10 +7,9 @@ use arrow::datatypes::SchemaRef;
 use rtq_api::ValidationError;
 use rtq_formats::Zone;
 use rtq_sql::Compiled;
-use rtq_sql::aggregate::Aggregates;
 
 use crate::{
-    DeadLetterPlan, Encoding, Format, ProcessorPlan, PythonPlan, SinkPlan, Sizing, SourcePlan,
+    DeadLetterPlan, Encoding, Format, PythonPlan, SinkPlan, Sizing, SourcePlan, Stateful,
     TablePlan, Trigger,
 };
 
@@ -22,7 +21,8 @@ pub struct Plan {
     pub tables: Vec<TablePlan>,
     /// A stage comes after all that feed it.
     pub stages: Vec<Stage>,
-    pub sink: SinkPlan,
+    /// In the spec's order.
+    pub sinks: Vec<SinkPlan>,
     pub dead_letter: Option<DeadLetterPlan>,
     pub python: Option<PythonPlan>,
     pub sizing: Sizing,
@@ -45,9 +45,10 @@ impl Plan {
 
     pub(crate) fn uses_avro(&self) -> bool {
         let mut decodings = self.sources.iter().flat_map(|it| it.decodings.iter());
-        let encodings = [&self.sink.value_encoding, &self.sink.key_encoding];
+        let mut encodings =
+            (self.sinks.iter()).flat_map(|it| [&it.value_encoding, &it.key_encoding]);
         decodings.any(|it| matches!(it.format, Format::Avro { .. }))
-            || encodings.iter().any(|it| matches!(it, Encoding::Avro(_)))
+            || encodings.any(|it| matches!(it, Encoding::Avro(_)))
     }
 
     /// Whether its time zone is the one called `zone`.
@@ -57,9 +58,9 @@ impl Plan {
 
     /// Every piece of state that the plan keeps.
     pub fn states(&self) -> impl Iterator<Item = &StateId> {
-        self.stages.iter().filter_map(|stage| match &stage.head {
-            Head::Stateful { id, .. } => Some(id),
-            Head::Source(_) | Head::Repartition => None,
+        self.stages.iter().filter_map(|stage| match &stage.input {
+            StageInput::Stateful { id, .. } => Some(id),
+            StageInput::Source(_) | StageInput::Repartition => None,
         })
     }
 }
@@ -67,11 +68,11 @@ impl Plan {
 /// Tasks that run the same operators, each on its share of the rows.
 pub struct Stage {
     pub tasks: u32,
-    pub head: Head,
+    pub input: StageInput,
     /// The schema of what is shuffled in, by side. A source has none, and a join two.
-    pub inputs: Vec<SchemaRef>,
+    pub input_schemas: Vec<SchemaRef>,
     /// Every route gets all of the head's output.
-    pub routes: Vec<Route>,
+    pub chains: Vec<OperatorChain>,
 }
 
 /// Where a stage's rows come from.
@@ -79,7 +80,7 @@ pub struct Stage {
     clippy::large_enum_variant,
     reason = "a plan has a handful, built once"
 )]
-pub enum Head {
+pub enum StageInput {
     /// An index into [`Plan::sources`].
     Source(usize),
     Repartition,
@@ -101,152 +102,17 @@ pub struct StateId {
     pub depends_on_zone: bool,
 }
 
-/// An operator that keeps state. Columns are those of [`Stage::inputs`]; times are microseconds. An
-/// event time may in append mode be a window, which stands for its last instant.
-pub enum Stateful {
-    /// Emits the window (if any) as `struct<start, end>`, the keys, and then the results. A row
-    /// whose time is null has no window.
-    Aggregate {
-        keys: Vec<usize>,
-        window: Option<Window>,
-        /// The window's time column or one of the keys, if it has a watermark.
-        event_time: Option<usize>,
-        aggregates: Aggregates,
-        output: SchemaRef,
-        /// Whether a group is emitted just once, when the watermark closes it.
-        append: bool,
-    },
-    /// Rows of one key whose spans from `time` to `end` touch are a session. When the watermark
-    /// reaches its end, it emits the session as `struct<start, end>`, the keys, and the results.
-    Sessions {
-        keys: Vec<usize>,
-        time: usize,
-        end: usize,
-        aggregates: Aggregates,
-        output: SchemaRef,
-    },
-    /// Emits the first row of each key. With `event_time`, rows older than the watermark are late,
-    /// and a key is forgotten once the watermark passes its time plus `within`.
-    Deduplicate {
-        keys: Vec<usize>,
-        event_time: Option<usize>,
-        within: i64,
-    },
-    /// Emits every pair.
-    Join(Pairing),
-    /// A join that goes by whether a row has a partner. The columns of a side that is absent are null.
-    OuterJoin {
-        kind: OuterKind,
-        pairing: Pairing,
-        /// For each side, a BOOLEAN column without which a row has no partner.
-        eligible: [Option<usize>; 2],
-    },
-    Processor(ProcessorPlan),
-}
-
-impl Stateful {
-    /// The column of `side` without whose value the operator drops a row.
-    pub fn required_time(&self, side: usize) -> Option<usize> {
-        match self {
-            Self::Aggregate {
-                window,
-                event_time,
-                append,
-                ..
-            } => (window.map(|it| it.time)).or(event_time.filter(|_| *append)),
-            Self::Sessions { time, .. } => Some(*time),
-            Self::OuterJoin { kind, .. } if kind.keeps_unmatched(side) => None,
-            Self::Join(pairing) | Self::OuterJoin { pairing, .. } => Some(pairing.times[side]),
-            Self::Deduplicate { .. } | Self::Processor(_) => None,
-        }
-    }
-}
-
-/// Two rows are a pair if their keys are equal and not null, the right time less the left is in
-/// `lower..=upper`, and `condition` holds.
-#[derive(Clone)]
-pub struct Pairing {
-    pub keys: [Vec<usize>; 2],
-    pub times: [usize; 2],
-    pub lower: i64,
-    pub upper: i64,
-    /// Over `output`.
-    pub condition: Option<Compiled>,
-    /// The left columns, and then the right ones.
-    pub output: SchemaRef,
-}
-
-impl Pairing {
-    /// The first and last times at which a row of the other side matches.
-    pub fn partner_times(&self, side: usize, time: i64) -> (i64, i64) {
-        match side {
-            0 => (
-                time.saturating_add(self.lower),
-                time.saturating_add(self.upper),
-            ),
-            _ => (
-                time.saturating_sub(self.upper),
-                time.saturating_sub(self.lower),
-            ),
-        }
-    }
-
-    /// How far behind the watermark a row can be, and still wait for a partner.
-    pub fn reach(&self) -> i64 {
-        self.upper.max(self.lower.saturating_neg()).max(0)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OuterKind {
-    Left,
-    Right,
-    Full,
-    /// Each left row that has a partner, once.
-    Semi,
-    /// Each left row that has none.
-    Anti,
-}
-
-impl OuterKind {
-    /// Part of the state's signature.
-    pub fn name(self) -> &'static str {
-        ["left", "right", "full", "semi", "anti"][self as usize]
-    }
-
-    /// Whether the side's rows are emitted when they have no partner.
-    pub fn keeps_unmatched(self, side: usize) -> bool {
-        matches!(
-            (self, side),
-            (Self::Full, _) | (Self::Left | Self::Anti, 0) | (Self::Right, 1)
-        )
-    }
-
-    pub fn emits_pairs(self) -> bool {
-        !matches!(self, Self::Semi | Self::Anti)
-    }
-}
-
-/// Windows of `size` that start at `offset` plus every multiple of `slide`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Window {
-    pub time: usize,
-    pub size: i64,
-    pub slide: i64,
-    /// In `0..slide`.
-    pub offset: i64,
-}
-
 /// Stateless work on a head's output, and where the result goes. A union is several routes with
 /// one target.
-pub struct Route {
+pub struct OperatorChain {
     pub transforms: Vec<Transform>,
     pub target: Target,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
-    Sink,
+    /// An index into [`Plan::sinks`].
+    Sink(usize),
     Shuffle {
         stage: usize,
         side: usize,

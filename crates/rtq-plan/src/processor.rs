@@ -2,7 +2,7 @@
 
 use arrow::datatypes::SchemaRef;
 
-use crate::{Head, Plan, Stage, StateId, Stateful, Transform};
+use crate::{Plan, Stage, StageInput, StateId, Stateful, Transform};
 
 /// Emits the columns of `outputSchema`, and then the keys.
 #[derive(Clone)]
@@ -49,8 +49,8 @@ impl TimeMode {
 
 impl Stage {
     pub fn processor(&self) -> Option<(&StateId, &ProcessorPlan)> {
-        match &self.head {
-            Head::Stateful {
+        match &self.input {
+            StageInput::Stateful {
                 id,
                 operator: Stateful::Processor(processor),
             } => Some((id, processor)),

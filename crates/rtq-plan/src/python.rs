@@ -5,19 +5,19 @@ use rtq_formats::types::{is_variant, type_name};
 use rtq_sql::{Compiled, Expr};
 
 use crate::report::Report;
-use crate::{FunctionKind, Head, Plan, PythonPlan, Sizing, Stage, Stateful, Transform};
+use crate::{FunctionKind, Plan, PythonPlan, Sizing, Stage, StageInput, Stateful, Transform};
 
 impl Stage {
     /// The calls of Python functions that it makes on its rows, each with the function's name.
     pub fn function_calls(&self) -> Vec<(&str, &Expr)> {
-        let pairing = match &self.head {
-            Head::Stateful {
-                operator: Stateful::Join(pairing),
+        let join = match &self.input {
+            StageInput::Stateful {
+                operator: Stateful::Join(join),
                 ..
-            } => pairing.condition.as_ref(),
+            } => join.condition.as_ref(),
             _ => None,
         };
-        calls_in(self.transforms().flat_map(on_stream).chain(pairing))
+        calls_in(self.transforms().flat_map(on_stream).chain(join))
     }
 
     /// Those that are made on its tables, when they are loaded.
@@ -30,7 +30,7 @@ impl Stage {
     }
 
     fn transforms(&self) -> impl Iterator<Item = &Transform> {
-        self.routes.iter().flat_map(|route| &route.transforms)
+        self.chains.iter().flat_map(|chain| &chain.transforms)
     }
 
     /// On each thread that runs it.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rtq_api::{PlanStatus, StageStatus};
 
-use crate::{Head, JoinKind, Plan, Stage, Stateful, Target, Transform};
+use crate::{JoinKind, Plan, Stage, StageInput, Stateful, Target, Transform};
 
 /// For each stage, which keeps status small.
 const MAX_OPERATORS: usize = 24;
@@ -27,19 +27,19 @@ impl Plan {
     }
 
     fn operators(&self, stage: &Stage) -> Vec<String> {
-        let mut operators = vec![self.describe_head(&stage.head)];
+        let mut operators = vec![self.describe_head(&stage.input)];
         let functions: BTreeSet<_> = (stage.function_calls().into_iter())
             .map(|(name, _)| name)
             .collect();
         operators.extend(functions.iter().map(|name| format!("PythonUDF({name})")));
-        for route in &stage.routes {
+        for chain in &stage.chains {
             operators.extend(
-                route
+                chain
                     .transforms
                     .iter()
                     .map(|transform| self.describe_transform(transform)),
             );
-            operators.push(self.describe_target(&route.target));
+            operators.push(self.describe_target(&chain.target));
         }
         operators.dedup();
         if operators.len() > MAX_OPERATORS {
@@ -49,15 +49,15 @@ impl Plan {
         operators
     }
 
-    fn describe_head(&self, head: &Head) -> String {
-        match head {
-            Head::Source(source) => {
+    fn describe_head(&self, input: &StageInput) -> String {
+        match input {
+            StageInput::Source(source) => {
                 let source = &self.sources[*source];
                 let kind = source.kafka().map_or("Kinesis", |_| "Kafka");
                 format!("{kind}Source({})", source.name)
             }
-            Head::Repartition => "Repartition".to_owned(),
-            Head::Stateful { id, operator } => {
+            StageInput::Repartition => "Repartition".to_owned(),
+            StageInput::Stateful { id, operator } => {
                 let kind = match operator {
                     Stateful::Aggregate { window: None, .. } => "Aggregate",
                     Stateful::Aggregate { .. } => "WindowAggregate",
@@ -92,15 +92,17 @@ impl Plan {
     }
 
     fn describe_target(&self, target: &Target) -> String {
-        match (target, &self.sink.spec.kafka) {
+        match (target, &self.sinks[0].spec.kafka) {
             (Target::Shuffle { stage, .. }, _) => format!("Shuffle(to stage {stage})"),
             (Target::EventTime(_), _) => "Watermark".to_owned(),
-            (Target::Sink, Some(kafka)) => format!(
+            (Target::Sink(_), Some(kafka)) => format!(
                 "KafkaSink({})",
                 kafka.topic.as_deref().unwrap_or("by column")
             ),
-            (Target::Sink, None) if self.sink.spec.foreach.is_some() => "ForeachSink".to_owned(),
-            (Target::Sink, None) => match &self.sink.spec.postgres {
+            (Target::Sink(_), None) if self.sinks[0].spec.foreach.is_some() => {
+                "ForeachSink".to_owned()
+            }
+            (Target::Sink(_), None) => match &self.sinks[0].spec.postgres {
                 Some(postgres) => format!("PostgresSink({})", postgres.table),
                 None => "ConsoleSink".to_owned(),
             },

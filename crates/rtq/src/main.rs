@@ -1,5 +1,6 @@
 //! The `rtq` command: its arguments, its logging and its exit status.
 
+mod checks;
 mod cluster;
 mod commands;
 mod defaults;

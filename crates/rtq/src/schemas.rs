@@ -54,7 +54,7 @@ pub fn check_sources(
 
 /// Checks that the sink's subjects would take its schemas.
 pub fn check_sink(plan: &Plan, secrets: &Secrets) -> Vec<ValidationError> {
-    let encodings = [&plan.sink.value_encoding, &plan.sink.key_encoding];
+    let encodings = [&plan.sinks[0].value_encoding, &plan.sinks[0].key_encoding];
     let check = at_once(&encodings, |encoding| match encoding {
         Encoding::Avro(it) => Some(at(&it.field, registry::check_subject(it, secrets).err()?)),
         Encoding::Json | Encoding::Csv(_) => None,

@@ -35,7 +35,7 @@ pub(super) struct Reading {
     needs_review: bool,
     /// Whether it is read for a run, which leaves new partitions to the next.
     is_bounded: bool,
-    pub trouble: Option<Fault>,
+    pub degraded: Option<Fault>,
 }
 
 struct TopicEntry {
@@ -66,7 +66,7 @@ impl Reading {
             latest: 0,
             needs_review: true,
             is_bounded: false,
-            trouble: None,
+            degraded: None,
         }
     }
 
@@ -248,21 +248,21 @@ impl Reading {
             None => return,
             Some(Ok(survey)) => survey,
             Some(Err(fault)) => {
-                self.trouble = Some(fault);
+                self.degraded = Some(fault);
                 return self
                     .cursors
                     .iter_mut()
                     .for_each(|cursor| cursor.sighting = Sighting::Unknown);
             }
         };
-        self.trouble = None;
+        self.degraded = None;
         for (cursor, partition) in self.cursors.iter_mut().zip(&self.partitions) {
             let place = partition.position.place();
             let name = format_args!("partition {} of topic {}", place.1, place.0);
             cursor.sighting = match survey.partitions.get(&place) {
                 Some(Some(extent)) => Sighting::EndsAt(extent.end),
                 Some(None) => {
-                    self.trouble = Some(
+                    self.degraded = Some(
                         self.cluster
                             .unavailable(format_args!("has no leader for {name}")),
                     );
@@ -270,7 +270,7 @@ impl Reading {
                 }
                 None if self.fail_on_data_loss => {
                     let kind = FaultKind::Outage;
-                    self.trouble = Some(Fault {
+                    self.degraded = Some(Fault {
                         kind,
                         ..self.cluster.not_found(name)
                     });

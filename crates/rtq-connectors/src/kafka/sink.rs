@@ -268,7 +268,7 @@ impl Sink for KafkaSink {
         self.delivery.ledger.take_events()
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         let Delivery {
             cluster, ledger, ..
         } = &*self.delivery;

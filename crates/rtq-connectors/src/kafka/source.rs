@@ -148,8 +148,8 @@ impl Source for KafkaSource {
         self.reading.stop_at(end.positions);
     }
 
-    fn trouble(&self) -> Option<Fault> {
-        self.reading.trouble.clone()
+    fn degraded(&self) -> Option<Fault> {
+        self.reading.degraded.clone()
     }
 
     fn set_waker(&mut self, waker: Waker) {

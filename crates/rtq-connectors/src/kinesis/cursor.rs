@@ -199,8 +199,8 @@ impl Cursor {
         };
     }
 
-    pub fn trouble(&self, number: i32) -> Option<Fault> {
-        let fault = self.subscription.health.lock().trouble.clone()?;
+    pub fn degraded(&self, number: i32) -> Option<Fault> {
+        let fault = self.subscription.health.lock().degraded.clone()?;
         let message = format!("{}: {}", shard_id(number), fault.message);
         Some(Fault { message, ..fault })
     }

@@ -162,9 +162,9 @@ impl Source for KinesisSource {
         self.replaced.is_empty() && self.recorded.values().all(|&time| time > self.end)
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         let number = |index: usize| self.partitions[index].position.partition;
-        (self.cursors.iter()).find_map(|(&index, cursor)| cursor.trouble(number(index)))
+        (self.cursors.iter()).find_map(|(&index, cursor)| cursor.degraded(number(index)))
     }
 
     fn set_waker(&mut self, waker: Waker) {

@@ -47,7 +47,7 @@ pub(super) struct Event {
 pub(super) struct Health {
     /// Whether events are coming.
     pub is_live: bool,
-    pub trouble: Option<Fault>,
+    pub degraded: Option<Fault>,
 }
 
 /// The engine's end. Dropping it ends the subscription.
@@ -151,7 +151,7 @@ impl Follower {
         let is_routine =
             [UNAVAILABLE, THROTTLED].contains(&&*fault.code) || (fault.code == IN_USE && !was_live);
         if !is_routine || since.elapsed() > PATIENCE {
-            self.health.lock().trouble = Some(fault);
+            self.health.lock().degraded = Some(fault);
         }
     }
 
@@ -259,7 +259,7 @@ impl Follower {
         self.failing_since = None;
         *self.health.lock() = Health {
             is_live: true,
-            trouble: None,
+            degraded: None,
         };
         self.send(Ok(event));
         waits

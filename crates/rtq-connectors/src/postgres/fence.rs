@@ -23,7 +23,7 @@ use tokio_postgres::types::Type;
 
 use super::session::Session;
 use super::{Target, errors, statement};
-use crate::Tenure;
+use crate::WriterFence;
 
 const JOIN: &str = "SELECT pg_advisory_lock_shared(hashtextextended($1, 0))";
 const NAME: &str = "SELECT set_config('application_name', $1, false)";
@@ -44,41 +44,41 @@ const WRITING: &str = "writing";
 const POLL: Duration = Duration::from_millis(10);
 
 pub(super) struct Fence {
-    tenure: Tenure,
+    writer_fence: WriterFence,
     has_passed: bool,
 }
 
 impl Fence {
-    pub fn new(tenure: Tenure) -> Self {
+    pub fn new(writer_fence: WriterFence) -> Self {
         Self {
-            tenure,
+            writer_fence,
             has_passed: false,
         }
     }
 
     /// Never returns once the leave has run out: the engine then drops the sink.
     pub async fn await_leave(&self) {
-        while !(self.tenure.may_write)() {
+        while !(self.writer_fence.may_write)() {
             tokio::time::sleep(POLL).await;
         }
     }
 
     /// Returns the turn of the session's first statement.
     pub async fn pass(&mut self, target: &Target, session: &Session) -> Result<i64, Fault> {
-        let (client, tenure) = (&session.client, &self.tenure);
+        let (client, writer_fence) = (&session.client, &self.writer_fence);
         let fault = |error| errors::of_setup(target, &error);
         let run = async |sql: &str, text: &str| {
             let rows = client.query_typed(sql, &[(&text, Type::TEXT)]).await;
             rows.map_err(fault)
         };
-        let scope = format!("rtq {} {}", tenure.query, session.layout.table);
-        let attempt = format!("rtq {} ", tenure.attempt);
-        let worker = format!("{attempt}{} ", tenure.worker);
+        let scope = format!("rtq {} {}", writer_fence.query, session.layout.table);
+        let attempt = format!("rtq {} ", writer_fence.attempt);
+        let worker = format!("{attempt}{} ", writer_fence.worker);
         run(NAME, &format!("{worker}joining")).await?;
         run(JOIN, &scope).await?;
         loop {
             let others = run(OTHERS, &scope).await?;
-            if !(tenure.may_write)() {
+            if !(writer_fence.may_write)() {
                 let message =
                     "This worker's leave to write ran out while it connected to Postgres.";
                 return Err(Fault::outage("LEASE_EXPIRED", message));
@@ -93,7 +93,7 @@ impl Fence {
             let has_taken_over =
                 |&(_, name): &(i32, &str)| !name.starts_with(&attempt) && name.ends_with(WRITING);
             if self.has_passed && strangers.iter().any(has_taken_over) {
-                return Err(taken_over(tenure, session));
+                return Err(taken_over(writer_fence, session));
             }
             for (pid, name) in strangers {
                 let ended = client.execute(END, &[&pid, &name]).await;
@@ -113,11 +113,11 @@ impl Fence {
 }
 
 /// A copy with another checkpoint location has leave of its own. The later to start keeps the table.
-fn taken_over(tenure: &Tenure, session: &Session) -> Fault {
+fn taken_over(writer_fence: &WriterFence, session: &Session) -> Fault {
     let message = format!(
         "Another copy of the query {}, which started later, now writes to {}. Stop one of them, or give it another \
          name if both are to write there.",
-        tenure.query, session.layout.table
+        writer_fence.query, session.layout.table
     );
     Fault::terminal("POSTGRES_FENCED", message)
 }

@@ -31,7 +31,7 @@ use self::batch::Piece;
 use self::session::Session;
 use self::writer::{Account, Writer};
 use crate::ledger::{Capacity, Ledger};
-use crate::{Secrets, Sink, SinkEvent, Tenure, Waker, threads};
+use crate::{Secrets, Sink, SinkEvent, Waker, WriterFence, threads};
 
 /// Enough to keep the connection busy. More would only hold up checkpoints.
 const MAX_QUEUED_ROWS: usize = 10 * batch::MAX_ROWS;
@@ -99,16 +99,16 @@ pub fn open(
         rows: MAX_QUEUED_ROWS,
     })));
     let (pieces, arrivals) = mpsc::unbounded_channel();
-    let (tenure, mut granted) = watch::channel(None::<Tenure>);
+    let (writer_fence, mut granted) = watch::channel(None::<WriterFence>);
     let (opened, outcome) = channel();
     let writers_account = account.clone();
     threads::spawn("postgres", move || {
         let work = async {
             let session = Session::open(&target).await?;
             let _ = opened.send(Ok(()));
-            let tenure = granted.wait_for(Option::is_some).await.ok();
-            if let Some(tenure) = tenure.and_then(|tenure| tenure.clone()) {
-                let writer = Writer::new(&target, &writers_account, tenure, arrivals);
+            let writer_fence = granted.wait_for(Option::is_some).await.ok();
+            if let Some(writer_fence) = writer_fence.and_then(|writer_fence| writer_fence.clone()) {
+                let writer = Writer::new(&target, &writers_account, writer_fence, arrivals);
                 // Once the sink is dropped, so are the rows that it hasn't sent.
                 tokio::select! {
                     biased;
@@ -130,7 +130,7 @@ pub fn open(
     Ok(Arc::new(Postgres {
         account,
         pieces,
-        tenure,
+        writer_fence,
     }))
 }
 
@@ -151,12 +151,12 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
 struct Postgres {
     account: Arc<Account>,
     pieces: mpsc::UnboundedSender<Piece>,
-    tenure: watch::Sender<Option<Tenure>>,
+    writer_fence: watch::Sender<Option<WriterFence>>,
 }
 
 impl Sink for Postgres {
-    fn begin(&self, tenure: Tenure) {
-        self.tenure.send_replace(Some(tenure));
+    fn begin(&self, writer_fence: WriterFence) {
+        self.writer_fence.send_replace(Some(writer_fence));
     }
 
     fn write(&self, epoch: u64, rows: &RecordBatch) {
@@ -182,8 +182,8 @@ impl Sink for Postgres {
         self.account.ledger.take_events()
     }
 
-    fn trouble(&self) -> Option<Fault> {
-        self.account.trouble()
+    fn degraded(&self) -> Option<Fault> {
+        self.account.degraded()
     }
 
     fn set_waker(&self, waker: Waker) {

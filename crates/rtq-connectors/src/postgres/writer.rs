@@ -18,7 +18,7 @@ use super::fence::Fence;
 use super::layout::Layout;
 use super::session::{Session, within_setup_time};
 use super::values::Texts;
-use crate::Tenure;
+use crate::WriterFence;
 use crate::ledger::Ledger;
 
 /// One statement runs while the next travels. With more, rows would queue for a commit each,
@@ -54,7 +54,7 @@ impl Account {
         Self { ledger, waiting }
     }
 
-    pub fn trouble(&self) -> Option<Fault> {
+    pub fn degraded(&self) -> Option<Fault> {
         let waiting = self.waiting.lock();
         waiting.since.filter(|since| since.elapsed() > PATIENCE)?;
         Some(waiting.cause.clone().unwrap_or_else(errors::unanswered))
@@ -92,13 +92,13 @@ impl<'a> Writer<'a> {
     pub fn new(
         target: &'a Target,
         account: &'a Account,
-        tenure: Tenure,
+        writer_fence: WriterFence,
         arrivals: mpsc::UnboundedReceiver<Piece>,
     ) -> Self {
         Self {
             target,
             account,
-            fence: Fence::new(tenure),
+            fence: Fence::new(writer_fence),
             arrivals,
             queue: VecDeque::new(),
             in_flight: VecDeque::new(),

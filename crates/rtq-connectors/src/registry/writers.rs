@@ -40,7 +40,7 @@ struct Errand {
 
 #[derive(Default)]
 struct Progress {
-    trouble: Option<Fault>,
+    degraded: Option<Fault>,
     schemas: Option<Schemas>,
 }
 
@@ -101,8 +101,8 @@ impl Writers {
         Ok(false)
     }
 
-    pub fn trouble(&self) -> Option<Fault> {
-        self.progress.as_ref()?.lock().trouble.clone()
+    pub fn degraded(&self) -> Option<Fault> {
+        self.progress.as_ref()?.lock().degraded.clone()
     }
 }
 
@@ -118,7 +118,7 @@ impl Errand {
                 progress.lock().schemas = Some(schemas);
                 return (self.waker)();
             };
-            progress.lock().trouble = Some(fault);
+            progress.lock().degraded = Some(fault);
             drop(progress);
             std::thread::sleep(RETRY);
         }

@@ -21,9 +21,9 @@ fn open(
         "sources": [{"name": "s", "kafka": {"subscribe": "t"}, "format": "json", "schema": "a STRING"}],
     }));
     let column = Arc::new(StringArray::from(vec![text; count]));
-    let rows = RecordBatch::try_new(plan.sink.schema.clone(), vec![column]).unwrap();
+    let rows = RecordBatch::try_new(plan.sinks[0].schema.clone(), vec![column]).unwrap();
     (
-        json_lines_sink(&plan.sink, &plan.zone, Box::new(output)),
+        json_lines_sink(&plan.sinks[0], &plan.zone, Box::new(output)),
         rows,
     )
 }

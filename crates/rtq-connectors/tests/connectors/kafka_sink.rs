@@ -26,10 +26,10 @@ impl Writer {
             "sources": [{"name": "s", "kafka": {"subscribe": "t"}, "format": "json", "schema": schema}],
             "sink": {"kafka": {"topic": topic}},
         }));
-        let sink = open_sink(&plan.sink, &plan.zone, memory, &Secrets::default()).unwrap();
+        let sink = open_sink(&plan.sinks[0], &plan.zone, memory, &Secrets::default()).unwrap();
         Self {
             sink,
-            schema: plan.sink.schema.clone(),
+            schema: plan.sinks[0].schema.clone(),
         }
     }
 

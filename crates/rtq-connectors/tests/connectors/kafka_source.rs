@@ -140,7 +140,7 @@ fn a_stored_partition_that_is_missing_keeps_its_offset_and_is_reported() {
     assert!(
         reader
             .source
-            .trouble()
+            .degraded()
             .unwrap()
             .message
             .contains("partition 1")

@@ -12,55 +12,61 @@ use rtq_state::{Claimant, Commit, Session, Settings, StateUpdate};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
+use super::heartbeat::{Answer, CoordinatorState, Lease};
 use super::link::Link;
-use super::message::{Checkpoint, Order, Part, Start, Word};
-use super::progress::{Gauges, Tally};
-use super::supervisor::{Answer, Desk, Lease};
-use super::{PEER_TIMEOUT, recovery};
-use crate::attempt::{Job, Report};
+use super::protocol::{Checkpoint, CheckpointAck, CoordinatorMessage, Start, WorkerMessage};
+use super::recovery;
+use crate::checkpoint::{CheckpointMeta, positions};
 use crate::faults::{from_state, internal};
-use crate::meta::{CheckpointMeta, positions};
+use crate::ids::Epoch;
+use crate::job::Job;
+use crate::metrics::{Gauges, MetricsAggregator};
 use crate::off_thread::off_thread;
-use crate::parcel::Epoch;
+use crate::report::Report;
+use crate::time::PEER_TIMEOUT;
 use crate::watermark::NONE;
 
 /// Progress is published with each checkpoint, and this often between distant ones.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 /// How long members get to hear the outcome, before this process may end.
-const FAREWELL: Duration = Duration::from_millis(300);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// Members learn the outcome through their links.
 pub async fn coordinate(
     job: &Arc<Job>,
-    links: Vec<Link<Order, Word>>,
+    links: Vec<Link<CoordinatorMessage, WorkerMessage>>,
     generation: u64,
     ids: Vec<String>,
     ended: Vec<String>,
     run: u64,
     report: &watch::Sender<Report>,
 ) {
-    let (members, ears): (Vec<_>, Vec<_>) = links.into_iter().map(Link::split).unzip();
-    let mut words = stream::select_all(ears.into_iter().enumerate().map(|(worker, mut ear)| {
-        let words = stream::poll_fn(move |context| ear.poll_recv(context));
-        words
-            .map(Some)
-            .chain(stream::iter([None]))
-            .map(move |word| (worker, word))
-    }));
+    let (workers, receivers): (Vec<_>, Vec<_>) = links.into_iter().map(Link::split).unzip();
+    let mut messages =
+        stream::select_all(receivers.into_iter().enumerate().map(|(worker, mut rx)| {
+            let messages = stream::poll_fn(move |context| rx.poll_recv(context));
+            messages
+                .map(Some)
+                .chain(stream::iter([None]))
+                .map(move |message| (worker, message))
+        }));
     let (to_reports, reports) = mpsc::unbounded_channel();
-    let desk = Desk {
-        tally: Arc::new(Mutex::new(Tally::new(job.plan.clone(), members.len()))),
-        members,
+    let shared = CoordinatorState {
+        aggregator: Arc::new(Mutex::new(MetricsAggregator::new(
+            job.plan.clone(),
+            workers.len(),
+        ))),
+        workers,
         lease: Mutex::new(None),
         ending: watch::Sender::new(None),
         step_reports: (to_reports, reports.into()),
-        hurry: Notify::new(),
+        checkpoint_requested: Notify::new(),
     };
-    report.send_modify(|report| report.gauges = Gauges::of(&desk.tally));
+    report.send_modify(|report| report.gauges = Gauges::of(&shared.aggregator));
     let (to_answers, answers) = mpsc::unbounded_channel();
     let mut coordinator = Coordinator {
         job,
-        desk: &desk,
+        shared: &shared,
         answers,
         run,
         report,
@@ -69,15 +75,15 @@ pub async fn coordinate(
     let outcome = tokio::select! {
         biased;
         outcome = coordinator.lead(generation, ids, ended) => outcome,
-        fault = desk.supervise(&mut words, to_answers) => Err(fault),
+        fault = shared.supervise(&mut messages, to_answers) => Err(fault),
     };
-    desk.announce(&Order::Ended(outcome));
-    let _ = timeout(FAREWELL, words.count()).await;
+    shared.broadcast(&CoordinatorMessage::Ended(outcome));
+    let _ = timeout(SHUTDOWN_TIMEOUT, messages.count()).await;
 }
 
 pub(super) struct Coordinator<'a> {
     pub job: &'a Arc<Job>,
-    pub desk: &'a Desk,
+    pub shared: &'a CoordinatorState,
     answers: mpsc::UnboundedReceiver<Answer>,
     /// The id of the run, if the trigger has runs.
     run: u64,
@@ -87,7 +93,7 @@ pub(super) struct Coordinator<'a> {
 }
 
 /// The checkpoints of one attempt.
-pub(super) struct Ledger<'a> {
+pub(super) struct CheckpointTracker<'a> {
     session: Option<&'a Session>,
     epoch: Epoch,
     pub meta: CheckpointMeta,
@@ -99,17 +105,17 @@ impl Coordinator<'_> {
     async fn lead(
         &mut self,
         generation: u64,
-        members: Vec<String>,
+        workers: Vec<String>,
         ended: Vec<String>,
     ) -> Result<(), Fault> {
         let Some(checkpoints) = &self.job.checkpoints else {
-            *self.desk.lease.lock() = Some(Lease::Unneeded);
+            *self.shared.lease.lock() = Some(Lease::Unneeded);
             return self.run(None).await?;
         };
         let claimant = Claimant {
             owner: recovery::owner(&self.job.query),
             roster_generation: generation,
-            members,
+            members: workers,
             ended,
             // Worker 0 notices a loss within one time-out, and its leave lasts one more.
             peer_grace: PEER_TIMEOUT * 2,
@@ -119,14 +125,14 @@ impl Coordinator<'_> {
         };
         let session = tokio::select! {
             session = recovery::claim(checkpoints, claimant, settings) => session?,
-            () = asked_to_end(self.desk) => return Ok(()),
+            () = asked_to_end(self.shared) => return Ok(()),
         };
-        *self.desk.lease.lock() = Some(Lease::Claimed(session.lease()));
+        *self.shared.lease.lock() = Some(Lease::Claimed(session.lease()));
         let ending = tokio::select! {
             ending = self.run(Some(&session)) => ending?,
             error = session.lost() => return Err(from_state(error)),
         };
-        *self.desk.lease.lock() = None;
+        *self.shared.lease.lock() = None;
         if let Err(error) = session.release().await {
             tracing::warn!(%error, "the next start will wait for this one's lease to lapse");
         }
@@ -135,38 +141,38 @@ impl Coordinator<'_> {
 
     /// The inner result is how a query ends whose work is all committed.
     async fn run(&mut self, session: Option<&Session>) -> Result<Result<(), Fault>, Fault> {
-        let desk = self.desk;
-        let mut ledger = tokio::select! {
+        let shared = self.shared;
+        let mut tracker = tokio::select! {
             biased;
-            ledger = self.start(session) => match ledger {
-                Ok(ledger) => ledger,
+            tracker = self.start(session) => match tracker {
+                Ok(tracker) => tracker,
                 Err(fault) => return Ok(Err(fault)),
             },
-            () = asked_to_end(desk) => return Ok(Ok(())),
+            () = asked_to_end(shared) => return Ok(Ok(())),
         };
         match self.job.plan.trigger.is_real_time() {
-            true => self.run_in_real_time(&mut ledger).await?,
-            false => self.run_batches(&mut ledger).await?,
+            true => self.run_in_real_time(&mut tracker).await?,
+            false => self.run_batches(&mut tracker).await?,
         }
-        Ok(desk.ending.borrow().clone().unwrap_or(Ok(())))
+        Ok(shared.ending.borrow().clone().unwrap_or(Ok(())))
     }
 
     /// Takes a checkpoint at each interval, and a last one when the attempt is to end.
-    async fn run_in_real_time(&mut self, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
-        let (desk, interval) = (self.desk, self.job.plan.checkpoint_interval);
+    async fn run_in_real_time(&mut self, tracker: &mut CheckpointTracker<'_>) -> Result<(), Fault> {
+        let (shared, interval) = (self.shared, self.job.plan.checkpoint_interval);
         let mut due = Instant::now() + interval;
         loop {
-            self.wait_for_checkpoint(due, &ledger.meta).await;
+            self.wait_for_checkpoint(due, &tracker.meta).await;
             due = Instant::now() + interval;
-            let is_last = desk.ending.borrow().is_some();
-            let is_complete = desk.tally.lock().have_sources_ended();
+            let is_last = shared.ending.borrow().is_some();
+            let is_complete = shared.aggregator.lock().have_sources_ended();
             let checkpoint = Checkpoint {
                 is_last,
                 watermarks: None,
             };
-            self.checkpoint(ledger, checkpoint).await?;
+            self.checkpoint(tracker, checkpoint).await?;
             if is_complete {
-                desk.announce(&Order::Completed);
+                shared.broadcast(&CoordinatorMessage::Completed);
             }
             if is_last {
                 return Ok(());
@@ -179,7 +185,7 @@ impl Coordinator<'_> {
         let next = async {
             tokio::select! {
                 () = tokio::time::sleep_until(due) => {}
-                () = self.desk.hurry.notified() => {}
+                () = self.shared.checkpoint_requested.notified() => {}
             }
         };
         self.wait(next, meta).await;
@@ -196,7 +202,7 @@ impl Coordinator<'_> {
             let published = *self.published.lock();
             tokio::select! {
                 outcome = &mut event => return Some(outcome),
-                () = asked_to_end(self.desk) => return None,
+                () = asked_to_end(self.shared) => return None,
                 () = tokio::time::sleep_until(published + PROGRESS_INTERVAL) => {
                     self.publish_progress(meta)
                 }
@@ -206,11 +212,14 @@ impl Coordinator<'_> {
 
     /// Commits the starting point before anything is read, but only once every member has restored
     /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
-    async fn start<'s>(&mut self, session: Option<&'s Session>) -> Result<Ledger<'s>, Fault> {
+    async fn start<'s>(
+        &mut self,
+        session: Option<&'s Session>,
+    ) -> Result<CheckpointTracker<'s>, Fault> {
         let meta = recovery::starting_point(self.job, session, self.run).await?;
         // Before the restore, which may be what crashes.
         (self.report).send_modify(|report| report.proven = meta.is_proven());
-        self.desk.tally.lock().resume(&meta);
+        self.shared.aggregator.lock().resume(&meta);
         let job = self.job.clone();
         let groups = off_thread(move || {
             let open = |source: &rtq_plan::SourcePlan| {
@@ -219,51 +228,54 @@ impl Coordinator<'_> {
             };
             job.plan.sources.iter().filter_map(open).collect()
         });
-        let mut ledger = Ledger {
+        let mut tracker = CheckpointTracker {
             session,
             epoch: session.map_or(0, Session::next_batch_id),
             meta,
             groups: groups.await?,
         };
         let base = session.and_then(Session::base);
-        self.desk.announce(&Order::Start(Box::new(Start {
-            claim: session.map(Session::number),
-            restored: base.as_ref().map(|base| base.batch_id),
-            epoch: ledger.epoch + 1,
-            meta: ledger.meta.clone(),
-            states: base.map(|base| base.states).unwrap_or_default(),
-        })));
-        self.collect(&ledger.meta).await;
-        ledger.meta.stamp(ledger.epoch, false);
-        self.commit(&mut ledger, Vec::new(), Instant::now()).await?;
-        self.desk.announce(&Order::Go);
-        Ok(ledger)
+        self.shared
+            .broadcast(&CoordinatorMessage::Start(Box::new(Start {
+                claim: session.map(Session::number),
+                restored: base.as_ref().map(|base| base.batch_id),
+                epoch: tracker.epoch + 1,
+                meta: tracker.meta.clone(),
+                states: base.map(|base| base.states).unwrap_or_default(),
+            })));
+        self.collect(&tracker.meta).await;
+        tracker.meta.stamp(tracker.epoch, false);
+        self.commit(&mut tracker, Vec::new(), Instant::now())
+            .await?;
+        self.shared.broadcast(&CoordinatorMessage::Go);
+        Ok(tracker)
     }
 
     pub(super) async fn checkpoint(
         &mut self,
-        ledger: &mut Ledger<'_>,
+        tracker: &mut CheckpointTracker<'_>,
         checkpoint: Checkpoint,
     ) -> Result<(), Fault> {
         let began = Instant::now();
-        (self.desk).announce(&Order::Checkpoint(ledger.epoch, checkpoint));
-        let parts = self.collect(&ledger.meta).await;
-        ledger.meta.totals = self.desk.tally.lock().totals();
-        let is_failing = matches!(*self.desk.ending.borrow(), Some(Err(_)));
-        ledger.meta.stamp(ledger.epoch, !is_failing);
-        self.commit(ledger, parts, began).await?;
-        self.desk.announce(&Order::Committed(ledger.meta.shards()));
-        self.publish_progress(&ledger.meta);
+        (self.shared).broadcast(&CoordinatorMessage::Checkpoint(tracker.epoch, checkpoint));
+        let acks = self.collect(&tracker.meta).await;
+        tracker.meta.totals = self.shared.aggregator.lock().totals();
+        let is_failing = matches!(*self.shared.ending.borrow(), Some(Err(_)));
+        tracker.meta.stamp(tracker.epoch, !is_failing);
+        self.commit(tracker, acks, began).await?;
+        self.shared
+            .broadcast(&CoordinatorMessage::Committed(tracker.meta.shards()));
+        self.publish_progress(&tracker.meta);
         Ok(())
     }
 
     async fn commit(
         &self,
-        ledger: &mut Ledger<'_>,
-        parts: Vec<Part>,
+        tracker: &mut CheckpointTracker<'_>,
+        acks: Vec<CheckpointAck>,
         began: Instant,
     ) -> Result<(), Fault> {
-        let base = ledger.session.and_then(Session::base);
+        let base = tracker.session.and_then(Session::base);
         let mut states: BTreeMap<_, _> = (self.job.plan.states())
             .map(|id| {
                 let stored = base.as_ref().and_then(|base| base.states.get(&id.name));
@@ -277,33 +289,33 @@ impl Coordinator<'_> {
                 )
             })
             .collect();
-        for part in parts {
-            for (source, partitions) in part.sources {
-                ledger.meta.advance(&source, partitions);
+        for ack in acks {
+            for (source, partitions) in ack.sources {
+                tracker.meta.advance(&source, partitions);
             }
-            for (name, part) in part.states {
+            for (name, ack) in ack.states {
                 let update = states
                     .get_mut(&name)
                     .ok_or_else(|| internal("a worker has unplanned state"))?;
-                update.new_files.extend(part.file);
-                update.watermark = update.watermark.max(part.watermark);
-                (ledger.meta.variables).extend(part.variables.map(|variables| (name, variables)));
+                update.new_files.extend(ack.file);
+                update.watermark = update.watermark.max(ack.watermark);
+                (tracker.meta.variables).extend(ack.variables.map(|variables| (name, variables)));
             }
         }
-        ledger.meta.succeed_shards();
-        ledger.epoch += 1;
-        let Some(session) = ledger.session else {
+        tracker.meta.succeed_shards();
+        tracker.epoch += 1;
+        let Some(session) = tracker.session else {
             return Ok(());
         };
 
-        session.pin(ledger.meta.fallback().map(|it| it.batch_id));
-        let meta = serde_json::to_value(&ledger.meta).map_err(internal)?;
+        session.pin(tracker.meta.fallback().map(|it| it.batch_id));
+        let meta = serde_json::to_value(&tracker.meta).map_err(internal)?;
         let manifest = session
             .commit(Commit { meta, states })
             .await
             .map_err(from_state)?;
-        for (source, group) in &ledger.groups {
-            group.commit(&positions(ledger.meta.partitions(source)));
+        for (source, group) in &tracker.groups {
+            group.commit(&positions(tracker.meta.partitions(source)));
         }
         let status = CheckpointStatus {
             batch_id: manifest.batch_id,
@@ -313,20 +325,20 @@ impl Coordinator<'_> {
         };
         self.report.send_modify(|report| {
             report.checkpoint = Some(status);
-            report.proven = ledger.meta.is_proven();
+            report.proven = tracker.meta.is_proven();
         });
         Ok(())
     }
 
     /// Waits for one answer from each member.
-    async fn collect(&mut self, meta: &CheckpointMeta) -> Vec<Part> {
-        let (mut parts, mut awaited) = (Vec::new(), self.desk.members.len());
+    async fn collect(&mut self, meta: &CheckpointMeta) -> Vec<CheckpointAck> {
+        let (mut acks, mut awaited) = (Vec::new(), self.shared.workers.len());
         while awaited > 0 {
             match timeout(PROGRESS_INTERVAL, self.answers.recv()).await {
                 Ok(Some(answer)) => {
                     awaited -= 1;
-                    if let Answer::Part(part) = answer {
-                        parts.push(part);
+                    if let Answer::CheckpointAck(ack) = answer {
+                        acks.push(ack);
                     }
                 }
                 // The supervisor has returned, and its fault ends the attempt.
@@ -335,18 +347,18 @@ impl Coordinator<'_> {
                 Err(_) => self.publish_progress(meta),
             }
         }
-        parts
+        acks
     }
 
     fn publish_progress(&self, meta: &CheckpointMeta) {
         *self.published.lock() = Instant::now();
-        let progress = self.desk.tally.lock().progress(meta);
+        let progress = self.shared.aggregator.lock().progress(meta);
         self.report
             .send_modify(|report| report.progress = Some(progress));
     }
 }
 
-async fn asked_to_end(desk: &Desk) {
+async fn asked_to_end(shared: &CoordinatorState) {
     // The desk holds the sender, so this can't fail.
-    let _ = desk.ending.subscribe().wait_for(Option::is_some).await;
+    let _ = shared.ending.subscribe().wait_for(Option::is_some).await;
 }

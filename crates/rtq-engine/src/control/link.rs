@@ -6,9 +6,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::timeout;
 
-use super::PEER_TIMEOUT;
-use super::message::{Order, Word};
-use crate::network::{Connection, Mesh};
+use super::protocol::{CoordinatorMessage, WorkerMessage};
+use crate::exchange::{Connection, Mesh};
+use crate::time::PEER_TIMEOUT;
 
 /// `from` ends when the other side has gone.
 pub struct Link<Out, In> {
@@ -17,11 +17,11 @@ pub struct Link<Out, In> {
 }
 
 /// The sending half.
-pub struct Mouth<Out>(UnboundedSender<Out>);
+pub struct LinkSender<Out>(UnboundedSender<Out>);
 
-impl<Out> Mouth<Out> {
+impl<Out> LinkSender<Out> {
     /// A broken link shows on its receiving half, so this needn't fail.
-    pub fn say(&self, message: Out) {
+    pub fn send(&self, message: Out) {
         let _ = self.0.send(message);
     }
 }
@@ -38,8 +38,8 @@ impl<Out, In> Link<Out, In> {
         )
     }
 
-    pub(super) fn split(self) -> (Mouth<Out>, UnboundedReceiver<In>) {
-        (Mouth(self.to), self.from)
+    pub(super) fn split(self) -> (LinkSender<Out>, UnboundedReceiver<In>) {
+        (LinkSender(self.to), self.from)
     }
 }
 
@@ -78,13 +78,13 @@ impl<Out: Serialize + Send + 'static, In: DeserializeOwned + Send + 'static> Lin
     }
 }
 
-impl Link<Word, Order> {
+impl Link<WorkerMessage, CoordinatorMessage> {
     /// Waits until worker 0 has everyone, and returns the attempt's name too.
     pub async fn to_leader(mesh: &Mesh) -> (Self, String) {
         loop {
             let mut link = Self::over(mesh.join_leader().await);
             // A leader that died without a word would otherwise be waited for without end.
-            if let Ok(Some(Order::Welcome(attempt))) =
+            if let Ok(Some(CoordinatorMessage::Welcome(attempt))) =
                 timeout(PEER_TIMEOUT * 3, link.from.recv()).await
             {
                 return (link, attempt);
@@ -98,8 +98,12 @@ impl Link<Word, Order> {
 pub async fn gather(
     mut mesh: Option<&mut Mesh>,
     workers: usize,
-) -> ((Link<Word, Order>, String), Vec<Link<Order, Word>>) {
-    let mut followers: Vec<Option<Link<Order, Word>>> = (1..workers).map(|_| None).collect();
+) -> (
+    (Link<WorkerMessage, CoordinatorMessage>, String),
+    Vec<Link<CoordinatorMessage, WorkerMessage>>,
+) {
+    let mut followers: Vec<Option<Link<CoordinatorMessage, WorkerMessage>>> =
+        (1..workers).map(|_| None).collect();
     while followers
         .iter()
         .any(|link| link.as_ref().is_none_or(|link| link.to.is_closed()))
@@ -111,11 +115,11 @@ pub async fn gather(
         }
     }
     let attempt = uuid::Uuid::new_v4().to_string();
-    let (member, coordinator) = Link::pair();
+    let (worker, coordinator) = Link::pair();
     let mut links = vec![coordinator];
     for link in followers.into_iter().flatten() {
-        let _ = link.to.send(Order::Welcome(attempt.clone()));
+        let _ = link.to.send(CoordinatorMessage::Welcome(attempt.clone()));
         links.push(link);
     }
-    ((member, attempt), links)
+    ((worker, attempt), links)
 }

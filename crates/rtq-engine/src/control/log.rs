@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rtq_connectors::Position;
 
-use super::message::Start;
+use super::protocol::Start;
 
 /// A source may have thousands.
 const MAX_LISTED: usize = 64;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rtq_api::Fault;
-use rtq_plan::{Head, Plan, Stateful};
+use rtq_plan::{Plan, StageInput, Stateful};
 use rtq_sql::aggregate::Migration;
 use rtq_state::{Changes, Entry, Session};
 
@@ -18,7 +18,7 @@ pub async fn migrate(
     session: &Session,
 ) -> Result<(), Fault> {
     for stage in &plan.stages {
-        if let Head::Stateful { id, operator } = &stage.head
+        if let StageInput::Stateful { id, operator } = &stage.input
             && let Some(change) =
                 (stored.get(&id.name)).and_then(|it| plan.aggregate_change(id, it))
         {

@@ -11,28 +11,20 @@
 //! also tell when the sources have reached the end of their files. With a batch trigger, the
 //! coordinator also orders each `Step` of reading, and members answer `StepEnded`.
 
-mod batches;
-mod closing;
 mod coordinator;
+mod heartbeat;
 mod link;
 mod log;
-mod member;
-mod message;
+mod micro_batches;
 mod migration;
 mod processors;
-mod progress;
+mod protocol;
 mod recovery;
 mod setup;
-mod supervisor;
-
-use std::time::Duration;
+mod upload;
+mod worker;
 
 pub use coordinator::coordinate;
 pub use link::{Link, gather};
-pub use member::{Seat, serve};
-pub use progress::Gauges;
 pub use recovery::check_stored_state;
-
-const HEARTBEAT: Duration = Duration::from_millis(250);
-/// After this much silence a worker counts as lost, and has stopped writing.
-pub const PEER_TIMEOUT: Duration = Duration::from_secs(3);
+pub use worker::{WorkerIdentity, serve};

@@ -8,13 +8,13 @@ use rtq_plan::{InitialState, ProcessorPlan, StateId};
 use rtq_state::key_group;
 
 use super::setup::StageSetup;
-use crate::context::now;
+use crate::ids::TaskId;
 use crate::off_thread::off_thread;
 use crate::operators::{columns, take_rows, transform};
-use crate::parcel::Sender;
 use crate::processor::{Opened, Restore};
 use crate::python::Functions;
-use crate::task::{Input, Processing};
+use crate::task::{Input, ProcessorTask};
+use crate::time::now;
 
 impl StageSetup {
     pub(super) async fn processors(
@@ -45,13 +45,14 @@ impl StageSetup {
                 (context.budget).charge(&id.name, &mut charged[host], restores[host].size().bytes)
             })?;
             let input = |((&thread, restore), charged): ((&usize, Restore), u64)| {
-                let running = restore.finish(context.bells[thread % self.job.threads].waker())?;
-                let place = Sender {
+                let running = restore.finish(context.wakers[thread % self.job.threads].waker())?;
+                let task_id = TaskId {
                     stage: self.stage,
                     thread,
                 };
                 let (processor, initial) = ((running, charged), shares.next());
-                let task = Processing::new(context, place, &id.name, processor, watermark, initial);
+                let task =
+                    ProcessorTask::new(context, task_id, &id.name, processor, watermark, initial);
                 Ok(Input::Processor(Box::new(task)))
             };
             (self.hosts.iter().zip(restores).zip(charged).map(input)).collect()
@@ -63,8 +64,15 @@ impl StageSetup {
     fn open(&self, id: &StateId) -> Result<Vec<Restore>, Fault> {
         let open = || {
             let opened = Opened::start(self.context.python()?, &self.job.plan.stages[self.stage])?;
-            match opened.misfits(id, &self.start.meta).into_iter().next() {
-                Some(misfit) => Err(Fault::terminal(misfit.code, misfit.message)),
+            match opened
+                .incompatibilities(id, &self.start.meta)
+                .into_iter()
+                .next()
+            {
+                Some(incompatibility) => Err(Fault::terminal(
+                    incompatibility.code,
+                    incompatibility.message,
+                )),
                 None => Ok(Restore::new(opened)),
             }
         };

@@ -1,21 +1,24 @@
 //! Where an attempt starts: the stored checkpoint, after any reset, checked against the plan.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rtq_api::worker::QueryId;
 use rtq_api::{Fault, Reset, ValidationError};
+use rtq_connectors::Position;
 use rtq_plan::{Plan, SourcePlan, Trigger};
 use rtq_state::{Claimant, Manifest, Owner, Salvage, Session, Settings};
 
 use super::migration::migrate;
-use crate::attempt::{Checkpoints, Job};
+use crate::checkpoint::{CheckpointMeta, LastGood, PartitionMeta, Run, positions};
 use crate::faults::from_state;
-use crate::meta::{CheckpointMeta, LastGood, PartitionMeta, positions};
+use crate::job::{Checkpoints, Job};
+use crate::micro_batch::MicroBatches;
 use crate::off_thread::off_thread;
 use crate::old_keys::{self, OldStates};
 use crate::processor;
 use crate::python::Python;
-use crate::run::Run;
+use crate::time::now;
 
 pub fn owner(query: &QueryId) -> Owner {
     Owner {
@@ -197,7 +200,7 @@ impl Base {
         }
     }
 
-    fn misfits(&self, plan: &Plan) -> Vec<ValidationError> {
+    fn incompatibilities(&self, plan: &Plan) -> Vec<ValidationError> {
         let check = |meta: &CheckpointMeta| {
             let zone = meta.time_zone.as_deref();
             rtq_plan::check_state(&meta.signatures, zone, plan, &self.pending)
@@ -222,11 +225,11 @@ pub async fn check_stored_state(
     let latest = inspect(checkpoints).await?.newest;
     let mut base = Base::choose(checkpoints, latest.as_ref()).await?;
     base.drop_variables(plan);
-    let mut misfits = base.misfits(plan);
+    let mut incompatibilities = base.incompatibilities(plan);
     if let Some((python, meta)) = python.zip(base.meta.as_ref()) {
-        misfits.extend(processor::misfits(plan, python, meta));
+        incompatibilities.extend(processor::incompatibilities(plan, python, meta));
     }
-    Ok(misfits)
+    Ok(incompatibilities)
 }
 
 /// Leaves the session's base holding just the state to restore, and returns the rest.
@@ -280,7 +283,7 @@ pub async fn starting_point(
                 stored.event_times.get(&source.name) == Some(&exprs) && !is_moved
             });
             meta.event_times.insert(source.name.clone(), exprs);
-            let times: std::collections::BTreeMap<_, _> = known
+            let times: BTreeMap<_, _> = known
                 .iter()
                 .flatten()
                 .filter(|_| same_times)
@@ -297,7 +300,7 @@ pub async fn starting_point(
         }
         if job.plan.trigger == Trigger::AvailableNow {
             let begun = stored.and_then(|it| it.run).filter(|it| it.id == run);
-            meta.run = Some(begun.map_or_else(|| Run::begin(run, &job, &meta), Ok)?);
+            meta.run = Some(begun.map_or_else(|| begin_run(run, &job, &meta), Ok)?);
         }
         Ok(meta)
     })
@@ -323,8 +326,11 @@ async fn settle(plan: &Plan, checkpoints: &Checkpoints, session: &Session) -> Re
         _ => {}
     }
     base.drop_variables(plan);
-    if let Some(misfit) = base.misfits(plan).into_iter().next() {
-        return Err(Fault::terminal(misfit.code, misfit.message));
+    if let Some(incompatibility) = base.incompatibilities(plan).into_iter().next() {
+        return Err(Fault::terminal(
+            incompatibility.code,
+            incompatibility.message,
+        ));
     }
     for id in plan
         .states()
@@ -370,4 +376,32 @@ fn stored_partitions(
     }) || (source.spec.kinesis.as_ref())
         .is_some_and(|it| it.initial_position.is_some());
     (!inherited.is_empty() || !says_where).then_some(inherited)
+}
+
+/// Asks the sources where they end, and so blocks.
+fn begin_run(id: u64, job: &Job, start: &CheckpointMeta) -> Result<Run, Fault> {
+    let mut run = Run {
+        id,
+        began: now(),
+        ends: BTreeMap::new(),
+        backlog: 0,
+        batches: MicroBatches::default(),
+        earlier: start.totals.clone(),
+    };
+    for source in &job.plan.sources {
+        let start = positions(start.partitions(&source.name));
+        let ends = job.endpoints.find_ends(source, &start)?;
+        let firsts: BTreeMap<_, _> = (start.iter())
+            .map(|it| ((it.topic.as_str(), it.partition), it.next_offset))
+            .collect();
+        let length = |end: &Position| {
+            let first = firsts.get(&(end.topic.as_str(), end.partition))?;
+            u64::try_from(end.next_offset - first).ok()
+        };
+        run.backlog += ends.iter().filter_map(length).sum::<u64>();
+        if !ends.is_empty() {
+            run.ends.insert(source.name.clone(), ends);
+        }
+    }
+    Ok(run)
 }

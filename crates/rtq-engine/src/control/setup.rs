@@ -4,27 +4,29 @@ use std::sync::Arc;
 
 use rtq_api::Fault;
 use rtq_connectors::{Decoder, DecoderSetup, Share, Waker};
-use rtq_plan::{Head, StateId, Stateful, Trigger};
+use rtq_plan::{StageInput, StateId, Stateful, Trigger};
 use rtq_state::{Entry, StateError};
 use tokio::sync::mpsc;
 
 use super::log;
-use super::message::Start;
-use crate::attempt::Job;
-use crate::budget::Budget;
-use crate::context::{Bell, Context, Event, Signals, micros};
+use super::protocol::Start;
+use crate::checkpoint::positions;
 use crate::dead_letters::DeadLetters;
 use crate::faults::{from_state, internal};
-use crate::graph::Graph;
-use crate::meta::positions;
+use crate::ids::TaskId;
+use crate::job::Job;
+use crate::memory::MemoryBudget;
 use crate::off_thread::off_thread;
 use crate::operators;
-use crate::parcel::Sender;
-use crate::placement::Placement;
 use crate::python;
 use crate::simulation::SimulatedClock;
 use crate::tables::Tables;
-use crate::task::{BatchLength, Input, Pace, Reader, Shuffled, Task};
+use crate::task::{
+    BatchLength, Event, Input, OperatorTask, Pace, Signals, SourceTask, Task, ThreadWaker,
+    WorkerContext,
+};
+use crate::time::micros;
+use crate::topology::{Graph, Placement};
 use crate::watermark::NONE;
 
 /// All that can be done before the starting point is known.
@@ -34,9 +36,12 @@ pub async fn context(
     workers: usize,
     signals: Arc<Signals>,
     events: mpsc::UnboundedSender<Event>,
-) -> Result<Arc<Context>, Fault> {
+) -> Result<Arc<WorkerContext>, Fault> {
     let plan = &job.plan;
-    let budget = Arc::new(Budget::new(python::leave_room(plan, job.memory_bytes)));
+    let budget = Arc::new(MemoryBudget::new(python::leave_room(
+        plan,
+        job.memory_bytes,
+    )));
     let sinks = off_thread({
         let (job, budget) = (job.clone(), budget.clone());
         move || {
@@ -46,9 +51,10 @@ pub async fn context(
                     .open_dead_letters(plan, budget.dead_letters())?,
                 None => None,
             };
-            let sink = match &job.plan.sink.spec.foreach {
+            let sink = match &job.plan.sinks[0].spec.foreach {
                 Some(foreach) if !job.endpoints.replaces_sink() => {
-                    python::open_foreach(&job, foreach, worker, budget.sink())?
+                    let python = job.endpoints.python().ok_or_else(python::missing)?;
+                    python::open_foreach(&*python, &job.plan, foreach, worker, budget.sink())?
                 }
                 _ => job.endpoints.open_sink(&job.plan, budget.sink())?,
             };
@@ -58,12 +64,12 @@ pub async fn context(
     let tables = Tables::load(plan.clone(), job.endpoints.clone(), budget.clone());
     let ((sink, dead_letters), tables) = tokio::try_join!(sinks, tables)?;
 
-    let bells: Vec<Arc<Bell>> = (0..job.threads).map(|_| Arc::default()).collect();
+    let wakers: Vec<Arc<ThreadWaker>> = (0..job.threads).map(|_| Arc::default()).collect();
     let waker: Waker = Arc::new({
-        let (bells, events) = (bells.clone(), events.clone());
+        let (wakers, events) = (wakers.clone(), events.clone());
         move || {
-            bells.iter().for_each(|bell| bell.ring());
-            let _ = events.send(Event::SinkMoved);
+            wakers.iter().for_each(|waker| waker.wake());
+            let _ = events.send(Event::SinkProgress);
         }
     });
     dead_letters
@@ -73,7 +79,7 @@ pub async fn context(
 
     let tasks = plan.stages.iter().map(|stage| stage.tasks);
     let placement = Placement::new(tasks, workers, job.threads);
-    Ok(Arc::new(Context {
+    Ok(Arc::new(WorkerContext {
         plan: plan.clone(),
         graph: Graph::new(plan),
         simulated: job.endpoints.simulated_start().map(|start| {
@@ -87,7 +93,7 @@ pub async fn context(
         python: job.endpoints.python(),
         sink,
         dead_letters: DeadLetters::new(plan, dead_letters),
-        bells,
+        wakers,
         signals,
         events,
     }))
@@ -96,7 +102,7 @@ pub async fn context(
 /// By this worker's thread and then by stage, the task that runs there, if any does.
 pub async fn tasks(
     job: &Arc<Job>,
-    context: &Arc<Context>,
+    context: &Arc<WorkerContext>,
     start: Arc<Start>,
 ) -> Result<Vec<Vec<Option<Task>>>, Fault> {
     let threads = context.placement.threads_of(context.worker);
@@ -115,23 +121,23 @@ pub async fn tasks(
             stage: index,
             hosts: hosts.clone(),
         };
-        let inputs = match &stage.head {
-            &Head::Source(source) => off_thread(move || setup.readers(source)).await?,
-            Head::Repartition => setup.shuffled(hosts.iter().map(|_| (None, 0)), NONE),
-            Head::Stateful {
+        let inputs = match &stage.input {
+            &StageInput::Source(source) => off_thread(move || setup.readers(source)).await?,
+            StageInput::Repartition => setup.operator_tasks(hosts.iter().map(|_| (None, 0)), NONE),
+            StageInput::Stateful {
                 id,
                 operator: Stateful::Processor(plan),
             } => setup.processors(id, plan).await?,
-            Head::Stateful { id, operator } => setup.restore(id, operator).await?,
+            StageInput::Stateful { id, operator } => setup.restore(id, operator).await?,
         };
         tasks.iter_mut().for_each(|stages| stages.push(None));
         for (thread, input) in hosts.into_iter().zip(inputs) {
-            let place = Sender {
+            let task_id = TaskId {
                 stage: index,
                 thread,
             };
             tasks[thread - threads.start][index] =
-                Some(Task::new(context, place, start.epoch, input));
+                Some(Task::new(context, task_id, start.epoch, input));
         }
     }
     Ok(tasks)
@@ -140,7 +146,7 @@ pub async fn tasks(
 /// Makes one stage's input for each of `hosts`, the threads here that run it.
 pub struct StageSetup {
     pub job: Arc<Job>,
-    pub context: Arc<Context>,
+    pub context: Arc<WorkerContext>,
     pub start: Arc<Start>,
     pub stage: usize,
     pub hosts: Vec<usize>,
@@ -165,7 +171,7 @@ impl StageSetup {
                 self.context.budget.sources() / (plan.sources.len() * self.hosts.len()) as u64;
             let mut opened = endpoints.open_source(source, &positions(start), share, memory)?;
             held.extend(opened.partitions().iter().map(|it| it.position.clone()));
-            let waker = self.context.bells[thread % self.job.threads].waker();
+            let waker = self.context.wakers[thread % self.job.threads].waker();
             opened.set_waker(waker.clone());
             let length = match (&self.start.meta.run, plan.trigger) {
                 (_, Trigger::RealTime) => None,
@@ -194,7 +200,7 @@ impl StageSetup {
             };
             let decoder = Decoder::new(source, &setup);
             let old_keys = self.start.meta.old_keys.clone().unwrap_or_default();
-            Ok(Input::Source(Box::new(Reader::new(
+            Ok(Input::Source(Box::new(SourceTask::new(
                 index, source, opened, decoder, start, pace, old_keys,
             ))))
         };
@@ -206,19 +212,19 @@ impl StageSetup {
     }
 
     /// Each operator comes with what the budget has been charged for it.
-    fn shuffled(
+    fn operator_tasks(
         &self,
         operators: impl Iterator<Item = (Option<Box<dyn operators::Operator>>, u64)>,
         watermark: i64,
     ) -> Vec<Input> {
         let input = |(&thread, (operator, charged))| {
-            let place = Sender {
+            let task_id = TaskId {
                 stage: self.stage,
                 thread,
             };
-            Input::Shuffle(Box::new(Shuffled::new(
+            Input::Shuffle(Box::new(OperatorTask::new(
                 &self.context,
-                place,
+                task_id,
                 operator,
                 charged,
                 watermark,
@@ -228,7 +234,7 @@ impl StageSetup {
     }
 
     async fn restore(self, id: &StateId, plan: &Stateful) -> Result<Vec<Input>, Fault> {
-        let inputs = &self.job.plan.stages[self.stage].inputs;
+        let inputs = &self.job.plan.stages[self.stage].input_schemas;
         let mut operators: Vec<_> = self
             .hosts
             .iter()
@@ -241,7 +247,7 @@ impl StageSetup {
                 operators[host].restore(entry)?;
                 budget.charge(&id.name, &mut charged[host], operators[host].size().bytes)
             })?;
-            Ok(self.shuffled(operators.into_iter().map(Some).zip(charged), watermark))
+            Ok(self.operator_tasks(operators.into_iter().map(Some).zip(charged), watermark))
         })
         .await
     }

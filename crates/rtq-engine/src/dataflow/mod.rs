@@ -16,10 +16,9 @@ use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
 use timely::communication::{Hooks, initialize_from};
 use timely::worker::Worker;
 
-use crate::context::{Context, Event};
+use crate::exchange::ShuffleStream;
 use crate::faults::internal;
-use crate::network::ShuffleStream;
-use crate::task::Task;
+use crate::task::{Event, Task, WorkerContext};
 
 /// How often tasks do their housekeeping: watermarks, idleness, figures. No row waits for it.
 const TICK: Duration = Duration::from_millis(200);
@@ -27,7 +26,7 @@ const TICK: Duration = Duration::from_millis(200);
 /// Starts a thread for each entry of `tasks`, which holds that thread's part of each stage.
 /// `streams` has a connection for every worker but this one. The threads end when the context halts.
 pub fn start(
-    context: &Arc<Context>,
+    context: &Arc<WorkerContext>,
     tasks: Vec<Vec<Option<Task>>>,
     streams: Vec<Option<ShuffleStream>>,
 ) -> Result<(), Fault> {
@@ -62,9 +61,9 @@ pub fn start(
     Ok(())
 }
 
-fn drive(mut worker: Worker, context: &Arc<Context>, index: usize, tasks: Vec<Option<Task>>) {
-    let bell = &context.bells[index];
-    bell.hang_here();
+fn drive(mut worker: Worker, context: &Arc<WorkerContext>, index: usize, tasks: Vec<Option<Task>>) {
+    let waker = &context.wakers[index];
+    waker.register();
     let stages = worker.dataflow(|scope| stage::build_all(scope, context, tasks));
     let mut next_tick = Instant::now();
     while !context.is_halted() {
@@ -73,7 +72,7 @@ fn drive(mut worker: Worker, context: &Arc<Context>, index: usize, tasks: Vec<Op
         if tick {
             next_tick = now + TICK;
         }
-        if bell.answer() || tick {
+        if waker.take_notified() || tick {
             stages.iter().for_each(|stage| stage.wake(tick));
         }
         worker.step_or_park(Some(next_tick - now));

@@ -16,9 +16,8 @@ use timely::dataflow::{Scope, Stream};
 use timely::scheduling::Activator;
 
 use super::wire::{Addressed, Envelope};
-use crate::context::{Context, Event};
-use crate::parcel::Credit;
-use crate::task::Task;
+use crate::exchange::Credit;
+use crate::task::{Event, Task, WorkerContext};
 
 type Time = u64;
 
@@ -40,7 +39,7 @@ impl Handle {
 /// Every thread must build every stage. Handles come back for those that have a task here.
 pub fn build_all(
     scope: Scope<'_, Time>,
-    context: &Arc<Context>,
+    context: &Arc<WorkerContext>,
     tasks: Vec<Option<Task>>,
 ) -> Vec<Handle> {
     let mut builder = Builder {
@@ -57,7 +56,7 @@ pub fn build_all(
 
 struct Builder<'scope, 'a> {
     scope: Scope<'scope, Time>,
-    context: &'a Arc<Context>,
+    context: &'a Arc<WorkerContext>,
     /// By the stage that will read them.
     streams: BTreeMap<usize, Vec<Stream<'scope, Time, Envelope>>>,
     /// By stage.
@@ -111,14 +110,14 @@ impl Builder<'_, '_> {
                 let mut in_flight = 0;
                 for input in &mut inputs {
                     input.for_each(|time, envelope| {
-                        if let (Some(time), Some(parcel)) = (time.least(), envelope.0.take()) {
-                            running.receive(time / 2, parcel);
+                        if let (Some(time), Some(message)) = (time.least(), envelope.0.take()) {
+                            running.receive(time / 2, message);
                             in_flight -= 1;
                         }
                     });
                 }
                 while let Some(credit) = credits_in.recv() {
-                    running.outbox().credit(credit.payload);
+                    running.output_gate().credit(credit.payload);
                 }
 
                 // A frontier is empty only when its senders are being torn down, which ends no epoch.
@@ -137,11 +136,11 @@ impl Builder<'_, '_> {
                 }
 
                 for ((output, time), &target) in outputs.iter_mut().zip(&sending).zip(&targets) {
-                    let mut parcels = running.outbox().take(target).peekable();
-                    if parcels.peek().is_some() {
+                    let mut messages = running.output_gate().take(target).peekable();
+                    if messages.peek().is_some() {
                         let mut session = output.activate();
-                        for parcel in parcels {
-                            session.give(time, &mut Envelope(Some(parcel)));
+                        for message in messages {
+                            session.give(time, &mut Envelope(Some(message)));
                             in_flight += 1;
                         }
                     }

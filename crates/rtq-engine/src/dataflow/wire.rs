@@ -8,15 +8,14 @@ use timely::bytes::arc::Bytes;
 use timely::communication::Push;
 use timely::communication::allocator::zero_copy::stream::Stream;
 use timely::dataflow::channels::pushers::exchange::Distributor;
-use timely::dataflow::channels::{ContainerBytes, Message, Stamp};
+use timely::dataflow::channels::{ContainerBytes, Message as TimelyMessage, Stamp};
 
-use crate::network::ShuffleStream;
-use crate::parcel::Parcel;
+use crate::exchange::{Message, ShuffleStream};
 
 const ENCODED: &str = "a parcel for another process has its rows encoded";
 
 #[derive(Default)]
-pub struct Envelope(pub Option<Parcel>);
+pub struct Envelope(pub Option<Message>);
 
 impl Envelope {
     fn unpadded_length(&self) -> usize {
@@ -55,19 +54,19 @@ impl ContainerBytes for Envelope {
 pub struct Addressed;
 
 impl Distributor<Envelope> for Addressed {
-    fn partition<T: Clone, P: Push<Message<T, Envelope>>>(
+    fn partition<T: Clone, P: Push<TimelyMessage<T, Envelope>>>(
         &mut self,
         envelope: &mut Envelope,
         stamp: &Stamp<T>,
         pushers: &mut [P],
     ) {
-        if let Some(parcel) = &envelope.0 {
-            let pusher = &mut pushers[parcel.to];
-            Message::push_at(envelope, stamp.clone(), pusher);
+        if let Some(message) = &envelope.0 {
+            let pusher = &mut pushers[message.to];
+            TimelyMessage::push_at(envelope, stamp.clone(), pusher);
         }
     }
 
-    fn flush<T: Clone, P: Push<Message<T, Envelope>>>(&mut self, _: &Stamp<T>, _: &mut [P]) {}
+    fn flush<T: Clone, P: Push<TimelyMessage<T, Envelope>>>(&mut self, _: &Stamp<T>, _: &mut [P]) {}
 }
 
 impl Stream for ShuffleStream {

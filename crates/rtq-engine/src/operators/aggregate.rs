@@ -18,11 +18,11 @@ use rtq_state::{Changes, Entry, HeapSize, KeyedState, Slot, key_group};
 
 use super::pages::{page_id, store_pages};
 use super::{
-    Growth, Held, NEVER, Operator, Processed, Released, Size, columns, time_at, timestamps,
+    Emitted, Growth, Held, NEVER, Operator, Processed, Size, columns, time_at, timestamps,
     unreadable_state,
 };
+use crate::batch::batch;
 use crate::faults::{from_sql, internal};
-use crate::parcel::batch;
 
 pub struct Aggregate {
     pub keys: Vec<usize>,
@@ -155,15 +155,15 @@ impl Operator for Aggregate {
         self.emit_updates(rows, late, failed)
     }
 
-    fn close(&mut self, watermark: i64) -> Result<Option<Released>, Fault> {
+    fn on_watermark(&mut self, watermark: i64) -> Result<Option<Emitted>, Fault> {
         let size = |slot| row_bytes(&self.state, &self.aggregates, slot);
         let slots = self.held.as_mut().map(|held| held.take(watermark, size));
         let slots = slots.filter(|slots| !slots.is_empty());
         slots.map(|slots| self.release(&slots)).transpose()
     }
 
-    fn flush(&mut self) -> Result<Option<Released>, Fault> {
-        self.close(NEVER)
+    fn flush(&mut self) -> Result<Option<Emitted>, Fault> {
+        self.on_watermark(NEVER)
     }
 
     fn evict(&mut self, watermark: i64) {
@@ -340,14 +340,14 @@ impl Aggregate {
     }
 
     /// The rows are long gone, so a group whose value can't be worked out is told by its keys.
-    fn release(&self, slots: &[Slot]) -> Result<Released, Fault> {
+    fn release(&self, slots: &[Slot]) -> Result<Emitted, Fault> {
         let (output, faults) = self.emit_sound(slots)?;
         let failed = faults.into_iter().map(|(index, fault)| {
             let keys = self.key_columns(&slots[index..=index])?;
             let schema = Schema::new(self.output.fields()[..keys.len()].to_vec());
             Ok((batch(&Arc::new(schema), keys, 1)?, fault))
         });
-        Ok(Released {
+        Ok(Emitted {
             output,
             failed: failed.collect::<Result<_, Fault>>()?,
         })

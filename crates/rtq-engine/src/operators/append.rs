@@ -9,7 +9,7 @@ use rtq_state::{Changes, Entry};
 
 use super::aggregate::{Aggregate, key_reader};
 use super::pages::delete_pages;
-use super::{NEVER, Operator, Processed, Released, Size, Times, time_at, unreadable_state};
+use super::{Emitted, NEVER, Operator, Processed, Size, Times, time_at, unreadable_state};
 
 pub struct Append {
     /// It holds all its groups back.
@@ -28,8 +28,8 @@ impl Operator for Append {
         self.groups.process(side, rows, watermark)
     }
 
-    fn close(&mut self, watermark: i64) -> Result<Option<Released>, Fault> {
-        self.groups.close(watermark)
+    fn on_watermark(&mut self, watermark: i64) -> Result<Option<Emitted>, Fault> {
+        self.groups.on_watermark(watermark)
     }
 
     fn evict(&mut self, watermark: i64) {

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray, Int32Array, RecordBatch, UInt32Arra
 use arrow::datatypes::{DataType, SchemaRef};
 
 use super::growth::{batch_with_repeats, multiply};
-use super::{Setback, take};
+use super::{EvalError, take};
 use crate::faults::internal;
 
 pub struct Exploded {
@@ -18,7 +18,7 @@ pub struct Exploded {
 }
 
 /// With `outer`, an empty or null collection gives one row of nulls.
-pub fn explode(collections: &ArrayRef, outer: bool, limit: usize) -> Result<Exploded, Setback> {
+pub fn explode(collections: &ArrayRef, outer: bool, limit: usize) -> Result<Exploded, EvalError> {
     let (offsets, values) = match collections.data_type() {
         DataType::List(_) => {
             let lists = collections.as_list::<i32>();
@@ -42,7 +42,7 @@ pub fn explode(collections: &ArrayRef, outer: bool, limit: usize) -> Result<Expl
             0
         };
         if parents.len() + length as usize > limit {
-            return Err(Setback::TooLarge);
+            return Err(EvalError::TooLarge);
         }
         for position in 0..length {
             parents.push(row as u32);
@@ -70,7 +70,7 @@ impl Exploded {
         position: bool,
         inline: bool,
         schema: &SchemaRef,
-    ) -> Result<RecordBatch, Setback> {
+    ) -> Result<RecordBatch, EvalError> {
         let mut columns = multiply(kept, &self.parents)?;
         if position {
             columns.push(Arc::new(self.positions));

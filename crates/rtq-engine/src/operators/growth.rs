@@ -10,8 +10,8 @@ use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use rtq_api::Fault;
 use rtq_sql::repeated::{self, is_repeated};
 
-use super::{Setback, take};
-use crate::parcel::batch;
+use super::{EvalError, take};
+use crate::batch::batch;
 
 /// Copying a row of this size costs less than keeping track of its repeats.
 const SMALL_ROW_BYTES: usize = 128;
@@ -39,10 +39,10 @@ impl Growth {
     }
 
     /// The columns with their repeats copied out, if the copies are within this limit.
-    pub fn expand(self, columns: &[ArrayRef]) -> Result<Vec<ArrayRef>, Setback> {
+    pub fn expand(self, columns: &[ArrayRef]) -> Result<Vec<ArrayRef>, EvalError> {
         let repeats = columns.iter().filter(|column| is_repeated(column));
         if repeats.map(column_bytes).sum::<usize>() > self.bytes {
-            return Err(Setback::TooLarge);
+            return Err(EvalError::TooLarge);
         }
         Ok(columns
             .iter()
@@ -52,7 +52,7 @@ impl Growth {
 }
 
 /// Each row as many times as `rows` names it. `rows` is in order.
-pub fn multiply(columns: &[ArrayRef], rows: &UInt32Array) -> Result<Vec<ArrayRef>, Setback> {
+pub fn multiply(columns: &[ArrayRef], rows: &UInt32Array) -> Result<Vec<ArrayRef>, EvalError> {
     if rows.values().is_sorted_by(|a, b| a < b) {
         return Ok(take(columns, rows)?);
     }
@@ -65,7 +65,7 @@ pub fn copy_or_repeat(
     columns: &[ArrayRef],
     rows: &UInt32Array,
     most_bytes: usize,
-) -> Result<Vec<ArrayRef>, Setback> {
+) -> Result<Vec<ArrayRef>, EvalError> {
     let repeats = columns.iter().map(|column| repeated::repeat(column, rows));
     let repeats = repeats.collect::<Result<Vec<_>, _>>()?;
     // What is repeated already stays so, and costs nothing.

@@ -12,20 +12,20 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use rtq_api::Fault;
 use rtq_formats::row;
-use rtq_plan::Pairing;
+use rtq_plan::IntervalJoinSpec;
 use rtq_state::{Changes, Entry, HeapSize, KeyedState, Slot, key_group};
 
 use super::{
     Growth, Operator, Processed, Size, columns, null_keys, take, time_at, timestamps,
     unreadable_state,
 };
-use crate::parcel::{batch, reader_for};
+use crate::batch::{batch, reader_for};
 
 const PAGE_BYTES: usize = 8 << 10;
 const MIN_BUCKET_MICROS: i64 = 1_000;
 
 pub struct Join {
-    pub pairing: Pairing,
+    pub join: IntervalJoinSpec,
     pub inputs: Vec<SchemaRef>,
     pub state: KeyedState<Page>,
     /// Where the next row's partners go on, if it had too many for one batch.
@@ -108,10 +108,10 @@ impl Operator for Join {
         rows: &RecordBatch,
         watermark: i64,
     ) -> Result<Processed, Fault> {
-        let keys = columns(rows, &self.pairing.keys[side]);
+        let keys = columns(rows, &self.join.keys[side]);
         let (key_writer, has_null) = (row::Writer::keys(&keys), null_keys(&keys));
         let row_writer = row::Writer::values(rows.columns());
-        let times = timestamps(rows, self.pairing.times[side]);
+        let times = timestamps(rows, self.join.times[side]);
         let mut theirs = reader_for(&self.inputs[1 - side]);
         let (mut ours, mut late) = (Vec::new(), Vec::new());
         let (mut key, mut encoded) = (Key::default(), Vec::new());
@@ -130,7 +130,7 @@ impl Operator for Join {
             key.set(&key_writer, row);
             encoded.clear();
             row_writer.write(row, &mut encoded);
-            let (earliest, latest) = self.pairing.partner_times(side, time);
+            let (earliest, latest) = self.join.partner_times(side, time);
             let mut at = self.unfinished.take().unwrap_or(Cursor {
                 bucket: self.bucket(earliest),
                 page: 0,
@@ -164,7 +164,7 @@ impl Operator for Join {
         let mut halves = [take(rows.columns(), &ours.into())?, theirs.finish()];
         halves.rotate_left(side);
         Ok(Processed {
-            output: batch(&self.pairing.output, halves.concat(), count)?,
+            output: batch(&self.join.output, halves.concat(), count)?,
             taken,
             late,
             failed: Vec::new(),
@@ -175,8 +175,8 @@ impl Operator for Join {
         self.state.evict(watermark);
     }
 
-    fn held_back(&self) -> i64 {
-        self.pairing.reach()
+    fn watermark_delay(&self) -> i64 {
+        self.join.reach()
     }
 
     fn take_changes(&mut self) -> Changes {
@@ -207,7 +207,7 @@ impl Operator for Join {
 
 impl Join {
     fn bucket_width(&self) -> i64 {
-        let Pairing { lower, upper, .. } = self.pairing;
+        let IntervalJoinSpec { lower, upper, .. } = self.join;
         upper.saturating_sub(lower).max(MIN_BUCKET_MICROS)
     }
 
@@ -218,7 +218,7 @@ impl Join {
     fn keep(&mut self, key: &mut Key, side: usize, time: i64, row: &[u8]) {
         let bucket = self.bucket(time);
         let bucket_end = (bucket + 1).saturating_mul(self.bucket_width());
-        let (_, expires_at) = self.pairing.partner_times(side, bucket_end);
+        let (_, expires_at) = self.join.partner_times(side, bucket_end);
         let mut page = |state: &mut KeyedState<Page>, page| {
             key.find(state, side, bucket, page)
                 .unwrap_or_else(|| state.insert(key.group, &key.bytes, expires_at, Page::default()))

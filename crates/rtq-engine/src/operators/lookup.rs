@@ -10,7 +10,7 @@ use rtq_sql::Compiled;
 use super::growth::{Growth, batch_with_repeats, copy_or_repeat, multiply};
 use super::ranges::Ranges;
 use super::stateless::{evaluate_all, test};
-use super::{Setback, null_keys, take_rows, transform};
+use super::{EvalError, null_keys, take_rows, transform};
 
 pub struct Lookup {
     table: RecordBatch,
@@ -44,7 +44,7 @@ impl Lookup {
         condition: Option<&Compiled>,
         pair: &SchemaRef,
         now: i64,
-    ) -> Result<Self, Setback> {
+    ) -> Result<Self, EvalError> {
         let table = transform(table.clone(), prepare, &[], now, true)?;
         let keys = evaluate_all(keys, &table, now)?;
         let (writer, has_null) = (row::Writer::keys(&keys), null_keys(&keys));
@@ -82,7 +82,7 @@ impl Lookup {
 
 impl Probe<'_> {
     /// `keys` are those of the stream's rows. No more than `limit` pairs may match.
-    pub fn join(&self, keys: &[ArrayRef], limit: usize) -> Result<RecordBatch, Setback> {
+    pub fn join(&self, keys: &[ArrayRef], limit: usize) -> Result<RecordBatch, EvalError> {
         let matches = self.matches(keys, limit)?;
         let mut pairs = matches.iter().peekable();
         let all = 0..self.rows.num_rows() as u32;
@@ -119,7 +119,7 @@ impl Probe<'_> {
     }
 
     /// The pairs that match, in order. Candidates are tested a batch at a time, and so have no limit.
-    fn matches(&self, keys: &[ArrayRef], limit: usize) -> Result<Vec<Pair>, Setback> {
+    fn matches(&self, keys: &[ArrayRef], limit: usize) -> Result<Vec<Pair>, EvalError> {
         let Lookup { first, next, .. } = self.lookup;
         let (writer, has_null) = (row::Writer::keys(keys), null_keys(keys));
         let ranges = (self.lookup.ranges.as_ref())
@@ -168,7 +168,7 @@ impl Probe<'_> {
         candidates: &mut Vec<Pair>,
         matches: &mut Vec<Pair>,
         limit: usize,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), EvalError> {
         if let Some(condition) = self.condition {
             let verdicts = test(&self.both_sides(candidates)?, condition, self.now)?;
             let mut verdicts = verdicts.iter();
@@ -180,11 +180,11 @@ impl Probe<'_> {
         matches.append(candidates);
         match matches.len() <= limit {
             true => Ok(()),
-            false => Err(Setback::TooLarge),
+            false => Err(EvalError::TooLarge),
         }
     }
 
-    fn both_sides(&self, pairs: &[Pair]) -> Result<RecordBatch, Setback> {
+    fn both_sides(&self, pairs: &[Pair]) -> Result<RecordBatch, EvalError> {
         let (stream, table): (Vec<u32>, Vec<u32>) = pairs.iter().copied().unzip();
         self.side_by_side(&stream.into(), &table.into())
     }
@@ -193,7 +193,7 @@ impl Probe<'_> {
         &self,
         stream: &UInt32Array,
         table: &UInt32Array,
-    ) -> Result<RecordBatch, Setback> {
+    ) -> Result<RecordBatch, EvalError> {
         let columns = [
             multiply(self.rows.columns(), stream)?,
             copy_or_repeat(self.lookup.table.columns(), table, Growth::BATCH.bytes)?,

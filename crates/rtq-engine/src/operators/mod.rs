@@ -28,11 +28,11 @@ pub use self::growth::batch_bytes;
 use self::held::Held;
 pub use self::lookup::Lookup;
 pub use self::pages::page_id;
-pub use self::stateless::{Setback, event_times, filter, transform};
+pub use self::stateless::{EvalError, event_times, filter, transform};
 use self::times::Times;
 pub use self::times::{time_at, timestamps};
+use crate::batch::batch;
 use crate::faults::internal;
-use crate::parcel::batch;
 
 /// The expiry of state that no watermark evicts.
 pub const NEVER: i64 = i64::MAX;
@@ -49,12 +49,12 @@ pub trait Operator: Send {
     ) -> Result<Processed, Fault>;
 
     /// A batch of what must be emitted before `watermark` evicts it. Called until it gives none.
-    fn close(&mut self, _watermark: i64) -> Result<Option<Released>, Fault> {
+    fn on_watermark(&mut self, _watermark: i64) -> Result<Option<Emitted>, Fault> {
         Ok(None)
     }
 
     /// The same, of what must be emitted before the epoch ends.
-    fn flush(&mut self) -> Result<Option<Released>, Fault> {
+    fn flush(&mut self) -> Result<Option<Emitted>, Fault> {
         Ok(None)
     }
 
@@ -68,7 +68,7 @@ pub trait Operator: Send {
     }
 
     /// How far behind the watermark the event times of its output can be.
-    fn held_back(&self) -> i64 {
+    fn watermark_delay(&self) -> i64 {
         0
     }
 
@@ -89,7 +89,7 @@ pub struct Processed {
 }
 
 /// Output that no row of the moment caused.
-pub struct Released {
+pub struct Emitted {
     pub output: RecordBatch,
     /// Single rows that stand for what couldn't be emitted, each with its error.
     pub failed: Vec<(RecordBatch, Fault)>,
@@ -177,19 +177,19 @@ pub fn build(plan: &Stateful, inputs: &[SchemaRef], holds_updates: bool) -> Box<
             within: *within,
             state: KeyedState::new(),
         }),
-        Stateful::Join(pairing) => Box::new(join::Join {
-            pairing: pairing.clone(),
+        Stateful::Join(join) => Box::new(join::Join {
+            join: join.clone(),
             inputs: inputs.to_vec(),
             state: KeyedState::new(),
             unfinished: None,
         }),
         Stateful::OuterJoin {
             kind,
-            pairing,
+            join,
             eligible,
         } => Box::new(outer_join::OuterJoin {
             kind: *kind,
-            pairing: pairing.clone(),
+            join: join.clone(),
             eligible: *eligible,
             inputs: inputs.to_vec(),
             state: OrderedState::default(),

@@ -10,18 +10,18 @@ use arrow::compute::concat_batches;
 use arrow::datatypes::SchemaRef;
 use rtq_api::Fault;
 use rtq_formats::row;
-use rtq_plan::{OuterKind, Pairing};
+use rtq_plan::{IntervalJoinSpec, OuterKind};
 use rtq_sql::Compiled;
 use rtq_state::{Changes, Entry, HeapSize, OrderedKey, OrderedState, key_group};
 
 use super::stateless::test;
 use super::timed_key::{split_time, timed_key};
 use super::{
-    Growth, Operator, Processed, Released, Size, columns, null_keys, take, take_rows, time_at,
+    Emitted, Growth, Operator, Processed, Size, columns, null_keys, take, take_rows, time_at,
     timestamps, unreadable_state,
 };
+use crate::batch::{batch, reader_for};
 use crate::faults::internal;
-use crate::parcel::{batch, reader_for};
 
 const LAST_NUMBER: [u8; 4] = u32::MAX.to_be_bytes();
 /// A row that one partner settles tries this many at first, and then twice as many each time.
@@ -29,7 +29,7 @@ const FIRST_TRY: usize = 4;
 
 pub struct OuterJoin {
     pub kind: OuterKind,
-    pub pairing: Pairing,
+    pub join: IntervalJoinSpec,
     pub eligible: [Option<usize>; 2],
     pub inputs: Vec<SchemaRef>,
     pub state: OrderedState<Waiting>,
@@ -96,10 +96,10 @@ impl Operator for OuterJoin {
         rows: &RecordBatch,
         watermark: i64,
     ) -> Result<Processed, Fault> {
-        let keys = columns(rows, &self.pairing.keys[side]);
+        let keys = columns(rows, &self.join.keys[side]);
         let (key_writer, has_null) = (row::Writer::keys(&keys), null_keys(&keys));
         let row_writer = row::Writer::values(rows.columns());
-        let times = timestamps(rows, self.pairing.times[side]);
+        let times = timestamps(rows, self.join.times[side]);
         let eligible = self.eligible[side].map(|column| rows.column(column).as_boolean());
         let is_eligible = |row| eligible.is_none_or(|it| it.is_valid(row) && it.value(row));
         let keeps_unmatched = self.kind.keeps_unmatched(side);
@@ -173,14 +173,14 @@ impl Operator for OuterJoin {
         unmatched.retain(|_| keeps_unmatched);
         output.push(self.alone(side, take(rows.columns(), &unmatched.into())?)?);
         Ok(Processed {
-            output: concat_batches(&self.pairing.output, &output).map_err(internal)?,
+            output: concat_batches(&self.join.output, &output).map_err(internal)?,
             taken,
             late,
             failed,
         })
     }
 
-    fn close(&mut self, watermark: i64) -> Result<Option<Released>, Fault> {
+    fn on_watermark(&mut self, watermark: i64) -> Result<Option<Emitted>, Fault> {
         let Some(first) = self.state.pop_due(watermark) else {
             return Ok(None);
         };
@@ -201,14 +201,14 @@ impl Operator for OuterJoin {
             self.alone(0, left.finish())?,
             self.alone(1, right.finish())?,
         ];
-        Ok(Some(Released {
-            output: concat_batches(&self.pairing.output, &output).map_err(internal)?,
+        Ok(Some(Emitted {
+            output: concat_batches(&self.join.output, &output).map_err(internal)?,
             failed: Vec::new(),
         }))
     }
 
-    fn held_back(&self) -> i64 {
-        self.pairing.reach()
+    fn watermark_delay(&self) -> i64 {
+        self.join.reach()
     }
 
     fn awaits_watermark(&self) -> bool {
@@ -245,7 +245,7 @@ impl Operator for OuterJoin {
 impl OuterJoin {
     /// The watermark at which every partner of a row would be late.
     fn due_at(&self, side: usize, time: i64) -> i64 {
-        let (_, latest) = self.pairing.partner_times(side, time);
+        let (_, latest) = self.join.partner_times(side, time);
         latest.saturating_add(1)
     }
 
@@ -264,7 +264,7 @@ impl OuterJoin {
     ) -> Result<(), Fault> {
         let side = arrival.waiting.side;
         let before = [&arrival.key[..], &[1 - side as u8]].concat();
-        let (earliest, latest) = self.pairing.partner_times(side, arrival.time);
+        let (earliest, latest) = self.join.partner_times(side, arrival.time);
         let untried = arrival.untried.take();
         let first = untried.map_or_else(|| timed_key(&before, earliest, &[]), |key| key.to_vec());
         let last = timed_key(&before, latest, &LAST_NUMBER);
@@ -296,7 +296,7 @@ impl OuterJoin {
         let ours = trial.candidates.iter().map(|it| arrivals[it.arrival].row);
         let ours = take(rows.columns(), &ours.collect())?;
         let pairs = self.beside(side, ours, trial.partners.finish())?;
-        let (condition, mut verdicts) = (self.pairing.condition.as_ref(), Vec::new());
+        let (condition, mut verdicts) = (self.join.condition.as_ref(), Vec::new());
         judge(condition, &pairs, &mut verdicts, failed);
         let mut emitted = Vec::new();
         for ((pair, candidate), holds) in (0..).zip(&trial.candidates).zip(verdicts) {
@@ -346,7 +346,7 @@ impl OuterJoin {
         let count = ours[0].len();
         let mut halves = [ours, theirs];
         halves.rotate_left(side);
-        batch(&self.pairing.output, halves.concat(), count)
+        batch(&self.join.output, halves.concat(), count)
     }
 
     /// The rows of one side, with nulls for the other.
@@ -371,9 +371,9 @@ fn judge(
     match tested {
         None => verdicts.extend(std::iter::repeat_n(true, count)),
         Some(Ok(holds)) => verdicts.extend(holds.iter().map(|holds| holds == Some(true))),
-        Some(Err(setback)) if count == 1 => {
+        Some(Err(error)) if count == 1 => {
             verdicts.push(false);
-            failed.push((pairs.clone(), setback.into()));
+            failed.push((pairs.clone(), error.into()));
         }
         Some(Err(_)) => {
             let half = count / 2;

@@ -16,11 +16,11 @@ use super::aggregate::{key_reader, window_column};
 use super::pages::{delete_pages, page_id, store_pages};
 use super::timed_key::{split_time, timed_key};
 use super::{
-    Growth, NEVER, Operator, Processed, Released, Size, columns, time_at, timestamps,
+    Emitted, Growth, NEVER, Operator, Processed, Size, columns, time_at, timestamps,
     unreadable_state,
 };
+use crate::batch::batch;
 use crate::faults::from_sql;
-use crate::parcel::batch;
 
 pub struct Sessions {
     pub keys: Vec<usize>,
@@ -79,7 +79,7 @@ impl Operator for Sessions {
         })
     }
 
-    fn close(&mut self, watermark: i64) -> Result<Option<Released>, Fault> {
+    fn on_watermark(&mut self, watermark: i64) -> Result<Option<Emitted>, Fault> {
         let (mut closed, mut bytes) = (Vec::new(), 0);
         while !Growth::BATCH.is_reached(closed.len(), bytes)
             && let Some((key, session)) = self.state.pop_due(watermark)
@@ -101,7 +101,7 @@ impl Operator for Sessions {
         columns.extend(keys.finish());
         let groups = sessions.map(|session| &session.group);
         columns.extend(self.aggregates.evaluate(groups).map_err(from_sql)?);
-        Ok(Some(Released {
+        Ok(Some(Emitted {
             output: batch(&self.output, columns, closed.len())?,
             failed: Vec::new(),
         }))

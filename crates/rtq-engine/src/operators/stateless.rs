@@ -18,28 +18,28 @@ use crate::faults::{from_sql, internal};
 const PROJECTED_BYTES: usize = 16 << 20;
 
 /// Why a batch wasn't transformed. Fewer rows at a time may be.
-pub enum Setback {
+pub enum EvalError {
     Failed(Fault),
     TooLarge,
 }
 
-impl From<Fault> for Setback {
+impl From<Fault> for EvalError {
     fn from(fault: Fault) -> Self {
         Self::Failed(fault)
     }
 }
 
-impl From<SqlError> for Setback {
+impl From<SqlError> for EvalError {
     fn from(error: SqlError) -> Self {
         Self::Failed(from_sql(error))
     }
 }
 
-impl From<Setback> for Fault {
-    fn from(setback: Setback) -> Self {
-        match setback {
-            Setback::Failed(fault) => fault,
-            Setback::TooLarge => too_large(),
+impl From<EvalError> for Fault {
+    fn from(error: EvalError) -> Self {
+        match error {
+            EvalError::Failed(fault) => fault,
+            EvalError::TooLarge => too_large(),
         }
     }
 }
@@ -52,7 +52,7 @@ pub fn transform(
     lookups: &[Lookup],
     now: i64,
     indivisible: bool,
-) -> Result<RecordBatch, Setback> {
+) -> Result<RecordBatch, EvalError> {
     let limit = if indivisible {
         Growth::ONE_ROW
     } else {
@@ -117,7 +117,7 @@ fn project(
     rows: &RecordBatch,
     now: i64,
     indivisible: bool,
-) -> Result<Vec<ArrayRef>, Setback> {
+) -> Result<Vec<ArrayRef>, EvalError> {
     let mut bytes = 0;
     let evaluate = |expr: &Compiled| {
         let column = expr.evaluate_repeated(rows, now, !indivisible)?;
@@ -126,13 +126,17 @@ fn project(
         }
         match bytes <= PROJECTED_BYTES {
             true => Ok(column),
-            false => Err(Setback::TooLarge),
+            false => Err(EvalError::TooLarge),
         }
     };
     exprs.iter().map(evaluate).collect()
 }
 
-pub fn filter(rows: &RecordBatch, condition: &Compiled, now: i64) -> Result<RecordBatch, Setback> {
+pub fn filter(
+    rows: &RecordBatch,
+    condition: &Compiled,
+    now: i64,
+) -> Result<RecordBatch, EvalError> {
     Ok(filter_record_batch(rows, &test(rows, condition, now)?).map_err(internal)?)
 }
 
@@ -140,7 +144,7 @@ pub(super) fn test(
     rows: &RecordBatch,
     condition: &Compiled,
     now: i64,
-) -> Result<BooleanArray, Setback> {
+) -> Result<BooleanArray, EvalError> {
     let verdicts = condition.evaluate(rows, now)?;
     Ok(verdicts
         .as_boolean_opt()

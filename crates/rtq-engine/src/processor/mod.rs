@@ -26,8 +26,8 @@ pub use self::restore::Restore;
 pub use self::running::{Running, Segment};
 pub use self::variables::Signatures;
 use self::variables::Variables;
+use crate::checkpoint::CheckpointMeta;
 use crate::faults::internal;
-use crate::meta::CheckpointMeta;
 use crate::python::{Blocking, Python};
 
 /// The columns of what goes to a processor, and of what it yields.
@@ -51,7 +51,9 @@ impl Opened {
     /// Blocks until the child has imported, constructed and initialised the stage's processor.
     pub fn start(python: &dyn Python, stage: &Stage) -> Result<Self, Fault> {
         let (id, plan) = (stage.processor()).ok_or_else(|| internal("a stage has no processor"))?;
-        let input = &Arc::new(Schema::new(&stage.inputs[0].fields()[..plan.columns]));
+        let input = &Arc::new(Schema::new(
+            &stage.input_schemas[0].fields()[..plan.columns],
+        ));
         let output = plan.output.fields();
         let (yielded, keys) = output.split_at(output.len() - plan.keys.len());
         let shapes = Shapes {
@@ -81,10 +83,10 @@ impl Opened {
     }
 
     /// Why it can't take over what the checkpoint holds for `id`.
-    pub fn misfits(&self, id: &StateId, stored: &CheckpointMeta) -> Vec<ValidationError> {
+    pub fn incompatibilities(&self, id: &StateId, stored: &CheckpointMeta) -> Vec<ValidationError> {
         let stored = stored.variables.get(&id.name).into_iter().flatten();
-        let misfit = |(name, signature): (&String, &String)| {
-            let (code, cause) = self.variables.misfit(name, signature)?;
+        let incompatibility = |(name, signature): (&String, &String)| {
+            let (code, cause) = self.variables.incompatibility(name, signature)?;
             let message = format!(
                 "In step `{0}`, {cause} To go on without any of the step's state, set `reset: {{id: NEW, dropState: [{0}]}}`.",
                 id.step
@@ -92,7 +94,7 @@ impl Opened {
             let field = format!("{}.processor", self.plan.field);
             Some(ValidationError::new(code, field, message))
         };
-        stored.filter_map(misfit).collect()
+        stored.filter_map(incompatibility).collect()
     }
 
     /// Ends a processor that was only looked at.
@@ -114,16 +116,24 @@ pub fn check(plan: &Plan, python: &dyn Python) -> Vec<(String, Fault)> {
 }
 
 /// Why the processors can't take over from `stored`. One that fails to start is for [`check`] to report.
-pub fn misfits(plan: &Plan, python: &dyn Python, stored: &CheckpointMeta) -> Vec<ValidationError> {
-    let misfits = |stage: &Stage| {
+pub fn incompatibilities(
+    plan: &Plan,
+    python: &dyn Python,
+    stored: &CheckpointMeta,
+) -> Vec<ValidationError> {
+    let incompatibilities = |stage: &Stage| {
         let (id, _) = stage.processor()?;
         stored.variables.get(&id.name)?;
         let opened = Opened::start(python, stage).ok()?;
-        let misfits = opened.misfits(id, stored);
+        let incompatibilities = opened.incompatibilities(id, stored);
         let _ = opened.close();
-        Some(misfits)
+        Some(incompatibilities)
     };
-    plan.stages.iter().filter_map(misfits).flatten().collect()
+    plan.stages
+        .iter()
+        .filter_map(incompatibilities)
+        .flatten()
+        .collect()
 }
 
 /// A call with no arguments.

@@ -50,7 +50,7 @@ impl Restore {
         self.delta.size()
     }
 
-    /// An entry of a variable that isn't declared is deleted: [`Opened::misfits`] allows no other.
+    /// An entry of a variable that isn't declared is deleted: [`Opened::incompatibilities`] allows no other.
     pub fn add(&mut self, entry: Entry<'_>) -> Result<(), Fault> {
         let end = (entry.key.iter().position(|&byte| byte == 0))
             .ok_or_else(|| unreadable_state("its key names no variable"))?;

@@ -13,9 +13,9 @@ use rtq_state::Changes;
 
 use super::delta::Delta;
 use super::{Opened, Shapes, Signatures, canonical, request, types};
+use crate::batch::batch;
 use crate::faults::internal;
 use crate::operators::{Size, columns};
-use crate::parcel::batch;
 use crate::python::Child;
 use crate::watermark::NONE;
 

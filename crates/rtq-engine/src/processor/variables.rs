@@ -66,7 +66,7 @@ impl Variables {
     }
 
     /// The code and the cause, if a stored variable can be neither read nor dropped.
-    pub fn misfit(&self, name: &str, stored: &str) -> Option<(&'static str, String)> {
+    pub fn incompatibility(&self, name: &str, stored: &str) -> Option<(&'static str, String)> {
         match self.all.iter().find(|variable| variable.name == name) {
             Some(Variable { signature, .. }) if signature != stored => Some((
                 "STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE",

@@ -19,13 +19,13 @@ pub struct Blocking {
 
 impl Blocking {
     pub fn start(python: &dyn Python, role: &str, subject: &str) -> Self {
-        let (ring, rings) = mpsc::sync_channel(1);
+        let (wake, rings) = mpsc::sync_channel(1);
         let successor = Arc::<OnceLock<Waker>>::default();
         let waker = Arc::new({
             let successor = successor.clone();
             move || match successor.get() {
                 Some(waker) => waker(),
-                None => ring.try_send(()).unwrap_or_default(),
+                None => wake.try_send(()).unwrap_or_default(),
             }
         });
         Self {

@@ -13,10 +13,9 @@ use rtq_formats::marshal::{Cursor, Message};
 use rtq_formats::utf8;
 use rtq_plan::Plan;
 
-use super::{Blocking, Child, Python, missing, read_row_errors};
-use crate::attempt::Job;
+use super::{Blocking, Child, Python, read_row_errors};
 use crate::faults::internal;
-use crate::parcel::Epoch;
+use crate::ids::Epoch;
 
 /// Rows that wait for the writer hold up the next checkpoint, so few may.
 const MAX_ROWS_IN_FLIGHT: usize = 8192;
@@ -46,13 +45,13 @@ enum Pending {
 }
 
 /// A process that has loaded the writer. Spark's partition id is the worker's number.
-pub(super) fn start(
+pub fn start(
     python: &dyn Python,
     plan: &Plan,
     sink: &ForeachSink,
     worker: usize,
 ) -> Result<Blocking, Fault> {
-    let fields = plan.sink.schema.fields()[..plan.sink.visible].into();
+    let fields = plan.sinks[0].schema.fields()[..plan.sinks[0].visible].into();
     let mut request = Message::default();
     (request.tuple(6).str("load").str(&sink.writer))
         .str(&sink.args.to_json())
@@ -65,19 +64,19 @@ pub(super) fn start(
 }
 
 pub fn open_foreach(
-    job: &Job,
+    python: &dyn Python,
+    plan: &Arc<Plan>,
     sink: &ForeachSink,
     worker: usize,
     memory: u64,
 ) -> Result<Arc<dyn Sink>, Fault> {
-    let python = job.endpoints.python().ok_or_else(missing)?;
     let waker = Arc::<OnceLock<Waker>>::default();
-    let child = start(&*python, &job.plan, sink, worker)?.into_child(Arc::new({
+    let child = start(python, plan, sink, worker)?.into_child(Arc::new({
         let waker = waker.clone();
         move || waker.get().into_iter().for_each(|wake| wake())
     }));
     Ok(Arc::new(Foreach {
-        plan: job.plan.clone(),
+        plan: plan.clone(),
         memory: memory as usize,
         waker,
         state: Mutex::new(State {
@@ -96,8 +95,10 @@ impl Sink for Foreach {
     fn write(&self, epoch: Epoch, rows: &RecordBatch) {
         let mut request = Message::default();
         let texts = utf8::convert_batch(rows, utf8::to_text);
-        (request.tuple(3).str("process").int(epoch as i64))
-            .rows(&texts.columns()[..self.plan.sink.visible], rows.num_rows());
+        (request.tuple(3).str("process").int(epoch as i64)).rows(
+            &texts.columns()[..self.plan.sinks[0].visible],
+            rows.num_rows(),
+        );
         let request = request.into_bytes();
         // The batch is kept too, for the dead letters of its rows.
         let bytes = request.len() * 2;
@@ -143,7 +144,7 @@ impl Sink for Foreach {
         events
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 
@@ -184,7 +185,7 @@ impl Foreach {
     }
 
     fn as_json(&self, rows: &RecordBatch, row: usize) -> Result<Vec<u8>, Fault> {
-        let visible: Vec<_> = (0..self.plan.sink.visible).collect();
+        let visible: Vec<_> = (0..self.plan.sinks[0].visible).collect();
         let rows = rows.project(&visible).map_err(internal)?;
         let mut value = Vec::new();
         json::Encoder::new(&self.plan.zone)

@@ -323,7 +323,7 @@ fn load_request(plan: &Plan, settings: &PythonPlan, index: usize) -> Message {
 }
 
 /// Loads every function, and gives the field and the fault of each that fails.
-pub(super) fn check(plan: &Plan, python: &dyn Python) -> Vec<(String, Fault)> {
+pub fn check(plan: &Plan, python: &dyn Python) -> Vec<(String, Fault)> {
     let (mut child, mut faults) = (None, Vec::new());
     let Some(settings) = &plan.python else {
         return faults;

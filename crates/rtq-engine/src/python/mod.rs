@@ -4,9 +4,8 @@
 //! The method is one of the child's *role*, a module of `python/rtq/_child`.
 
 mod blocking;
-mod check;
-mod foreach;
-mod functions;
+pub(crate) mod foreach;
+pub(crate) mod functions;
 
 use std::collections::BTreeMap;
 
@@ -17,7 +16,6 @@ use rtq_formats::marshal::Cursor;
 use rtq_plan::Plan;
 
 pub use self::blocking::Blocking;
-pub use self::check::check;
 pub(crate) use self::foreach::open_foreach;
 pub(crate) use self::functions::Functions;
 use crate::faults::internal;

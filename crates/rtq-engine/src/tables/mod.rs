@@ -10,15 +10,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use arrow::array::RecordBatch;
 use parking_lot::Mutex;
 use rtq_api::Fault;
-use rtq_plan::{Plan, Route, Stage, TablePlan, Transform};
+use rtq_plan::{OperatorChain, Plan, Stage, TablePlan, Transform};
 
 use self::files::{Snapshot, read};
-use crate::budget::Budget;
-use crate::context::now;
 use crate::endpoints::Endpoints;
+use crate::memory::MemoryBudget;
 use crate::off_thread::off_thread;
 use crate::operators::Lookup;
 use crate::python::Functions;
+use crate::time::now;
 
 /// By stage and route, the indexes of that route's joins.
 pub type Lookups = Vec<Vec<Vec<Lookup>>>;
@@ -26,7 +26,7 @@ pub type Lookups = Vec<Vec<Vec<Lookup>>>;
 pub struct Tables {
     plan: Arc<Plan>,
     endpoints: Arc<dyn Endpoints>,
-    budget: Arc<Budget>,
+    budget: Arc<MemoryBudget>,
     /// Held for the length of a swap, so that two tables' refreshes don't undo each other.
     loaded: tokio::sync::Mutex<Loaded>,
     lookups: Mutex<Arc<Lookups>>,
@@ -43,7 +43,7 @@ impl Tables {
     pub async fn load(
         plan: Arc<Plan>,
         endpoints: Arc<dyn Endpoints>,
-        budget: Arc<Budget>,
+        budget: Arc<MemoryBudget>,
     ) -> Result<Self, Fault> {
         let reads = plan
             .tables
@@ -81,7 +81,7 @@ impl Tables {
     }
 
     /// Why tables that are due a refresh still have an older copy.
-    pub fn trouble(&self) -> Vec<Fault> {
+    pub fn degraded(&self) -> Vec<Fault> {
         self.stale.lock().values().cloned().collect()
     }
 
@@ -130,8 +130,8 @@ impl Tables {
         let python = self.endpoints.python();
         let lookups: Lookups = off_thread(move || {
             let of_stage = |stage: &Stage| {
-                let routes = stage.routes.iter();
-                routes.map(|route| index(&plan, route, &tables)).collect()
+                let chains = stage.chains.iter();
+                chains.map(|chain| index(&plan, chain, &tables)).collect()
             };
             Functions::new(plan.clone(), python, || true)
                 .serve(|| plan.stages.iter().map(of_stage).collect())?
@@ -156,13 +156,18 @@ pub async fn check_table(
     endpoints: &dyn Endpoints,
     memory_bytes: u64,
 ) -> Result<(), Fault> {
-    read(table, endpoints, Budget::new(memory_bytes).table(), None)
-        .await
-        .map(drop)
+    read(
+        table,
+        endpoints,
+        MemoryBudget::new(memory_bytes).table(),
+        None,
+    )
+    .await
+    .map(drop)
 }
 
-fn index(plan: &Plan, route: &Route, tables: &[Snapshot]) -> Result<Vec<Lookup>, Fault> {
-    let lookups = route
+fn index(plan: &Plan, chain: &OperatorChain, tables: &[Snapshot]) -> Result<Vec<Lookup>, Fault> {
+    let lookups = chain
         .transforms
         .iter()
         .filter_map(|transform| match transform {
@@ -182,7 +187,7 @@ fn index(plan: &Plan, route: &Route, tables: &[Snapshot]) -> Result<Vec<Lookup>,
                     pair,
                     now(),
                 )
-                .map_err(|setback| naming(&plan.tables[*table], setback.into())),
+                .map_err(|error| naming(&plan.tables[*table], error.into())),
             ),
             _ => None,
         });

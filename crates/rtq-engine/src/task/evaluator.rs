@@ -9,26 +9,26 @@ use std::sync::mpsc::{self, TryRecvError};
 use arrow::array::RecordBatch;
 use rtq_api::Fault;
 
-use super::routes::evaluate;
-use crate::context::Context;
+use super::chains::evaluate;
+use super::context::WorkerContext;
 use crate::faults::internal;
-use crate::operators::Setback;
-use crate::parcel::{Epoch, Sender};
+use crate::ids::{Epoch, TaskId};
+use crate::operators::EvalError;
 use crate::python::Functions;
 
 /// Each route's output.
-type Evaluated = Result<Vec<RecordBatch>, Setback>;
+type Evaluated = Result<Vec<RecordBatch>, EvalError>;
 
 pub struct Evaluator {
-    pieces: mpsc::Sender<Piece>,
+    slices: mpsc::Sender<Slice>,
     results: mpsc::Receiver<Result<Evaluated, Fault>>,
     is_busy: bool,
     starts_batch: bool,
     /// After a child was lost, this epoch's rows go one by one, so that a second loss names its row.
-    wary_in: Option<Epoch>,
+    row_by_row_in: Option<Epoch>,
 }
 
-struct Piece {
+struct Slice {
     rows: RecordBatch,
     now: i64,
     starts_batch: bool,
@@ -36,29 +36,32 @@ struct Piece {
 
 impl Evaluator {
     /// None for a stage that calls no Python function.
-    pub fn start(context: &Arc<Context>, place: Sender, epoch: Epoch) -> Option<Self> {
-        if context.plan.stages[place.stage].function_calls().is_empty() {
+    pub fn start(context: &Arc<WorkerContext>, task_id: TaskId, epoch: Epoch) -> Option<Self> {
+        if context.plan.stages[task_id.stage]
+            .function_calls()
+            .is_empty()
+        {
             return None;
         }
-        let ((pieces, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
+        let ((slices, requests), (answers, results)) = (mpsc::channel(), mpsc::channel());
         let has_failed = context.python().is_ok_and(|python| python.has_failed());
         let context = context.clone();
         std::thread::spawn(move || {
-            let bell = &context.bells[place.thread % context.bells.len()];
+            let waker = &context.wakers[task_id.thread % context.wakers.len()];
             let answer = |result| {
-                let _ = outbox.send(result);
-                bell.ring();
+                let _ = answers.send(result);
+                waker.wake();
             };
-            if let Err(fault) = work(&context, place.stage, &inbox, |it| answer(Ok(it))) {
+            if let Err(fault) = work(&context, task_id.stage, &requests, |it| answer(Ok(it))) {
                 answer(Err(fault));
             }
         });
         Some(Self {
-            pieces,
+            slices,
             results,
             is_busy: false,
             starts_batch: true,
-            wary_in: has_failed.then_some(epoch),
+            row_by_row_in: has_failed.then_some(epoch),
         })
     }
 
@@ -77,12 +80,12 @@ impl Evaluator {
         now: i64,
         epoch: Epoch,
     ) -> Result<Option<Evaluated>, Fault> {
-        if rows.num_rows() > 1 && self.wary_in == Some(epoch) {
-            return Ok(Some(Err(Setback::TooLarge)));
+        if rows.num_rows() > 1 && self.row_by_row_in == Some(epoch) {
+            return Ok(Some(Err(EvalError::TooLarge)));
         }
         if !std::mem::replace(&mut self.is_busy, true) {
             // A thread that has ended left its fault among the results.
-            let _ = self.pieces.send(Piece {
+            let _ = self.slices.send(Slice {
                 rows,
                 now,
                 starts_batch: std::mem::take(&mut self.starts_batch),
@@ -102,9 +105,9 @@ impl Evaluator {
 }
 
 fn work(
-    context: &Arc<Context>,
+    context: &Arc<WorkerContext>,
     stage: usize,
-    pieces: &mpsc::Receiver<Piece>,
+    slices: &mpsc::Receiver<Slice>,
     answer: impl Fn(Evaluated),
 ) -> Result<(), Fault> {
     let functions = Functions::new(context.plan.clone(), context.python.clone(), {
@@ -112,13 +115,13 @@ fn work(
         move || !context.is_halted()
     });
     functions.prepare(stage)?;
-    for piece in pieces {
-        if piece.starts_batch {
+    for slice in slices {
+        if slice.starts_batch {
             functions.forget_results();
         }
-        let is_divisible = piece.rows.num_rows() > 1;
-        let mut evaluated = functions.serve(|| evaluate(context, stage, piece.rows, piece.now))?;
-        if let Err(Setback::Failed(fault)) = &mut evaluated {
+        let is_divisible = slice.rows.num_rows() > 1;
+        let mut evaluated = functions.serve(|| evaluate(context, stage, slice.rows, slice.now))?;
+        if let Err(EvalError::Failed(fault)) = &mut evaluated {
             fault.detail = functions.take_detail();
         }
         if evaluated.is_err() && is_divisible {

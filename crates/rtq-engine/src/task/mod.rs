@@ -5,34 +5,35 @@
 //! source, or inbox ─▶ operator ─▶ routes ─▶ outbox ─▶ sink, or the next stage's inbox
 //! ```
 
-mod bounds;
+mod chains;
+mod context;
 mod evaluator;
-mod event_times;
-mod inbox;
-mod outbox;
-mod processing;
-mod rate_limit;
-mod routes;
-mod shuffled;
+mod input_gate;
+mod operator;
+mod output_gate;
+mod processor;
+mod signals;
 mod source;
-mod steps;
+mod waker;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use rtq_api::Fault;
 
-use self::outbox::Outbox;
-pub use self::processing::Processing;
-use self::routes::{Outcome, Routes};
-pub use self::shuffled::Shuffled;
-pub use self::source::{Pace, Reader};
-pub use self::steps::BatchLength;
-use crate::batch::SourceReport;
-use crate::context::{Context, Event, Snapshot};
-use crate::meter::{Activity, Meter};
+use self::chains::{Chains, Outcome};
+pub use self::context::{Event, Snapshot, WorkerContext};
+pub use self::operator::OperatorTask;
+use self::output_gate::OutputGate;
+pub use self::processor::ProcessorTask;
+pub use self::signals::Signals;
+pub use self::source::{BatchLength, Pace, SourceTask};
+pub use self::waker::ThreadWaker;
+use crate::exchange::{Credit, Message};
+use crate::ids::{Epoch, TaskId};
+use crate::metrics::{Activity, MetricsHandle};
+use crate::micro_batch::SourceReport;
 use crate::operators::Size;
-use crate::parcel::{Credit, Epoch, Parcel, Sender};
 use crate::simulation::Wait;
 
 /// A batch is whatever has arrived, up to these.
@@ -40,94 +41,94 @@ const BATCH_ROWS: usize = 4096;
 const BATCH_BYTES: usize = 1 << 20;
 
 pub enum Input {
-    Source(Box<Reader>),
-    Shuffle(Box<Shuffled>),
-    Processor(Box<Processing>),
+    Source(Box<SourceTask>),
+    Shuffle(Box<OperatorTask>),
+    Processor(Box<ProcessorTask>),
 }
 
 pub struct Task {
     input: Input,
-    core: Core,
+    cx: TaskContext,
 }
 
 /// What every task has, wherever its rows come from.
-struct Core {
-    context: Arc<Context>,
-    place: Sender,
+struct TaskContext {
+    context: Arc<WorkerContext>,
+    task_id: TaskId,
     epoch: Epoch,
-    routes: Routes,
-    outbox: Outbox,
-    meter: Meter,
+    chains: Chains,
+    output_gate: OutputGate,
+    metrics: MetricsHandle,
 }
 
 impl Task {
-    pub fn new(context: &Arc<Context>, place: Sender, epoch: Epoch, input: Input) -> Self {
-        let meter = Meter::default();
-        meter.lock().figures.stage = place.stage;
-        let core = Core {
+    pub fn new(context: &Arc<WorkerContext>, task_id: TaskId, epoch: Epoch, input: Input) -> Self {
+        let metrics = MetricsHandle::default();
+        metrics.lock().counters.stage = task_id.stage;
+        let cx = TaskContext {
             context: context.clone(),
-            place,
+            task_id,
             epoch,
-            routes: Routes::new(context, place, epoch),
-            outbox: Outbox::new(context, place, meter.clone()),
-            meter,
+            chains: Chains::new(context, task_id, epoch),
+            output_gate: OutputGate::new(context, task_id, metrics.clone()),
+            metrics,
         };
-        Self { input, core }
+        Self { input, cx }
     }
 
     pub fn epoch(&self) -> Epoch {
-        self.core.epoch
+        self.cx.epoch
     }
 
-    pub fn meter(&self) -> Meter {
-        self.core.meter.clone()
+    pub fn metrics(&self) -> MetricsHandle {
+        self.cx.metrics.clone()
     }
 
-    pub fn outbox(&mut self) -> &mut Outbox {
-        &mut self.core.outbox
+    pub fn output_gate(&mut self) -> &mut OutputGate {
+        &mut self.cx.output_gate
     }
 
-    pub fn receive(&mut self, epoch: Epoch, parcel: Parcel) {
+    pub fn receive(&mut self, epoch: Epoch, message: Message) {
         match &mut self.input {
             Input::Source(_) => {}
-            Input::Shuffle(shuffled) => shuffled.inbox.push(epoch, parcel),
-            Input::Processor(processing) => processing.inbox.push(epoch, parcel),
+            Input::Shuffle(task) => task.input_gate.push(epoch, message),
+            Input::Processor(task) => task.input_gate.push(epoch, message),
         }
     }
 
     /// The credits that are due, each with whom it is for.
-    pub fn take_credits(&mut self) -> Vec<(Sender, Credit)> {
+    pub fn take_credits(&mut self) -> Vec<(TaskId, Credit)> {
         match &mut self.input {
             Input::Source(_) => Vec::new(),
-            Input::Shuffle(shuffled) => shuffled.inbox.take_credits(),
-            Input::Processor(processing) => processing.inbox.take_credits(),
+            Input::Shuffle(task) => task.input_gate.take_credits(),
+            Input::Processor(task) => task.input_gate.take_credits(),
         }
     }
 
     /// How soon it must be stepped even if nothing arrives, unless it has said so before.
     pub fn take_alarm(&mut self) -> Option<Duration> {
         match &mut self.input {
-            Input::Processor(processing) => processing.take_alarm(&self.core),
+            Input::Processor(task) => task.take_alarm(&self.cx),
             Input::Source(reader) => reader.take_alarm(),
             Input::Shuffle(_) => None,
         }
     }
 
-    /// Tells a simulated clock how things stand after a step, in which it sent `parcels` more than
+    /// Tells a simulated clock how things stand after a step, in which it sent `messages` more than
     /// it received.
-    pub fn report_to_clock(&self, parcels: i64) {
-        let Self { input, core } = self;
-        let Some(clock) = &core.context.simulated else {
+    pub fn report_to_clock(&self, messages: i64) {
+        let Self { input, cx } = self;
+        let Some(clock) = &cx.context.simulated else {
             return;
         };
         let wait = match input {
-            _ if core.routes.is_busy() => Wait::Work,
-            Input::Source(reader) => reader.wait(clock, core.place),
-            Input::Shuffle(shuffled) => shuffled.wait(),
-            Input::Processor(processing) => processing.wait(core),
+            _ if cx.chains.is_busy() => Wait::Work,
+            Input::Source(reader) => reader.wait(clock, cx.task_id),
+            Input::Shuffle(task) => task.wait(),
+            Input::Processor(task) => task.wait(cx),
         };
-        if clock.report(core.place, wait, parcels) {
-            core.context.ring_all();
+        if clock.report(cx.task_id, wait, messages) {
+            cx.context.wake_all();
         }
     }
 
@@ -135,41 +136,39 @@ impl Task {
     /// What it leaves in the outbox is of the epoch that it was in when called.
     /// Every parcel of the epochs before `arrived` has been received.
     pub fn step(&mut self, arrived: Epoch, tick: bool) -> Result<bool, Fault> {
-        self.core.meter.lock().turn_to(Activity::Busy);
+        self.cx.metrics.lock().set_activity(Activity::Busy);
         let more = match &mut self.input {
-            Input::Source(reader) => reader.step(&mut self.core, tick),
-            Input::Shuffle(shuffled) => shuffled.step(&mut self.core, arrived),
-            Input::Processor(processing) => processing.step(&mut self.core, arrived),
+            Input::Source(reader) => reader.step(&mut self.cx, tick),
+            Input::Shuffle(task) => task.step(&mut self.cx, arrived),
+            Input::Processor(task) => task.step(&mut self.cx, arrived),
         }?;
-        let rest = match (&self.input, self.core.rest(more)) {
-            (Input::Processor(processing), Activity::Idle) if processing.is_busy() => {
-                Activity::Busy
-            }
+        let rest = match (&self.input, self.cx.rest(more)) {
+            (Input::Processor(task), Activity::Idle) if task.is_busy() => Activity::Busy,
             (_, rest) => rest,
         };
-        self.core.meter.lock().turn_to(rest);
+        self.cx.metrics.lock().set_activity(rest);
         Ok(more)
     }
 }
 
-impl Core {
+impl TaskContext {
     fn is_blocked(&self) -> bool {
-        self.outbox.is_full()
+        self.output_gate.is_full()
             || self.context.dead_letters.is_full()
             || !self.context.signals.may_write()
     }
 
     /// Under a simulated clock, tasks that start work of their own take turns.
-    fn has_turn(&self) -> bool {
-        (self.context.simulated.as_ref()).is_none_or(|clock| clock.is_turn_of(self.place))
+    fn is_scheduled(&self) -> bool {
+        (self.context.simulated.as_ref()).is_none_or(|clock| clock.is_scheduled(self.task_id))
     }
 
     /// What the task does until its next step.
     fn rest(&self, has_more: bool) -> Activity {
-        match self.outbox.hindrance() {
+        match self.output_gate.backpressure() {
             Some(waiting) => waiting,
             None if self.context.dead_letters.is_full() => Activity::AwaitingSink,
-            None if self.routes.is_waiting() => Activity::Busy,
+            None if self.chains.is_waiting() => Activity::Busy,
             None if has_more => Activity::Ready,
             None => Activity::Idle,
         }
@@ -177,31 +176,32 @@ impl Core {
 
     /// Takes shuffled rows down the routes as far as it can now, and says whether all are through.
     fn finish_routes(&mut self, step: &str) -> Result<bool, Fault> {
-        while self.routes.is_busy() && !self.is_blocked() {
-            let (context, stage) = (&self.context, self.place.stage);
-            let outcome = (self.routes).advance(context, stage, self.epoch, &mut self.outbox)?;
-            if self.routes.is_waiting() {
+        while self.chains.is_busy() && !self.is_blocked() {
+            let (context, stage) = (&self.context, self.task_id.stage);
+            let outcome =
+                (self.chains).advance(context, stage, self.epoch, &mut self.output_gate)?;
+            if self.chains.is_waiting() {
                 break;
             }
             if let Some(Outcome::Bad(row, fault)) = outcome
-                && let Some(row) = self.routes.row(row)
+                && let Some(row) = self.chains.row(row)
             {
                 (context.dead_letters).send_row(self.epoch, step, &row, fault)?;
             }
         }
-        Ok(!self.routes.is_busy())
+        Ok(!self.chains.is_busy())
     }
 
     /// Shows the size of the step's state, and moves what it is charged there from `*charged`.
     fn account(&self, step: &str, charged: &mut u64, size: Size) -> Result<(), Fault> {
-        let figures = &mut self.meter.lock().figures;
-        (figures.state_rows, figures.state_bytes) = (size.entries, size.bytes);
+        let counters = &mut self.metrics.lock().counters;
+        (counters.state_rows, counters.state_bytes) = (size.entries, size.bytes);
         self.context.budget.charge(step, charged, size.bytes)
     }
 
     /// Tells the later stages and the coordinator that all of a batch's step has been processed here.
     fn end_step(&mut self, source: Option<SourceReport>, state_bytes: u64) {
-        self.outbox.send_end_of_step();
+        self.output_gate.send_end_of_step();
         self.context.send(Event::StepEnded {
             source,
             state_bytes,
@@ -210,7 +210,7 @@ impl Core {
 
     fn close_epoch(&mut self, snapshot: Snapshot) {
         self.context.send(Event::Closed {
-            stage: self.place.stage,
+            stage: self.task_id.stage,
             snapshot,
         });
         self.epoch += 1;

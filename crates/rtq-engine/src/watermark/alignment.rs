@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Mark, NONE};
+use super::{NONE, Watermark};
 
 /// How many rows a partition may read while far ahead. It is rows that cost memory, so a sparse
 /// backlog that spans years isn't slowed down.
@@ -23,12 +23,12 @@ pub(super) struct Alignment {
 impl Alignment {
     /// Decides whether the partition, now at `time`, must wait, and says whether that has changed.
     /// One that keeps up with the wall clock never waits.
-    pub fn update(&mut self, time: i64, slowest: Mark, drift: i64, now: i64) -> bool {
+    pub fn update(&mut self, time: i64, slowest: Watermark, drift: i64, now: i64) -> bool {
         let Some(first) = self.first.filter(|_| time != NONE) else {
             return std::mem::take(&mut self.is_waiting);
         };
         let limit = match slowest {
-            Mark::At(slowest) if time < now.saturating_sub(drift) => {
+            Watermark::At(slowest) if time < now.saturating_sub(drift) => {
                 slowest.max(first).saturating_add(drift)
             }
             _ => i64::MAX,

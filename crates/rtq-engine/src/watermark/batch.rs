@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{EventClock, NONE, RowCounts, Rules};
-use crate::context::micros;
+use crate::time::micros;
 
 pub struct SourceTimes<'a> {
     pub rules: Rules,

@@ -1,10 +1,10 @@
 //! The watermark of a stage that several senders feed.
 
-use super::{Mark, NONE};
+use super::{NONE, Watermark};
 
 #[derive(Debug)]
 pub struct Combiner {
-    marks: Vec<Mark>,
+    marks: Vec<Watermark>,
     watermark: i64,
 }
 
@@ -12,14 +12,14 @@ impl Combiner {
     /// `restored` is the floor: state that it evicted can't come back.
     pub fn new(senders: usize, restored: i64) -> Self {
         Self {
-            marks: vec![Mark::At(NONE); senders],
+            marks: vec![Watermark::At(NONE); senders],
             watermark: restored,
         }
     }
 
-    pub fn update(&mut self, sender: usize, mark: Mark) {
+    pub fn update(&mut self, sender: usize, mark: Watermark) {
         self.marks[sender] = mark;
-        if let Mark::At(time) = Mark::earliest(self.marks.iter().copied()) {
+        if let Watermark::At(time) = Watermark::earliest(self.marks.iter().copied()) {
             self.watermark = self.watermark.max(time);
         }
     }
@@ -29,16 +29,16 @@ impl Combiner {
         self.watermark
     }
 
-    /// What to tell the next stage, if rows may leave this one `held_back` behind the watermark.
-    pub fn onward(&self, held_back: i64) -> Mark {
-        match Mark::earliest(self.marks.iter().copied()) {
-            Mark::Idle => Mark::Idle,
-            Mark::At(_) => self.behind(held_back),
+    /// What to tell the next stage, if rows may leave this one `watermark_delay` behind the watermark.
+    pub fn onward(&self, watermark_delay: i64) -> Watermark {
+        match Watermark::earliest(self.marks.iter().copied()) {
+            Watermark::Idle => Watermark::Idle,
+            Watermark::At(_) => self.behind(watermark_delay),
         }
     }
 
     /// As `onward`, from a stage that is not idle even if all its senders are.
-    pub fn behind(&self, held_back: i64) -> Mark {
-        Mark::At(self.watermark.saturating_sub(held_back))
+    pub fn behind(&self, watermark_delay: i64) -> Watermark {
+        Watermark::At(self.watermark.saturating_sub(watermark_delay))
     }
 }

@@ -18,24 +18,24 @@ use serde::{Deserialize, Serialize};
 pub use batch::{PartitionTimes, SourceTimes, query_watermark, silent_sources, source_watermarks};
 pub use clock::{EventClock, RowCounts};
 pub use combine::Combiner;
-pub use partitions::{PartitionClocks, QueryTimes, Reading, SourceFigures};
+pub use partitions::{EventTimeMetrics, PartitionClocks, PartitionStatus, QueryTimes};
 pub use silence::Silence;
 
-use crate::context::micros;
+use crate::time::micros;
 
 /// The watermark before any row has been seen.
 pub const NONE: i64 = i64::MIN;
 
 /// What one sender says of event time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Mark {
+pub enum Watermark {
     /// Rows older than this, in Unix microseconds, are late.
     At(i64),
     /// It has nothing to deliver, and holds nobody back.
     Idle,
 }
 
-impl Mark {
+impl Watermark {
     /// The earliest of the marks that aren't idle.
     pub fn earliest(marks: impl IntoIterator<Item = Self>) -> Self {
         let times = marks.into_iter().filter_map(|mark| match mark {

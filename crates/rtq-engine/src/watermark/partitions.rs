@@ -5,15 +5,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::alignment::Alignment;
-use super::{EventClock, Mark, NONE, RowCounts, Rules};
-use crate::context::micros;
+use super::{EventClock, NONE, RowCounts, Rules, Watermark};
+use crate::time::micros;
 
 /// A partition that was drained this recently keeps up with its producers.
 const KEEPING_UP: Duration = Duration::from_secs(5);
 
 /// What a source knows of a partition at a tick.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading {
+pub struct PartitionStatus {
     /// Whether the task could read it, as neither an outage nor a later stage held it up.
     pub readable: bool,
     pub drained: bool,
@@ -24,15 +24,15 @@ pub struct Reading {
 
 /// What a source task tells the coordinator. Lists have an entry for each of the source's event times.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SourceFigures {
-    pub watermark: Mark,
+pub struct EventTimeMetrics {
+    pub watermark: Watermark,
     /// Ticks in which a partition delivered.
     pub deliveries: Vec<u64>,
     pub counts: Vec<RowCounts>,
     /// The event time of the slowest partition with a backlog.
-    pub slowest_behind: Mark,
+    pub slowest_behind: Watermark,
     /// That of the slowest one that is silent, and not yet idle.
-    pub slowest_silent: Mark,
+    pub slowest_silent: Watermark,
 }
 
 /// What the coordinator tells a source's tasks, from the figures of all workers.
@@ -47,7 +47,7 @@ pub struct QueryTimes {
 
 impl QueryTimes {
     /// For the source `own`, from the figures of every source task, each with its source.
-    pub fn of(own: usize, rules: &[Rules], tasks: &[(usize, &SourceFigures)]) -> Self {
+    pub fn of(own: usize, rules: &[Rules], tasks: &[(usize, &EventTimeMetrics)]) -> Self {
         let ours = || (tasks.iter()).filter_map(|&(source, it)| (source == own).then_some(it));
         let deliveries = |index: usize| match rules[own].may_be_idle {
             true => tasks.iter().flat_map(|(_, it)| &it.deliveries).sum(),
@@ -62,9 +62,9 @@ impl QueryTimes {
         Self {
             deliveries: indexes.clone().map(deliveries).collect(),
             counts: (indexes.map(|index| ours().map(|it| it.counts[index]).sum())).collect(),
-            slowest: match Mark::earliest(silent.chain(behind)) {
-                Mark::At(time) => Some(time),
-                Mark::Idle => None,
+            slowest: match Watermark::earliest(silent.chain(behind)) {
+                Watermark::At(time) => Some(time),
+                Watermark::Idle => None,
             },
         }
     }
@@ -207,7 +207,7 @@ impl PartitionClocks {
     }
 
     /// `is_alone` says that this task has all of the source's partitions.
-    pub fn mark(&self, now: i64, is_alone: bool) -> Mark {
+    pub fn mark(&self, now: i64, is_alone: bool) -> Watermark {
         let mark = |(index, delay): (usize, &i64)| {
             let own = self.counts(index).ceiling(now);
             let ceiling = match self.query.counts.get(index) {
@@ -218,17 +218,17 @@ impl PartitionClocks {
             // A source that has no partition yet is as silent as any.
             let has_delivered = self.query.deliveries.get(index) > Some(&0);
             if self.partitions.is_empty() && !self.rules.may_be_idle && !has_delivered {
-                return Mark::At(NONE);
+                return Watermark::At(NONE);
             }
             let active = self.partitions.iter().filter(|it| !self.is_idle(it, index));
             let times = active.map(|it| it.trackers[index].clock.time(ceiling));
-            Mark::earliest(times.map(|time| Mark::At(time.saturating_sub(*delay))))
+            Watermark::earliest(times.map(|time| Watermark::At(time.saturating_sub(*delay))))
         };
-        Mark::earliest(self.rules.delays.iter().enumerate().map(mark))
+        Watermark::earliest(self.rules.delays.iter().enumerate().map(mark))
     }
 
     /// None for a source with no watermark.
-    pub fn figures(&self, watermark: Mark) -> Option<SourceFigures> {
+    pub fn metrics(&self, watermark: Watermark) -> Option<EventTimeMetrics> {
         let indexes = 0..self.rules.delays.len();
         let slowest = |keeps_up: bool| {
             let awaited = self.partitions.iter().filter(|it| {
@@ -237,9 +237,9 @@ impl PartitionClocks {
                     && it.keeps_up() == keeps_up
                     && indexes.clone().any(|index| !self.is_idle(it, index))
             });
-            Mark::earliest(awaited.map(|it| Mark::At(it.time())))
+            Watermark::earliest(awaited.map(|it| Watermark::At(it.time())))
         };
-        (!indexes.is_empty()).then(|| SourceFigures {
+        (!indexes.is_empty()).then(|| EventTimeMetrics {
             watermark,
             deliveries: self.deliveries.iter().map(|it| it.count).collect(),
             counts: indexes.clone().map(|index| self.counts(index)).collect(),
@@ -254,11 +254,11 @@ impl PartitionClocks {
     }
 
     /// Lets `elapsed` pass.
-    pub fn tick(&mut self, elapsed: Duration, readings: &[Reading], query: QueryTimes) {
+    pub fn tick(&mut self, elapsed: Duration, statuses: &[PartitionStatus], query: QueryTimes) {
         self.query = query;
         let indexes = 0..self.rules.delays.len();
         let silences: Vec<_> = indexes.map(|it| self.silence(it, elapsed)).collect();
-        for (partition, reading) in self.partitions.iter_mut().zip(readings) {
+        for (partition, reading) in self.partitions.iter_mut().zip(statuses) {
             let (keeps_up, is_waiting) = (partition.keeps_up(), partition.alignment.is_waiting);
             partition.finished = reading.finished;
             partition.live = keeps_up && (partition.live || partition.has_read);
@@ -313,7 +313,7 @@ impl PartitionClocks {
     /// Decides which partitions are too far ahead of the query's slowest, and calls `set_waiting`
     /// for each change.
     pub fn align(&mut self, now: i64, mut set_waiting: impl FnMut(usize, bool)) {
-        let slowest = self.query.slowest.map_or(Mark::Idle, Mark::At);
+        let slowest = self.query.slowest.map_or(Watermark::Idle, Watermark::At);
         let drift = micros(self.drift());
         for (index, partition) in self.partitions.iter_mut().enumerate() {
             let time = partition.time();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use super::{Rules, SourceFigures};
+use super::{EventTimeMetrics, Rules};
 
 /// By source and event time, its deliveries and when they last grew.
 #[derive(Debug, Default)]
@@ -11,10 +11,10 @@ pub struct Silence(BTreeMap<(usize, usize), (u64, Instant)>);
 
 impl Silence {
     /// Takes the figures of every source task, each with its source.
-    pub fn update(&mut self, tasks: &[(usize, &SourceFigures)], now: Instant) {
+    pub fn update(&mut self, tasks: &[(usize, &EventTimeMetrics)], now: Instant) {
         let mut totals = BTreeMap::<_, u64>::new();
-        for &(source, figures) in tasks {
-            for (index, count) in figures.deliveries.iter().enumerate() {
+        for &(source, metrics) in tasks {
+            for (index, count) in metrics.deliveries.iter().enumerate() {
                 *totals.entry((source, index)).or_default() += count;
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rtq_api::Fault;
-use rtq_engine::Crew;
+use rtq_engine::Deployment;
 use rtq_sql::aggregate::AGGREGATES;
 use serde_json::{Value, json};
 
@@ -168,12 +168,12 @@ fn run_as(world: &World, location: &Path, revision: &str) -> Result<(), Fault> {
     let mut job = world.job(Some(location));
     let checkpoints = Arc::get_mut(&mut job).unwrap().checkpoints.as_mut();
     checkpoints.unwrap().revision = Some(revision.to_owned());
-    let crew = Crew::Alone {
+    let deployment = Deployment::Local {
         id: "test".into(),
         generation: 1,
         run: 1,
     };
-    Running::start(job, crew).finish().map(drop)
+    Running::start(job, deployment).finish().map(drop)
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rtq_engine::watermark::{
-    Mark, NONE, PartitionClocks, QueryTimes, Reading, Rules, Silence, SourceFigures,
+    EventTimeMetrics, NONE, PartitionClocks, PartitionStatus, QueryTimes, Rules, Silence, Watermark,
 };
 
 const SECOND: i64 = 1_000_000;
@@ -64,15 +64,15 @@ impl Query {
         self.record(place, Some(self.now + offset), self.now);
     }
 
-    fn mark(&self, source: usize) -> Mark {
+    fn mark(&self, source: usize) -> Watermark {
         self.tasks[source].mark(self.now * SECOND, false)
     }
 
     /// In seconds after the wall clock.
     fn watermark(&self) -> Option<i64> {
-        match Mark::earliest((0..self.tasks.len()).map(|source| self.mark(source))) {
-            Mark::At(NONE) | Mark::Idle => None,
-            Mark::At(time) => Some(time / SECOND - self.now),
+        match Watermark::earliest((0..self.tasks.len()).map(|source| self.mark(source))) {
+            Watermark::At(NONE) | Watermark::Idle => None,
+            Watermark::At(time) => Some(time / SECOND - self.now),
         }
     }
 
@@ -81,20 +81,21 @@ impl Query {
         for _ in 0..seconds {
             self.now += 1;
             rows(self);
-            let figures = |source: usize| self.tasks[source].figures(self.mark(source)).unwrap();
-            let figures: Vec<SourceFigures> = (0..self.tasks.len()).map(figures).collect();
-            let figures = Vec::from_iter(figures.iter().enumerate());
+            let metrics = |source: usize| self.tasks[source].metrics(self.mark(source)).unwrap();
+            let metrics: Vec<EventTimeMetrics> = (0..self.tasks.len()).map(metrics).collect();
+            let metrics = Vec::from_iter(metrics.iter().enumerate());
             let elapsed = Duration::from_secs((self.now - START) as u64);
-            self.silence.update(&figures, self.began + elapsed);
+            self.silence.update(&metrics, self.began + elapsed);
             for (source, task) in self.tasks.iter_mut().enumerate() {
-                let readings = Vec::from_iter(self.behind[source].iter().map(|&behind| Reading {
-                    readable: true,
-                    drained: !behind,
-                    behind,
-                    finished: false,
-                }));
-                let times = QueryTimes::of(source, &self.rules, &figures);
-                task.tick(Duration::from_secs(1), &readings, times);
+                let statuses =
+                    Vec::from_iter(self.behind[source].iter().map(|&behind| PartitionStatus {
+                        readable: true,
+                        drained: !behind,
+                        behind,
+                        finished: false,
+                    }));
+                let times = QueryTimes::of(source, &self.rules, &metrics);
+                task.tick(Duration::from_secs(1), &statuses, times);
                 task.align(self.now * SECOND, |it, waits| {
                     self.waiting[source][it] = waits
                 });

@@ -176,7 +176,7 @@ impl Source for FeedSource {
             .collect();
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 

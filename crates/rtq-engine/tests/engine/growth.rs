@@ -2,7 +2,7 @@
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use rtq_plan::{Head, Stateful};
+use rtq_plan::{StageInput, Stateful};
 use serde_json::{Value, json};
 
 use crate::harness::{World, source, spec};
@@ -254,8 +254,8 @@ fn an_array_of_which_only_the_size_is_read_is_never_built() {
     ] {
         let world = World::new(spec("v INT", sql));
         let plan = world.job(None).plan.clone();
-        let has_array = plan.stages.iter().any(|stage| match &stage.head {
-            Head::Stateful {
+        let has_array = plan.stages.iter().any(|stage| match &stage.input {
+            StageInput::Stateful {
                 operator: Stateful::Aggregate { output, .. },
                 ..
             } => output.fields().iter().any(|it| it.data_type().is_nested()),

@@ -13,7 +13,7 @@ use rtq_api::worker::QueryId;
 use rtq_api::{Facts, Fault, Progress, RealTimeQuerySpec};
 use rtq_connectors::kafka::GroupOffsets;
 use rtq_connectors::{Position, Share, Sink, SinkEvent, Source, Waker, json_lines_sink};
-use rtq_engine::{Checkpoints, Crew, Endpoints, Job, Report, TableInput};
+use rtq_engine::{Checkpoints, Deployment, Endpoints, Job, Report, TableInput};
 use rtq_plan::{DeadLetterPlan, Plan, SourcePlan, TablePlan};
 use rtq_state::Store;
 use serde_json::{Value, json};
@@ -126,7 +126,7 @@ impl World {
     pub fn start(&self, checkpoints: Option<&Path>) -> Running {
         Running::start(
             self.job(checkpoints),
-            Crew::Alone {
+            Deployment::Local {
                 id: "test".into(),
                 generation: 1,
                 run: self.run,
@@ -147,7 +147,7 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn start(job: Arc<Job>, crew: Crew) -> Self {
+    pub fn start(job: Arc<Job>, deployment: Deployment) -> Self {
         let ((stop, stopped), (reporter, report)) =
             (watch::channel(false), watch::channel(Report::default()));
         let thread = std::thread::spawn(move || {
@@ -155,7 +155,7 @@ impl Running {
                 .enable_all()
                 .build()
                 .unwrap();
-            runtime.block_on(rtq_engine::attempt(job, crew, stopped, reporter))
+            runtime.block_on(rtq_engine::attempt(job, deployment, stopped, reporter))
         });
         Self {
             stop,
@@ -231,7 +231,7 @@ impl Endpoints for World {
 
     fn open_sink(&self, plan: &Plan, _: u64) -> Result<Arc<dyn Sink>, Fault> {
         Ok(json_lines_sink(
-            &plan.sink,
+            &plan.sinks[0],
             &plan.zone,
             Box::new(self.output.clone()),
         ))
@@ -345,7 +345,7 @@ impl Sink for Letters {
         Vec::new()
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rtq_api::worker::{Member, Roster, TLS_NAME, WorkerState};
-use rtq_engine::{Crew, Identity, Peers};
+use rtq_engine::{Deployment, Identity, Peers};
 use serde_json::json;
 
 use crate::harness::{Running, World, source, spec, wait_until};
@@ -21,7 +21,7 @@ fn identity() -> Identity {
     .unwrap()
 }
 
-fn crew(workers: usize) -> Vec<Peers> {
+fn deployment(workers: usize) -> Vec<Peers> {
     // Each worker has a loopback address of its own, where no outgoing connection takes its port.
     static HOSTS: AtomicUsize = AtomicUsize::new(1);
     let member = |index: usize| {
@@ -49,7 +49,7 @@ fn crew(workers: usize) -> Vec<Peers> {
 }
 
 fn start(world: &World, peers: Peers, checkpoints: Option<&std::path::Path>) -> Running {
-    Running::start(world.job(checkpoints), Crew::Among(Box::new(peers)))
+    Running::start(world.job(checkpoints), Deployment::Cluster(Box::new(peers)))
 }
 
 /// Relays connections to an address, and keeps what each caller sent.
@@ -115,7 +115,7 @@ fn counts_stay_exact_and_in_order_while_the_number_of_workers_changes() {
         4,
     );
     for (round, workers) in [3, 2, 4].into_iter().enumerate() {
-        let peers = crew(workers).into_iter().map(|peers| Peers {
+        let peers = deployment(workers).into_iter().map(|peers| Peers {
             roster: Roster {
                 generation: round as u64,
                 ..peers.roster
@@ -154,7 +154,7 @@ fn counts_stay_exact_and_in_order_while_the_number_of_workers_changes() {
 #[test]
 fn a_worker_with_another_certificate_build_or_roster_is_never_let_in() {
     let world = World::live(spec("k INT", "SELECT k FROM s"), 2);
-    let [leader, follower] = <[_; 2]>::try_from(crew(2)).ok().unwrap();
+    let [leader, follower] = <[_; 2]>::try_from(deployment(2)).ok().unwrap();
     let leader = start(&world, leader, None);
     let strangers = [
         Peers {
@@ -200,7 +200,7 @@ fn taking_a_row_causes_no_message_back_to_its_sender() {
         threads: 1,
         ..World::new(spec)
     };
-    let [leader, mut follower] = <[_; 2]>::try_from(crew(2)).ok().unwrap();
+    let [leader, mut follower] = <[_; 2]>::try_from(deployment(2)).ok().unwrap();
     let tap = Tap::divert(&mut follower);
     let (leader, follower) = (start(&world, leader, None), start(&world, follower, None));
     for n in 0..ROWS {
@@ -219,8 +219,8 @@ fn taking_a_row_causes_no_message_back_to_its_sender() {
 #[test]
 fn a_worker_says_why_it_cannot_join_until_it_has() {
     let world = World::live(spec("k INT", "SELECT k FROM s"), 2);
-    let [leader, follower] = <[_; 2]>::try_from(crew(2)).ok().unwrap();
-    let [late_leader, waiting] = <[_; 2]>::try_from(crew(2)).ok().unwrap();
+    let [leader, follower] = <[_; 2]>::try_from(deployment(2)).ok().unwrap();
+    let [late_leader, waiting] = <[_; 2]>::try_from(deployment(2)).ok().unwrap();
     let other_build = Peers {
         build: "other".into(),
         ..follower

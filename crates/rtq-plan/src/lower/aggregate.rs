@@ -11,7 +11,7 @@ use super::flow::{Flow, KeyColumn, Projection, schema_of};
 use super::modes::{Execution, WRONG_OUTPUT_MODE};
 use super::zone::ZoneUse;
 use super::{Lowering, UNBOUNDED_STATE};
-use crate::{Head, Stateful, Window};
+use crate::{StageInput, Stateful, Window};
 
 /// What an aggregate reads, as columns of its input.
 #[derive(Default)]
@@ -179,7 +179,7 @@ impl Lowering<'_> {
             },
         };
         let stage = self.add_stage(
-            Head::Stateful { id, operator },
+            StageInput::Stateful { id, operator },
             self.tasks_for(&keys),
             vec![(flow, keys)],
         );

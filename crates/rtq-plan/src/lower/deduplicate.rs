@@ -6,7 +6,7 @@ use rtq_sql::{Result, SqlError};
 use super::flow::Flow;
 use super::{Lowering, UNBOUNDED_STATE};
 use crate::report::quoted;
-use crate::{Head, Stateful};
+use crate::{StageInput, Stateful};
 
 impl Lowering<'_> {
     pub(super) fn deduplicate(
@@ -65,7 +65,7 @@ impl Lowering<'_> {
             within: delay.unwrap_or_default().as_micros() as i64,
         };
         let stage = self.add_stage(
-            Head::Stateful { id, operator },
+            StageInput::Stateful { id, operator },
             self.tasks_for(&keys),
             vec![(flow.clone(), keys)],
         );

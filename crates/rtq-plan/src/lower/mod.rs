@@ -41,7 +41,7 @@ pub use sink::{SinkKey, SinkPlan, SinkValue};
 use crate::logical::Logical;
 use crate::report::{Report, from_sql};
 use crate::spec::Settings;
-use crate::{Head, Route, SourcePlan, Stage, TablePlan, Target, defaults};
+use crate::{OperatorChain, SourcePlan, Stage, StageInput, TablePlan, Target, defaults};
 use column::Column;
 use demand::{Columns, Demand};
 use flow::Flow;
@@ -284,9 +284,9 @@ impl<'a> Lowering<'a> {
         self.source_of_scan.insert(self.current, self.sources.len());
         self.stages.push(Stage {
             tasks,
-            head: Head::Source(self.sources.len()),
-            inputs: Vec::new(),
-            routes: Vec::new(),
+            input: StageInput::Source(self.sources.len()),
+            input_schemas: Vec::new(),
+            chains: Vec::new(),
         });
         self.sources.push(source);
         Ok(Flow::new(self.stages.len() - 1, false, columns))
@@ -301,29 +301,34 @@ impl<'a> Lowering<'a> {
     }
 
     /// Adds a stage that each side's rows are shuffled to by its keys, and gives its index.
-    fn add_stage(&mut self, mut head: Head, tasks: u32, sides: Vec<(Flow, Vec<usize>)>) -> usize {
-        if let Head::Stateful { id, operator } = &mut head {
+    fn add_stage(
+        &mut self,
+        mut input: StageInput,
+        tasks: u32,
+        sides: Vec<(Flow, Vec<usize>)>,
+    ) -> usize {
+        if let StageInput::Stateful { id, operator } = &mut input {
             id.depends_on_zone = zone::state_depends_on_zone(operator, &sides);
         }
         let stage = self.stages.len();
-        let inputs = sides.iter().map(|(flow, _)| flow.schema()).collect();
+        let input_schemas = sides.iter().map(|(flow, _)| flow.schema()).collect();
         self.stages.push(Stage {
             tasks,
-            head,
-            inputs,
-            routes: Vec::new(),
+            input,
+            input_schemas,
+            chains: Vec::new(),
         });
         for (side, (flow, keys)) in sides.into_iter().enumerate() {
-            self.route(flow, &Target::Shuffle { stage, side, keys });
+            self.chain(flow, &Target::Shuffle { stage, side, keys });
         }
         stage
     }
 
-    fn route(&mut self, flow: Flow, target: &Target) {
+    fn chain(&mut self, flow: Flow, target: &Target) {
         self.size += flow.size();
         for branch in flow.branches {
             let stage = &mut self.stages[branch.root];
-            stage.routes.push(Route {
+            stage.chains.push(OperatorChain {
                 transforms: branch.into_transforms(),
                 target: target.clone(),
             });
@@ -335,7 +340,7 @@ impl<'a> Lowering<'a> {
         let sources = self
             .stages
             .iter()
-            .filter(|stage| matches!(stage.head, Head::Source(_)));
+            .filter(|stage| matches!(stage.input, StageInput::Source(_)));
         let default = sources
             .map(|stage| stage.tasks)
             .sum::<u32>()

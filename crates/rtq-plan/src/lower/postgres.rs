@@ -75,7 +75,7 @@ impl Lowering<'_> {
             return None;
         }
         plan.schema = flow.schema();
-        self.route(flow, &Target::Sink);
+        self.chain(flow, &Target::Sink(0));
         Some(plan)
     }
 }

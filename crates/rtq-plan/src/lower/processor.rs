@@ -8,7 +8,7 @@ use super::deduplicate::only_event_time;
 use super::flow::{Flow, KeyColumn, Projection, schema_of};
 use super::zone::ZoneUse;
 use super::{Lowering, NOT_IN_ALLOWLIST, columns_by_name};
-use crate::{Head, InitialState, ProcessorPlan, Stateful, TimeMode};
+use crate::{InitialState, ProcessorPlan, StageInput, Stateful, TimeMode};
 
 impl Lowering<'_> {
     pub(super) fn processor(
@@ -71,7 +71,7 @@ impl Lowering<'_> {
             output: schema_of(&output),
         });
         let stage = self.add_stage(
-            Head::Stateful { id, operator },
+            StageInput::Stateful { id, operator },
             self.tasks_for(&step.keys),
             vec![(flow, step.keys.clone())],
         );

@@ -21,6 +21,10 @@ const WRONG_TYPE: &str = "SINK_COLUMN_TYPE_MISMATCH";
 /// Columns are those of `schema`.
 #[derive(Clone, Debug)]
 pub struct SinkPlan {
+    /// `sink`, for the short form.
+    pub name: String,
+    /// Where the spec has it: `spec.sink` or `spec.sinks[1]`.
+    pub field: String,
     pub spec: Sink,
     /// The sink's own settings over the shared ones.
     pub connection: KafkaConnection,
@@ -148,7 +152,7 @@ impl Lowering<'_> {
         flow.upsert_key = None;
         flow.project(projection)?;
         plan.schema = flow.schema();
-        self.route(flow, &Target::Sink);
+        self.chain(flow, &Target::Sink(0));
         Ok(())
     }
 }
@@ -241,6 +245,8 @@ impl Finder<'_> {
             SinkValue::Columns(columns)
         };
         let plan = SinkPlan {
+            name: "sink".to_owned(),
+            field: "spec.sink".to_owned(),
             spec: sink.clone(),
             connection: connection.clone(),
             schema: Arc::new(Schema::empty()),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Lowering;
 use super::flow::Flow;
-use crate::{Head, Route, StateId, Target};
+use crate::{OperatorChain, StageInput, StateId, Target};
 
 impl Lowering<'_> {
     /// Two operators whose keys and values read alike are told apart by their sources, so that
@@ -19,8 +19,8 @@ impl Lowering<'_> {
         let step = &self.logical.part_of(self.current).name;
         let prefix = format!("{step}/{kind}-");
         let siblings: Vec<_> = (self.stages.iter())
-            .filter_map(|stage| match &stage.head {
-                Head::Stateful { id, .. } if id.name.starts_with(&prefix) => Some(id),
+            .filter_map(|stage| match &stage.input {
+                StageInput::Stateful { id, .. } if id.name.starts_with(&prefix) => Some(id),
                 _ => None,
             })
             .collect();
@@ -42,10 +42,10 @@ impl Lowering<'_> {
         let mut feeds: BTreeSet<_> = flow.branches.iter().map(|branch| branch.root).collect();
         let mut names = BTreeSet::new();
         for (index, stage) in self.stages.iter().enumerate().rev() {
-            let leads_there = |route: &Route| matches!(route.target, Target::Shuffle { stage, .. } if feeds.contains(&stage));
-            if feeds.contains(&index) || stage.routes.iter().any(leads_there) {
+            let leads_there = |chain: &OperatorChain| matches!(chain.target, Target::Shuffle { stage, .. } if feeds.contains(&stage));
+            if feeds.contains(&index) || stage.chains.iter().any(leads_there) {
                 feeds.insert(index);
-                if let Head::Source(source) = stage.head {
+                if let StageInput::Source(source) = stage.input {
                     names.insert(self.sources[source].name.as_str());
                 }
             }

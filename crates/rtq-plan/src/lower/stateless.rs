@@ -9,7 +9,7 @@ use super::fan_out::is_one_element;
 use super::flow::{Flow, Projection};
 use super::modes::{BEFORE_UNION, Execution};
 use super::{Lowering, NOT_IN_ALLOWLIST, require_stream};
-use crate::{Head, Transform};
+use crate::{StageInput, Transform};
 
 impl Lowering<'_> {
     pub(super) fn filter(&mut self, input: RelationId, predicate: &Expr) -> Result<Flow> {
@@ -219,7 +219,7 @@ impl Lowering<'_> {
             }
         }
         let tasks = tasks.unwrap_or_else(|| self.shuffle_partitions());
-        let stage = self.add_stage(Head::Repartition, tasks, vec![(flow.clone(), keys)]);
+        let stage = self.add_stage(StageInput::Repartition, tasks, vec![(flow.clone(), keys)]);
         Ok(flow.restarted_at(stage))
     }
 }

@@ -9,7 +9,7 @@ use super::flow::Flow;
 use super::join::Side;
 use super::nested_time::{NestedTime, read_temporaries};
 use super::time_bound::TimeBound;
-use crate::{Head, OuterKind, Pairing, Stateful};
+use crate::{IntervalJoinSpec, OuterKind, StageInput, Stateful};
 
 impl Lowering<'_> {
     /// With no `kind`, it is an inner join.
@@ -116,7 +116,7 @@ impl Lowering<'_> {
         joined.is_stateful = true;
         // The comparisons of times stay in the condition, so the bound need only be wide enough.
         let condition = all_of(rest, &self.logical.session)?;
-        let pairing = Pairing {
+        let join = IntervalJoinSpec {
             keys: keys.clone(),
             times: [left.places[&times[0]], right.places[&times[1]]],
             lower,
@@ -127,10 +127,10 @@ impl Lowering<'_> {
             output: joined.schema(),
         };
         let operator = match kind {
-            None => Stateful::Join(pairing),
+            None => Stateful::Join(join),
             Some(kind) => Stateful::OuterJoin {
                 kind,
-                pairing,
+                join,
                 eligible,
             },
         };
@@ -140,7 +140,7 @@ impl Lowering<'_> {
         joined.forget_temporary_times();
         let tasks = self.tasks_for(&keys[0]);
         self.add_stage(
-            Head::Stateful { id, operator },
+            StageInput::Stateful { id, operator },
             tasks,
             [left, right].into_iter().zip(keys).collect(),
         );

@@ -10,7 +10,7 @@ use rtq_sql::{Expr, Result, SqlError};
 use super::flow::{Flow, Projection};
 use super::nested_time::NestedTime;
 use super::{Lowering, MAX_TRANSFORMS, NOT_IN_ALLOWLIST, require_stream};
-use crate::{EventTime, Head, Route, Target, Transform};
+use crate::{EventTime, OperatorChain, StageInput, Target, Transform};
 
 impl Lowering<'_> {
     pub(super) fn watermark(
@@ -34,7 +34,7 @@ impl Lowering<'_> {
                 for (_, chain) in ours() {
                     self.size += 1 + chain.len();
                     // Sources are the first stages.
-                    self.stages[source].routes.push(Route {
+                    self.stages[source].chains.push(OperatorChain {
                         transforms: chain.clone(),
                         target: target.clone(),
                     });
@@ -69,14 +69,14 @@ impl Lowering<'_> {
             if size > MAX_TRANSFORMS {
                 return Err(too_many_paths());
             }
-            if let Head::Source(source) = self.stages[root].head {
+            if let StageInput::Source(source) = self.stages[root].input {
                 chains.push((source, chain));
                 continue;
             }
             for (feeder, stage) in self.stages.iter().enumerate() {
-                let leads_there = |it: &&Route| matches!(it.target, Target::Shuffle { stage, .. } if stage == root);
-                let routes = stage.routes.iter().filter(leads_there);
-                open.extend(routes.map(|it| (feeder, [&it.transforms[..], &chain].concat())));
+                let leads_there = |it: &&OperatorChain| matches!(it.target, Target::Shuffle { stage, .. } if stage == root);
+                let chains = stage.chains.iter().filter(leads_there);
+                open.extend(chains.map(|it| (feeder, [&it.transforms[..], &chain].concat())));
             }
         }
         Ok(chains)

@@ -211,7 +211,7 @@ fn appended_rows_are_final() {
     let spec =
         append("SELECT id FROM orders GROUP BY id, window(ts, '1 minute') HAVING sum(qty) < 5");
     assert_eq!(lines(&warnings(spec.clone())), "");
-    assert!(!planned(spec).sink.upserts);
+    assert!(!planned(spec).sinks[0].upserts);
 }
 
 #[test]

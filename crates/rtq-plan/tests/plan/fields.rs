@@ -184,9 +184,7 @@ fn a_local_run_needs_no_sink_or_location() {
     ));
     assert_eq!(validate(&spec, Mode::Local).errors, []);
     assert!(
-        plan(&spec, &Facts::default())
-            .unwrap()
-            .sink
+        plan(&spec, &Facts::default()).unwrap().sinks[0]
             .spec
             .console
             .is_some()
@@ -227,7 +225,7 @@ fn another_cluster_inherits_tuning_but_no_identity() {
     let source = plan.sources[0].kafka().unwrap();
     assert_eq!(source.connection.properties.len(), 3);
     assert_eq!(
-        Vec::from_iter(plan.sink.connection.properties.keys()),
+        Vec::from_iter(plan.sinks[0].connection.properties.keys()),
         ["client.rack"]
     );
 }

@@ -63,7 +63,7 @@ fn a_star_leaves_out_the_key_and_only_what_is_read_is_decoded() {
         let plan = plan(&parse(undeclared(sql)), &facts()).unwrap();
         let decodings = plan.sources[0].decodings.iter();
         let wanted: Vec<_> = decodings.flat_map(|it| it.wanted.clone()).collect();
-        (plan.sink.visible, wanted)
+        (plan.sinks[0].visible, wanted)
     };
     assert_eq!(shape("SELECT * FROM clicks"), (2, vec![true, true, false]));
     assert_eq!(
@@ -75,7 +75,9 @@ fn a_star_leaves_out_the_key_and_only_what_is_read_is_decoded() {
 #[test]
 fn a_key_format_encodes_even_one_column_under_the_topics_subject() {
     let spec = with_registry("SELECT city, count(*) AS n FROM orders GROUP BY city");
-    let sink = planned(with(spec, "sink/keyFormat", json!("avro"))).sink;
+    let sink = planned(with(spec, "sink/keyFormat", json!("avro")))
+        .sinks
+        .remove(0);
     assert_eq!(sink.key, SinkKey::Columns(vec![0]));
     assert!(matches!(sink.key_encoding, Encoding::Avro(it) if it.subject == "out-key"));
 }

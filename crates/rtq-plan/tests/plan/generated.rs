@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, SchemaRef};
 use rand::prelude::*;
 use rtq_api::Facts;
-use rtq_plan::{Head, JoinKind, Pairing, Plan, Stateful, Target, Transform, plan};
+use rtq_plan::{IntervalJoinSpec, JoinKind, Plan, StageInput, Stateful, Target, Transform, plan};
 use rtq_sql::Compiled;
 
 use crate::fixture::{parse, query};
@@ -165,8 +165,8 @@ fn follow(plan: &Plan, mut schema: SchemaRef, transforms: &[Transform]) -> Schem
 
 fn assert_fits_together(plan: &Plan) {
     for (index, stage) in plan.stages.iter().enumerate() {
-        let output = match &stage.head {
-            Head::Source(source) => {
+        let output = match &stage.input {
+            StageInput::Source(source) => {
                 let source = &plan.sources[*source];
                 source
                     .event_times
@@ -174,41 +174,48 @@ fn assert_fits_together(plan: &Plan) {
                     .for_each(|time| assert!(type_over(&time.expr, &source.schema).is_temporal()));
                 &source.schema
             }
-            Head::Stateful {
+            StageInput::Stateful {
                 operator: Stateful::Aggregate { output, .. },
                 ..
             } => output,
-            Head::Stateful {
-                operator: Stateful::Join(Pairing { output, keys, .. }),
+            StageInput::Stateful {
+                operator: Stateful::Join(IntervalJoinSpec { output, keys, .. }),
                 ..
             } => {
                 assert_eq!(
                     types(output),
-                    [types(&stage.inputs[0]), types(&stage.inputs[1])].concat()
+                    [
+                        types(&stage.input_schemas[0]),
+                        types(&stage.input_schemas[1])
+                    ]
+                    .concat()
                 );
-                let [left, right] = [0, 1]
-                    .map(|side| types(&Arc::new(stage.inputs[side].project(&keys[side]).unwrap())));
+                let [left, right] = [0, 1].map(|side| {
+                    types(&Arc::new(
+                        stage.input_schemas[side].project(&keys[side]).unwrap(),
+                    ))
+                });
                 assert_eq!(left, right);
                 output
             }
-            _ => &stage.inputs[0],
+            _ => &stage.input_schemas[0],
         };
-        assert!(!stage.routes.is_empty());
-        for route in &stage.routes {
-            let expected = match &route.target {
-                Target::Sink => &plan.sink.schema,
+        assert!(!stage.chains.is_empty());
+        for chain in &stage.chains {
+            let expected = match &chain.target {
+                Target::Sink(_) => &plan.sinks[0].schema,
                 Target::EventTime(_) => {
-                    let times = follow(plan, output.clone(), &route.transforms);
+                    let times = follow(plan, output.clone(), &chain.transforms);
                     assert_eq!(types(&times), [rtq_formats::types::timestamp()]);
                     continue;
                 }
                 Target::Shuffle { stage, side, .. } => {
                     assert!(*stage > index);
-                    &plan.stages[*stage].inputs[*side]
+                    &plan.stages[*stage].input_schemas[*side]
                 }
             };
             assert_eq!(
-                follow(plan, output.clone(), &route.transforms).fields(),
+                follow(plan, output.clone(), &chain.transforms).fields(),
                 expected.fields()
             );
         }

@@ -99,7 +99,7 @@ fn no_hidden_mark_reaches_the_state_of_a_later_operator() {
     let sql = "SELECT DISTINCT zone FROM (SELECT zone FROM $TOTALS JOIN cities USING (city))";
     let spec = with(keyed(sql, ""), "trigger/processingTime", json!("1 second"));
     let plan = planned(with(spec, "outputMode", json!("append")));
-    let input = &plan.stages.last().unwrap().inputs[0];
+    let input = &plan.stages.last().unwrap().input_schemas[0];
     let names: Vec<_> = input.fields().iter().map(|it| it.name().as_str()).collect();
     assert_eq!(names, ["zone", "city", "window"]);
 }

@@ -89,9 +89,7 @@ fn expressions_that_double_through_ctes_or_aliases_are_computed_once() {
         .map(|n| format!(", a{0} + a{0} AS a{n}", n - 1))
         .collect();
     assert_eq!(
-        planned(query(&format!("SELECT id AS a0{aliases} FROM orders")))
-            .sink
-            .visible,
+        planned(query(&format!("SELECT id AS a0{aliases} FROM orders"))).sinks[0].visible,
         61
     );
 }

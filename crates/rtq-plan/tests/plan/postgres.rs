@@ -11,7 +11,7 @@ fn to_table(sql: &str) -> Value {
 }
 
 fn key(spec: Value) -> Vec<String> {
-    let sink = planned(spec).sink;
+    let sink = planned(spec).sinks.remove(0);
     let names = |part: &Vec<usize>| {
         let names = part.iter().map(|&it| sink.schema.field(it).name().as_str());
         names.collect::<Vec<_>>().join("|")

@@ -24,11 +24,11 @@ fn a_processor_is_a_stage_that_reads_every_column_but_metadata() {
         plan.status().stages[1].operators[0],
         "TransformWithState(p/processor-0)"
     );
-    assert_eq!(plan.stages[1].inputs[0].fields().len(), 6);
+    assert_eq!(plan.stages[1].input_schemas[0].fields().len(), 6);
     assert!(plan.python.unwrap().bytes_per_worker > 0);
     let global = planned(setting(spec, "groupBy", json!([])));
     assert_eq!(
-        (global.stages[1].tasks, global.sink.key),
+        (global.stages[1].tasks, global.sinks[0].key),
         (1, SinkKey::None)
     );
 }
@@ -36,7 +36,7 @@ fn a_processor_is_a_stage_that_reads_every_column_but_metadata() {
 #[test]
 fn its_keys_are_the_sinks_until_another_stateful_operator_follows() {
     let key = |sql| {
-        let sink = planned(processing(sql)).sink;
+        let sink = planned(processing(sql)).sinks.remove(0);
         let SinkKey::Column(column) = sink.key else {
             return None;
         };

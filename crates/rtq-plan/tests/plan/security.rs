@@ -23,7 +23,7 @@ fn shared(fields: Value) -> Value {
 }
 
 fn sink_of(spec: Value) -> KafkaConnection {
-    planned(spec).sink.connection.clone()
+    planned(spec).sinks[0].connection.clone()
 }
 
 #[test]

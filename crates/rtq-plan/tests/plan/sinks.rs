@@ -23,7 +23,9 @@ fn key_names(sink: &SinkPlan) -> Vec<&str> {
 
 #[test]
 fn new_rows_have_no_key() {
-    let sink = planned(query("SELECT DISTINCT id, city FROM orders")).sink;
+    let sink = planned(query("SELECT DISTINCT id, city FROM orders"))
+        .sinks
+        .remove(0);
     assert_eq!(
         (sink.key, sink.value, sink.upserts),
         (SinkKey::None, SinkValue::Columns(vec![0, 1]), false)
@@ -32,7 +34,7 @@ fn new_rows_have_no_key() {
 
 #[test]
 fn the_default_key_is_the_aggregates_whatever_is_selected() {
-    let sink = planned(query("SELECT city AS c, count(*) AS n FROM orders GROUP BY city, window(ts, '1 minute'), customer")).sink;
+    let sink = planned(query("SELECT city AS c, count(*) AS n FROM orders GROUP BY city, window(ts, '1 minute'), customer")).sinks.remove(0);
     assert_eq!(key_names(&sink), ["city", "window", "customer"]);
     assert_eq!(
         (sink.visible, sink.value, sink.upserts),
@@ -47,7 +49,8 @@ fn a_key_of_one_number_is_its_text() {
         "sink/key",
         json!(["ID"]),
     ))
-    .sink;
+    .sinks
+    .remove(0);
     assert_eq!(
         (&sink.key, sink.schema.field(1).data_type()),
         (&SinkKey::Column(1), &arrow::datatypes::DataType::Utf8)
@@ -57,7 +60,7 @@ fn a_key_of_one_number_is_its_text() {
 #[test]
 fn a_global_aggregate_has_one_constant_key() {
     assert_eq!(
-        planned(query("SELECT count(*) FROM orders")).sink.key,
+        planned(query("SELECT count(*) FROM orders")).sinks[0].key,
         SinkKey::Columns(Vec::new())
     );
 }
@@ -66,7 +69,7 @@ fn a_global_aggregate_has_one_constant_key() {
 fn routing_columns_are_left_out_of_the_value() {
     let sql = "SELECT city, id, array(named_struct('key', 'k', 'value', X'00')) AS h, qty = 0 AS gone FROM orders";
     let sink = json!({"kafka": {}, "format": "json", "topicColumn": "city", "headersColumn": "h", "key": ["id"], "deleteWhen": "gone"});
-    let sink = planned(with(query(sql), "sink", sink)).sink;
+    let sink = planned(with(query(sql), "sink", sink)).sinks.remove(0);
     assert_eq!(
         (sink.topic, sink.headers, sink.delete_when, sink.value),
         (Some(0), Some(2), Some(3), SinkValue::Columns(vec![1, 3]))
@@ -77,14 +80,14 @@ fn routing_columns_are_left_out_of_the_value() {
 fn a_raw_sink_takes_sparks_columns_and_its_own_topic_wins() {
     let spec =
         raw("SELECT customer AS value, city AS key, qty AS partition, city AS topic FROM orders");
-    let sink = planned(spec.clone()).sink;
+    let sink = planned(spec.clone()).sinks.remove(0);
     assert_eq!(
         (sink.value, sink.key, sink.partition, sink.topic),
         (SinkValue::Raw(0), SinkKey::Column(1), Some(2), None)
     );
     assert_eq!(codes(&warnings(spec.clone())), ["UNUSED_COLUMN"]);
     assert_eq!(
-        planned(with(spec, "sink/kafka", json!({}))).sink.topic,
+        planned(with(spec, "sink/kafka", json!({}))).sinks[0].topic,
         Some(3)
     );
 }
@@ -92,7 +95,9 @@ fn a_raw_sink_takes_sparks_columns_and_its_own_topic_wins() {
 #[test]
 fn a_raw_source_with_no_sql_is_copied_as_key_value_and_headers() {
     let source = json!([{"name": "raw", "kafka": {"subscribe": "raw", "includeHeaders": true}}]);
-    let sink = planned(with(with(raw(""), "sql", Value::Null), "sources", source)).sink;
+    let sink = planned(with(with(raw(""), "sql", Value::Null), "sources", source))
+        .sinks
+        .remove(0);
     assert_eq!(
         (sink.visible, sink.key, sink.value, sink.headers),
         (3, SinkKey::Column(0), SinkValue::Raw(1), Some(2))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use arrow::datatypes::Schema;
 use insta::assert_snapshot;
-use rtq_plan::{Head, Pairing, Plan, Stateful, Target, Transform};
+use rtq_plan::{IntervalJoinSpec, Plan, StageInput, Stateful, Target, Transform};
 use rtq_sql::Compiled;
 use serde_json::{Value, json};
 
@@ -66,8 +66,8 @@ fn describe(transform: &Transform) -> String {
 fn draw(plan: &Plan) -> String {
     let mut out = String::new();
     for (id, stage) in plan.stages.iter().enumerate() {
-        let head = match &stage.head {
-            Head::Source(source) => {
+        let head = match &stage.input {
+            StageInput::Source(source) => {
                 let source = &plan.sources[*source];
                 let times: Vec<_> = source
                     .event_times
@@ -80,8 +80,8 @@ fn draw(plan: &Plan) -> String {
                     names(&source.schema)
                 )
             }
-            Head::Repartition => "repartition".to_owned(),
-            Head::Stateful { id, operator } => {
+            StageInput::Repartition => "repartition".to_owned(),
+            StageInput::Stateful { id, operator } => {
                 let details = match operator {
                     Stateful::Aggregate {
                         window,
@@ -97,12 +97,12 @@ fn draw(plan: &Plan) -> String {
                     } => format!("event time {event_time:?}, within {within}"),
                     Stateful::Processor(processor) => processor.handler.clone(),
                     Stateful::Sessions { output, .. } => names(output),
-                    Stateful::Join(pairing) | Stateful::OuterJoin { pairing, .. } => format!(
+                    Stateful::Join(join) | Stateful::OuterJoin { join, .. } => format!(
                         "times {:?} in {}..={}, and {}",
-                        pairing.times,
-                        pairing.lower,
-                        pairing.upper,
-                        exprs(&pairing.condition)
+                        join.times,
+                        join.lower,
+                        join.upper,
+                        exprs(&join.condition)
                     ),
                 };
                 format!(
@@ -113,24 +113,24 @@ fn draw(plan: &Plan) -> String {
             }
         };
         writeln!(out, "stage {id}, {} tasks: {head}", stage.tasks).unwrap();
-        for route in &stage.routes {
-            route
+        for chain in &stage.chains {
+            chain
                 .transforms
                 .iter()
                 .for_each(|transform| writeln!(out, "    {}", describe(transform)).unwrap());
-            match &route.target {
-                Target::Sink => writeln!(
+            match &chain.target {
+                Target::Sink(_) => writeln!(
                     out,
                     "  to the sink ({}), key {:?}",
-                    names(&plan.sink.schema),
-                    plan.sink.key
+                    names(&plan.sinks[0].schema),
+                    plan.sinks[0].key
                 ),
                 Target::EventTime(index) => writeln!(out, "  to event time {index}"),
                 Target::Shuffle { stage, side, keys } => {
                     writeln!(
                         out,
                         "  to stage {stage} side {side} ({}), by {keys:?}",
-                        names(&plan.stages[*stage].inputs[*side])
+                        names(&plan.stages[*stage].input_schemas[*side])
                     )
                 }
             }
@@ -204,7 +204,7 @@ fn a_repartition_of_a_global_aggregate_takes_one_path() {
     let steps = json!([{"name": "counts", "sql": "SELECT count(*) AS n FROM orders"}, {"name": "spread", "repartition": {}}]);
     let plan = planned(with(query("SELECT * FROM spread"), "steps", steps));
     assert!(
-        matches!(&plan.stages[1].routes[0].target, Target::Shuffle { keys, .. } if keys.len() == 1)
+        matches!(&plan.stages[1].chains[0].target, Target::Shuffle { keys, .. } if keys.len() == 1)
     );
 }
 
@@ -212,14 +212,14 @@ fn a_repartition_of_a_global_aggregate_takes_one_path() {
 fn a_bound_of_days_is_widened_in_a_zone_that_changes_its_clocks() {
     let sql =
         "SELECT o.id FROM orders o JOIN payments p ON p.ts BETWEEN o.ts AND o.ts + INTERVAL 1 DAY";
-    let hours = |zone: &str| match planned(with(query(sql), "timeZone", json!(zone))).stages[2].head
-    {
-        Head::Stateful {
-            operator: Stateful::Join(Pairing { lower, upper, .. }),
-            ..
-        } => [lower, upper].map(|micros| micros / 3_600_000_000),
-        _ => panic!("the last stage is the join"),
-    };
+    let hours =
+        |zone: &str| match planned(with(query(sql), "timeZone", json!(zone))).stages[2].input {
+            StageInput::Stateful {
+                operator: Stateful::Join(IntervalJoinSpec { lower, upper, .. }),
+                ..
+            } => [lower, upper].map(|micros| micros / 3_600_000_000),
+            _ => panic!("the last stage is the join"),
+        };
     assert_eq!(hours("UTC"), [0, 24]);
     assert!(hours("Europe/Paris")[1] >= 25);
 }

@@ -7,7 +7,10 @@ use std::fs;
 use rtq_sql::aggregate::AGGREGATES;
 use rtq_sql::functions::FAMILIES;
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/functions.md");
+const PAGE: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../docs/reference/functions.md"
+);
 const INTRODUCTION: &str = "# Functions
 
 Every function and operator, under Spark's name and with Spark's results. Arguments in square brackets are optional.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rtq_api::worker::{QueryId, WorkerState};
 use rtq_api::{Facts, Fault, FaultKind, Progress};
 use rtq_connectors::Sink;
-use rtq_engine::{Connections, Crew, Job, Report};
+use rtq_engine::{Connections, Deployment, Job, Report};
 use rtq_operator::defaults::lacks_brokers;
 use rtq_plan::{Plan, Trigger};
 use tokio::sync::watch;
@@ -162,7 +162,7 @@ fn execute(
         true => plan.sizing.required_slots as usize,
         false => 1,
     };
-    let errors = rtq_engine::python::check(&plan, &connections);
+    let errors = rtq_engine::check_python(&plan, &connections);
     if !errors.is_empty() {
         return Err(query.problems(errors).into());
     }
@@ -282,19 +282,24 @@ async fn attempt(
 ) -> (Result<(), Fault>, Report) {
     let ((stop, stopped), (reporter, mut report)) =
         (watch::channel(false), watch::channel(Report::default()));
-    let crew = Crew::Alone {
+    let deployment = Deployment::Local {
         id: job.query.uid.clone(),
         generation: 0,
         run,
     };
-    let mut attempt = std::pin::pin!(rtq_engine::attempt(job.clone(), crew, stopped, reporter));
+    let mut attempt = std::pin::pin!(rtq_engine::attempt(
+        job.clone(),
+        deployment,
+        stopped,
+        reporter
+    ));
     let mut announced = job
         .plan
         .sources
         .iter()
         .all(|source| job.endpoints.is_file(source));
     // Rows that go to the same terminal would tear the bar.
-    let writes_out = job.endpoints.replaces_sink() || job.plan.sink.spec.console.is_some();
+    let writes_out = job.endpoints.replaces_sink() || job.plan.sinks[0].spec.console.is_some();
     let has_bar = job.plan.trigger == Trigger::AvailableNow
         && !(writes_out && std::io::stdout().is_terminal());
     let mut refreshes = tokio::time::interval(progress_bar::REFRESH);

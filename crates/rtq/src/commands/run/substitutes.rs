@@ -178,7 +178,7 @@ pub fn output(args: &Args, plan: &Plan) -> anyhow::Result<Option<Arc<dyn Sink>>>
 /// The query's own sink, if that is the console.
 pub fn console(args: &Args, plan: &Plan) -> Option<Arc<dyn Sink>> {
     let binary = args.binary.unwrap_or(Binary::Text);
-    (args.output.is_none() && plan.sink.spec.console.is_some())
+    (args.output.is_none() && plan.sinks[0].spec.console.is_some())
         .then(|| lines(plan, binary, Box::new(std::io::stdout())))
 }
 
@@ -187,7 +187,7 @@ fn lines(plan: &Plan, binary: Binary, writer: Box<dyn Write + Send>) -> Arc<dyn 
         Binary::Text => Encoder::for_people(&plan.zone),
         Binary::Base64 => Encoder::new(&plan.zone),
     };
-    json_lines_sink_with(&plan.sink, encoder, writer)
+    json_lines_sink_with(&plan.sinks[0], encoder, writer)
 }
 
 fn read_paths(args: &Inputs) -> impl Iterator<Item = &PathBuf> {

@@ -124,7 +124,7 @@ impl Sink for Collector {
         Vec::new()
     }
 
-    fn trouble(&self) -> Option<Fault> {
+    fn degraded(&self) -> Option<Fault> {
         None
     }
 

@@ -42,9 +42,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let query = OnFiles::new(&args.inputs)?;
     let plan = &query.plan;
-    let reader = Reader::new(&plan.sink, &plan.zone);
+    let reader = Reader::new(&plan.sinks[0], &plan.zone);
     let expected = expected::read(&args.expect, &reader)?;
-    let collector = Arc::new(Collector::new(&plan.sink, &plan.zone, args.all_rows));
+    let collector = Arc::new(Collector::new(&plan.sinks[0], &plan.zone, args.all_rows));
     query.run(collector.clone())?;
 
     let result = collector.take();

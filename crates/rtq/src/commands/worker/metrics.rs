@@ -14,8 +14,8 @@ use prometheus_client::metrics::{MetricType, TypedMetric};
 use prometheus_client::registry::Registry;
 use rtq_api::CheckpointStatus;
 use rtq_api::worker::WorkerState;
-use rtq_engine::{Figures, Latency, Reading, Report, Spent};
-use rtq_plan::Head;
+use rtq_engine::{Latency, QueryMetrics, Report, TaskMetrics, TimeBreakdown};
+use rtq_plan::StageInput;
 use tokio::sync::watch;
 
 use super::memory::Memory;
@@ -103,12 +103,12 @@ impl Collector for Metrics {
     }
 }
 
-fn sources(page: &mut Page, reading: &Reading) -> fmt::Result {
+fn sources(page: &mut Page, reading: &QueryMetrics) -> fmt::Result {
     let sources = named(reading, "source", |_, head| match head {
-        Head::Source(source) => Some(reading.plan.sources[*source].name.clone()),
+        StageInput::Source(source) => Some(reading.plan.sources[*source].name.clone()),
         _ => None,
     });
-    let total = |figure: fn(&Figures) -> u64| {
+    let total = |figure: fn(&TaskMetrics) -> u64| {
         move |stage| Some(ConstCounter::new(reading.sum(stage, figure)))
     };
     page.each(
@@ -151,13 +151,13 @@ fn sources(page: &mut Page, reading: &Reading) -> fmt::Result {
     })
 }
 
-fn stages(page: &mut Page, reading: &Reading) -> fmt::Result {
+fn stages(page: &mut Page, reading: &QueryMetrics) -> fmt::Result {
     let stages = named(reading, "stage", |stage, _| Some(stage.to_string()));
     page.each("stage_rows", "Rows taken in.", &stages, |stage| {
         Some(ConstCounter::new(reading.sum(stage, |it| it.rows_in)))
     })?;
     // The mean, so that its rate is a share of the time.
-    let mean = |part: fn(&Spent) -> Duration| {
+    let mean = |part: fn(&TimeBreakdown) -> Duration| {
         move |stage| {
             let sum: Duration = reading.of_stage(stage).map(|it| part(&it.spent)).sum();
             let mean = sum.checked_div(reading.of_stage(stage).count() as u32)?;
@@ -184,9 +184,9 @@ fn stages(page: &mut Page, reading: &Reading) -> fmt::Result {
     )
 }
 
-fn state(page: &mut Page, reading: &Reading) -> fmt::Result {
+fn state(page: &mut Page, reading: &QueryMetrics) -> fmt::Result {
     let operators = named(reading, "operator", |_, head| match head {
-        Head::Stateful { id, .. } => Some(id.name.clone()),
+        StageInput::Stateful { id, .. } => Some(id.name.clone()),
         _ => None,
     });
     page.each("state_rows", "Keys in state.", &operators, |stage| {
@@ -216,7 +216,7 @@ fn state(page: &mut Page, reading: &Reading) -> fmt::Result {
     )
 }
 
-fn output(page: &mut Page, reading: &Reading) -> fmt::Result {
+fn output(page: &mut Page, reading: &QueryMetrics) -> fmt::Result {
     let stages = 0..reading.plan.stages.len();
     let written = stages.map(|stage| reading.sum(stage, |it| it.rows_to_sink));
     page.counter("sink_rows", "Rows handed to the sink.", written.sum())?;
@@ -247,7 +247,7 @@ fn output(page: &mut Page, reading: &Reading) -> fmt::Result {
     )
 }
 
-fn checkpoint(page: &mut Page, last: &CheckpointStatus, reading: &Reading) -> fmt::Result {
+fn checkpoint(page: &mut Page, last: &CheckpointStatus, reading: &QueryMetrics) -> fmt::Result {
     let age = Timestamp::now().duration_since(last.time).as_secs_f64();
     page.gauge(
         "checkpoint_age_seconds",
@@ -278,13 +278,13 @@ fn checkpoint(page: &mut Page, last: &CheckpointStatus, reading: &Reading) -> fm
 type Named = Vec<(usize, [(&'static str, String); 1])>;
 
 fn named(
-    reading: &Reading,
+    reading: &QueryMetrics,
     label: &'static str,
-    name: impl Fn(usize, &Head) -> Option<String>,
+    name: impl Fn(usize, &StageInput) -> Option<String>,
 ) -> Named {
     let stages = reading.plan.stages.iter().enumerate();
     stages
-        .filter_map(|(index, stage)| Some((index, [(label, name(index, &stage.head)?)])))
+        .filter_map(|(index, stage)| Some((index, [(label, name(index, &stage.input)?)])))
         .collect()
 }
 

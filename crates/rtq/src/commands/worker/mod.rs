@@ -19,7 +19,7 @@ use std::time::Duration;
 use rtq_api::worker::{Roster, WorkerConfig, WorkerState};
 use rtq_api::{Fault, FaultKind, LastError};
 use rtq_connectors::kafka::CertificateWatch;
-use rtq_engine::{Checkpoints, Crew, Identity, Job, Peers, Report, python};
+use rtq_engine::{Checkpoints, Deployment, Identity, Job, Peers, Report, python};
 use tokio::sync::watch;
 use tokio::time::sleep;
 
@@ -204,7 +204,7 @@ impl Worker {
         };
         let report: watch::Sender<Report> = self.status.report.clone();
         tokio::select! {
-            outcome = rtq_engine::attempt(job, Crew::Among(Box::new(peers)), stopped, report) => outcome,
+            outcome = rtq_engine::attempt(job, Deployment::Cluster(Box::new(peers)), stopped, report) => outcome,
             () = deadline => Err(lifecycle::stop_timed_out()),
             never = progress::log(self.status.report.subscribe()) => match never {},
         }

@@ -1,0 +1,174 @@
+//! The engine's part of a checkpoint's manifest. Later releases must read what this one writes.
+
+use std::collections::BTreeMap;
+
+use rtq_api::Fault;
+use rtq_connectors::{Position, kinesis};
+use rtq_state::Manifest;
+use serde::{Deserialize, Serialize};
+
+use super::run::Run;
+use super::totals::Totals;
+use crate::old_keys::OldStates;
+use crate::watermark::EventClock;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckpointMeta {
+    /// By the source's name.
+    pub sources: BTreeMap<String, Vec<PartitionMeta>>,
+    /// The expressions whose latest values each source's partitions hold, by the source's name.
+    pub event_times: BTreeMap<String, Vec<String>>,
+    /// The time zone that those times and the state were worked out in. Release 0.1.0 stored none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
+    /// What each state's keys and values mean, by its name.
+    pub signatures: BTreeMap<String, String>,
+    /// The same for each variable of a processor, by the state's name. A processor is here once it
+    /// has had its initial state.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, BTreeMap<String, String>>,
+    /// What the states hold that release 0.1.0 stored. Only that release's checkpoints lack it.
+    #[serde(default)]
+    pub old_keys: Option<OldStates>,
+    /// The ids of the resets that have been applied.
+    pub resets: Vec<String>,
+    pub totals: Totals,
+    /// The operator's revision that committed this checkpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_good: Option<LastGood>,
+    /// The one before it, which comes back if the operator never heard of that one's checkpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_good: Option<LastGood>,
+    /// The run that committed it, under the `availableNow` trigger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+}
+
+/// The latest checkpoint of the last revision that ran up to one. A rollback returns to it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LastGood {
+    pub revision: String,
+    pub batch_id: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "StoredPartition")]
+pub struct PartitionMeta {
+    #[serde(flatten)]
+    pub position: Position,
+    /// One for each of the source's event times, or none if it has had no row.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clocks: Vec<EventClock>,
+}
+
+/// Release 0.1.0 stored the latest of each event time, and one `lastHeard`, in place of `clocks`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StoredPartition {
+    #[serde(flatten)]
+    position: Position,
+    #[serde(default)]
+    clocks: Vec<EventClock>,
+    #[serde(default)]
+    event_times: Vec<Option<i64>>,
+    last_heard: Option<i64>,
+}
+
+impl From<StoredPartition> for PartitionMeta {
+    fn from(stored: StoredPartition) -> Self {
+        let times = stored.event_times.into_iter();
+        let migrated = times.map(|latest| EventClock::at(latest, stored.last_heard));
+        Self {
+            position: stored.position,
+            clocks: stored.clocks.into_iter().chain(migrated).collect(),
+        }
+    }
+}
+
+impl CheckpointMeta {
+    pub fn of(manifest: &Manifest) -> Result<Self, Fault> {
+        Self::deserialize(&manifest.meta).map_err(|error| {
+            let message = format!(
+                "The offsets of checkpoint {} can't be read: {error}",
+                manifest.batch_id
+            );
+            Fault::terminal("CHECKPOINT_CORRUPT", message)
+        })
+    }
+
+    /// Whether the revision that committed it has ever run up to a checkpoint.
+    pub(crate) fn is_proven(&self) -> bool {
+        (self.last_good.as_ref()).is_some_and(|it| Some(&it.revision) == self.revision.as_ref())
+    }
+
+    /// The checkpoint that a rollback would return to, while its revision is not proven.
+    pub(crate) fn fallback(&self) -> Option<&LastGood> {
+        self.last_good.as_ref().filter(|_| !self.is_proven())
+    }
+
+    /// Before it is committed as `batch_id`. A start, or a checkpoint that a failure asked for, is no proof.
+    pub(crate) fn stamp(&mut self, batch_id: u64, is_proof: bool) {
+        if is_proof && !self.is_proven() {
+            self.former_good = self.last_good.take();
+        }
+        if is_proof || self.is_proven() {
+            self.last_good =
+                (self.revision.clone()).map(|revision| LastGood { revision, batch_id });
+        }
+    }
+
+    /// A partition that nobody reports keeps its place.
+    pub(crate) fn advance(&mut self, source: &str, reported: Vec<PartitionMeta>) {
+        let stored = self.sources.entry(source.to_owned()).or_default();
+        let all = stored.drain(..).chain(reported);
+        let by_key: BTreeMap<_, _> = all.map(|meta| (meta.key(), meta)).collect();
+        *stored = by_key.into_values().collect();
+    }
+
+    /// Replaces the shards that were read to their end with their children.
+    pub(crate) fn succeed_shards(&mut self) {
+        for partitions in self.sources.values_mut().filter(|it| has_shards(it)) {
+            let kept = kinesis::succeed(positions(partitions));
+            let mut known: BTreeMap<_, _> = (partitions.drain(..))
+                .map(|meta| (meta.position.partition, meta.clocks))
+                .collect();
+            partitions.extend(kept.into_iter().map(|position| PartitionMeta {
+                clocks: known.remove(&position.partition).unwrap_or_default(),
+                position,
+            }));
+        }
+    }
+
+    pub(crate) fn shards(&self) -> Shards {
+        let sharded = self.sources.iter().filter(|(_, it)| has_shards(it));
+        (sharded.map(|(name, partitions)| (name.clone(), positions(partitions)))).collect()
+    }
+
+    pub(crate) fn partitions(&self, source: &str) -> &[PartitionMeta] {
+        self.sources.get(source).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl PartitionMeta {
+    pub(crate) fn key(&self) -> (String, i32) {
+        (self.position.topic.clone(), self.position.partition)
+    }
+}
+
+/// The positions of the sources that have shards, by the source's name.
+pub type Shards = BTreeMap<String, Vec<Position>>;
+
+fn has_shards(partitions: &[PartitionMeta]) -> bool {
+    partitions.iter().any(|meta| meta.position.shard.is_some())
+}
+
+pub fn positions(partitions: &[PartitionMeta]) -> Vec<Position> {
+    partitions
+        .iter()
+        .map(|meta| meta.position.clone())
+        .collect()
+}

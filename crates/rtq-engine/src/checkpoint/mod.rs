@@ -1,0 +1,9 @@
+//! What the engine stores in a checkpoint, beside the operators' state.
+
+mod metadata;
+mod run;
+mod totals;
+
+pub use metadata::{CheckpointMeta, LastGood, PartitionMeta, Shards, positions};
+pub use run::Run;
+pub use totals::Totals;

@@ -1,0 +1,187 @@
+//! Takes a batch down all of a stage's routes, a piece at a time.
+//!
+//! Nothing of a piece is sent until every route has evaluated it. A piece that fails, or would grow
+//! too large, is halved and tried again, so a bad row is found without any other being sent twice.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use rtq_api::Fault;
+use rtq_plan::{IntervalJoinSpec, StageInput, Stateful, Target};
+
+use super::context::WorkerContext;
+use super::evaluator::Evaluator;
+use super::output_gate::OutputGate;
+use crate::exchange::LatencyMarker;
+use crate::ids::{Epoch, TaskId};
+use crate::operators::{EvalError, filter, transform};
+use crate::python;
+
+/// What became of a piece, by its rows in the batch.
+pub enum Outcome {
+    /// With the output of each route that leads to an event time, by that time's index.
+    Sent(Range<usize>, Vec<(usize, RecordBatch)>),
+    Bad(usize, Fault),
+}
+
+pub struct Chains {
+    batch: Option<(RecordBatch, LatencyMarker)>,
+    slices: VecDeque<Slice>,
+    /// Only in a stage that calls Python.
+    evaluator: Option<Evaluator>,
+}
+
+enum Slice {
+    Rows(Range<usize>),
+    Bad(usize, Fault),
+}
+
+impl Chains {
+    pub fn new(context: &Arc<WorkerContext>, task_id: TaskId, epoch: Epoch) -> Self {
+        Self {
+            batch: None,
+            slices: VecDeque::new(),
+            evaluator: Evaluator::start(context, task_id, epoch),
+        }
+    }
+
+    /// Rows in `bad` are reported in their turn, and not evaluated. A new piece starts at each of
+    /// `cuts`. Both are in order.
+    pub fn begin(
+        &mut self,
+        rows: RecordBatch,
+        age: LatencyMarker,
+        bad: Vec<(usize, Fault)>,
+        cuts: &[usize],
+    ) {
+        let mut cuts = cuts.iter().copied().peekable();
+        let mut start = 0;
+        let stops = bad.into_iter().map(|(row, fault)| (row, Some(fault)));
+        for (stop, fault) in stops.chain([(rows.num_rows(), None)]) {
+            while start < stop {
+                let end = cuts.next_if(|&cut| cut < stop).unwrap_or(stop);
+                if end > start {
+                    self.slices.push_back(Slice::Rows(start..end));
+                    start = end;
+                }
+            }
+            self.slices
+                .extend(fault.map(|fault| Slice::Bad(stop, fault)));
+            start = stop + 1;
+        }
+        self.batch = Some((rows, age));
+        self.evaluator.iter_mut().for_each(Evaluator::begin);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.slices.is_empty()
+    }
+
+    /// Whether the next piece is with Python. The thread's bell rings when it is back.
+    pub fn is_waiting(&self) -> bool {
+        self.evaluator.as_ref().is_some_and(Evaluator::is_busy)
+    }
+
+    /// The row that Python had when `advance` failed, if it had only one.
+    pub fn suspect(&self, fault: &Fault) -> Option<usize> {
+        match self.slices.front() {
+            Some(Slice::Rows(rows)) if rows.len() == 1 && python::is_loss(&fault.code) => {
+                Some(rows.start)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn abandon(&mut self) {
+        self.slices.clear();
+    }
+
+    /// One row of the batch at hand.
+    pub fn row(&self, row: usize) -> Option<RecordBatch> {
+        self.batch.as_ref().map(|(rows, _)| rows.slice(row, 1))
+    }
+
+    /// Deals with the next piece, if there is one and it needn't be waited for.
+    pub fn advance(
+        &mut self,
+        context: &WorkerContext,
+        stage: usize,
+        epoch: Epoch,
+        output_gate: &mut OutputGate,
+    ) -> Result<Option<Outcome>, Fault> {
+        let Some((batch, age)) = &self.batch else {
+            return Ok(None);
+        };
+        while let Some(slice) = self.slices.pop_front() {
+            let range = match slice {
+                Slice::Bad(row, fault) => return Ok(Some(Outcome::Bad(row, fault))),
+                Slice::Rows(range) => range,
+            };
+            let rows = if range.len() == batch.num_rows() {
+                batch.clone()
+            } else {
+                batch.slice(range.start, range.len())
+            };
+            let now = context.time_of(age.read);
+            let evaluated = match &mut self.evaluator {
+                None => evaluate(context, stage, rows, now),
+                Some(evaluator) => match evaluator.poll(rows, now, epoch) {
+                    Ok(Some(evaluated)) => evaluated,
+                    unfinished => {
+                        self.slices.push_front(Slice::Rows(range));
+                        return unfinished.map(|_| None);
+                    }
+                },
+            };
+            match evaluated {
+                Ok(outputs) => {
+                    let mut times = Vec::new();
+                    for (chain, rows) in context.plan.stages[stage].chains.iter().zip(outputs) {
+                        output_gate.send(&chain.target, &rows, *age, epoch)?;
+                        if let Target::EventTime(index) = chain.target {
+                            times.push((index, rows));
+                        }
+                    }
+                    return Ok(Some(Outcome::Sent(range, times)));
+                }
+                Err(error) if range.len() == 1 => {
+                    return Ok(Some(Outcome::Bad(range.start, error.into())));
+                }
+                Err(_) => {
+                    let middle = range.start + range.len() / 2;
+                    self.slices.push_front(Slice::Rows(middle..range.end));
+                    self.slices.push_front(Slice::Rows(range.start..middle));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub(super) fn evaluate(
+    context: &WorkerContext,
+    index: usize,
+    rows: RecordBatch,
+    now: i64,
+) -> Result<Vec<RecordBatch>, EvalError> {
+    let stage = &context.plan.stages[index];
+    let alone = rows.num_rows() == 1;
+    // Tested here and not in the join, so that a pair on which it fails is that pair's error.
+    let rows = match &stage.input {
+        StageInput::Stateful {
+            operator:
+                Stateful::Join(IntervalJoinSpec {
+                    condition: Some(condition),
+                    ..
+                }),
+            ..
+        } => filter(&rows, condition, now)?,
+        _ => rows,
+    };
+    let lookups = context.tables.lookups();
+    (stage.chains.iter().zip(&lookups[index]))
+        .map(|(chain, lookups)| transform(rows.clone(), &chain.transforms, lookups, now, alone))
+        .collect()
+}

@@ -1,0 +1,101 @@
+//! What one worker's tasks and its control loop share during an attempt.
+
+use std::sync::Arc;
+
+use rtq_api::Fault;
+use rtq_connectors::Sink;
+use rtq_plan::Plan;
+use rtq_state::Changes;
+use tokio::sync::mpsc;
+
+use super::signals::Signals;
+use super::waker::ThreadWaker;
+use crate::checkpoint::PartitionMeta;
+use crate::dead_letters::DeadLetters;
+use crate::memory::MemoryBudget;
+use crate::micro_batch::SourceReport;
+use crate::processor::Signatures;
+use crate::python::{self, Python};
+use crate::simulation::SimulatedClock;
+use crate::tables::Tables;
+use crate::topology::{Graph, Placement};
+
+pub struct WorkerContext {
+    pub plan: Arc<Plan>,
+    pub graph: Graph,
+    pub placement: Placement,
+    pub worker: usize,
+    pub budget: Arc<MemoryBudget>,
+    pub tables: Arc<Tables>,
+    pub python: Option<Arc<dyn Python>>,
+    pub sink: Arc<dyn Sink>,
+    pub dead_letters: DeadLetters,
+    /// One for each of this worker's threads.
+    pub wakers: Vec<Arc<ThreadWaker>>,
+    pub signals: Arc<Signals>,
+    pub simulated: Option<SimulatedClock>,
+    pub events: mpsc::UnboundedSender<Event>,
+}
+
+impl WorkerContext {
+    pub fn python(&self) -> Result<&dyn Python, Fault> {
+        self.python.as_deref().ok_or_else(python::missing)
+    }
+
+    pub fn send(&self, event: Event) {
+        // Nobody listens once the attempt has ended.
+        let _ = self.events.send(event);
+    }
+
+    /// What `current_timestamp()` is for a record that was read at `read_at`.
+    pub fn time_of(&self, read_at: i64) -> i64 {
+        self.simulated.as_ref().map_or(read_at, SimulatedClock::now)
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.signals.is_halted()
+    }
+
+    pub fn halt(&self) {
+        self.signals.halt();
+        self.wake_all();
+    }
+
+    pub fn wake_all(&self) {
+        self.wakers.iter().for_each(|waker| waker.wake());
+    }
+}
+
+/// What tasks tell the control loop.
+pub enum Event {
+    Closed {
+        stage: usize,
+        snapshot: Snapshot,
+    },
+    /// A task's figures now say that it is at the end of its file.
+    SourceEnded,
+    /// A task has processed all of a batch's step.
+    StepEnded {
+        source: Option<SourceReport>,
+        state_bytes: u64,
+    },
+    /// A source has stopped in front of this record. All that came before it can be committed.
+    PoisonRecord(Fault),
+    /// A source waits for a checkpoint.
+    RequestCheckpoint,
+    Failed(Fault),
+    /// A sink has acknowledged something, or has something to report.
+    SinkProgress,
+}
+
+/// What a task hands over at the end of an epoch.
+pub enum Snapshot {
+    Source(Vec<PartitionMeta>),
+    State {
+        changes: Changes,
+        watermark: i64,
+        /// Those of a processor.
+        variables: Option<Signatures>,
+    },
+    Nothing,
+}

@@ -1,0 +1,289 @@
+//! A task that runs `transformWithState`. It gives its processor the initial state, then rows and
+//! watermarks in their order, and wakes it when a timer is due.
+
+use std::time::{Duration, Instant};
+
+use arrow::array::RecordBatch;
+use rtq_api::Fault;
+use rtq_plan::{TimeMode, Trigger};
+
+use super::context::{Snapshot, WorkerContext};
+use super::input_gate::{Arrival, InputGate};
+use super::operator::watermark_senders;
+use super::{BATCH_BYTES, BATCH_ROWS, TaskContext};
+use crate::exchange::LatencyMarker;
+use crate::ids::{Epoch, TaskId};
+use crate::operators::{batch_bytes, take_rows, time_at, timestamps};
+use crate::processor::{Running, Segment};
+use crate::simulation::{SimulatedClock, Wait};
+use crate::time::now;
+use crate::watermark::{Combiner, NONE};
+
+/// Every call sees expired state as gone, so an idle processor needn't be woken for each entry.
+const EXPIRY_SLACK_MS: i64 = 1000;
+/// A later timer needs no alarm yet, as the thread's tick comes first.
+const ALARM_HORIZON: Duration = Duration::from_secs(1);
+
+pub struct ProcessorTask {
+    pub(super) input_gate: InputGate,
+    processor: Running,
+    /// Names the stage in errors and dead letters.
+    step: String,
+    /// Those who send watermarks, in order.
+    senders: Vec<TaskId>,
+    combiner: Combiner,
+    /// Whether a later stage goes by the watermark.
+    passes_watermark: bool,
+    /// What is left of this task's share of the initial state.
+    initial: Option<RecordBatch>,
+    /// Of the rows that the processor has.
+    age: LatencyMarker,
+    alarm: Option<Instant>,
+    /// The last epoch at whose end it fired the timers that were due.
+    fired_in: Option<Epoch>,
+    /// Whether the processor has been given all of a batch's step.
+    has_whole_step: bool,
+    charged: u64,
+}
+
+impl ProcessorTask {
+    /// `charged` is what the budget has been charged for the processor.
+    pub fn new(
+        context: &WorkerContext,
+        task_id: TaskId,
+        step: &str,
+        (processor, charged): (Running, u64),
+        watermark: i64,
+        initial: Option<RecordBatch>,
+    ) -> Self {
+        let senders = watermark_senders(context, task_id.stage);
+        let mut targets = context.graph.targets(task_id.stage).into_iter();
+        Self {
+            input_gate: InputGate::new(context, task_id),
+            processor,
+            step: step.to_owned(),
+            combiner: Combiner::new(senders.len(), watermark),
+            senders,
+            passes_watermark: targets.any(|to| context.graph.carries_watermark(task_id.stage, to)),
+            initial: initial.filter(|rows| rows.num_rows() > 0),
+            age: LatencyMarker::fresh(),
+            alarm: None,
+            fired_in: None,
+            has_whole_step: false,
+            charged,
+        }
+    }
+
+    pub(super) fn step(&mut self, cx: &mut TaskContext, arrived: Epoch) -> Result<bool, Fault> {
+        if !cx.finish_routes(&self.step)? {
+            return Ok(false);
+        }
+        if let Some(reply) = self.processor.poll()? {
+            for (row, fault) in reply.failed {
+                (cx.context.dead_letters).send_row(cx.epoch, &self.step, &row, fault)?;
+            }
+            cx.account(&self.step, &mut self.charged, self.processor.size())?;
+            cx.chains.begin(reply.output, self.age, Vec::new(), &[]);
+            if !cx.finish_routes(&self.step)? {
+                return Ok(false);
+            }
+        }
+        if self.processor.is_busy() {
+            return Ok(false);
+        }
+        // All that the watermark's timers yield has been sent by now.
+        if self.passes_watermark {
+            // While timers wait for it, later stages must too, or they would find their rows late.
+            let has_timers = self.processor.plan.time_mode == TimeMode::Event
+                && self.processor.next_timer.is_some();
+            cx.output_gate.send_watermark(match has_timers {
+                true => self.combiner.behind(0),
+                false => self.combiner.onward(0),
+            });
+        }
+        if std::mem::take(&mut self.has_whole_step) {
+            cx.end_step(None, self.processor.size().live_bytes);
+        }
+        let has_input = self.initial.is_some() || self.input_gate.has(cx.epoch);
+        let is_ending = !has_input && arrived > cx.epoch;
+        if is_ending && !self.owes_timers(cx) {
+            return self.close_epoch(cx);
+        }
+        if cx.is_blocked() || self.processor.is_closed() {
+            return Ok(false);
+        }
+        if is_ending {
+            self.fired_in = Some(cx.epoch);
+        }
+        let is_initial = self.initial.is_some();
+        self.age = LatencyMarker::fresh();
+        let mut segments = match self.initial.take() {
+            Some(rows) => vec![self.take_initial(rows)],
+            None => self.take_input(cx)?,
+        };
+        let has_moved = segments.last().is_some_and(|last| {
+            last.watermark < self.combiner.watermark() && self.processor.plan.event_time.is_some()
+        });
+        if has_moved || segments.is_empty() && self.is_due(cx) {
+            segments.push(Segment {
+                watermark: self.combiner.watermark(),
+                rows: None,
+            });
+        }
+        if segments.is_empty() {
+            return Ok(has_input);
+        }
+        let simulated = cx.context.simulated.as_ref().map(SimulatedClock::now);
+        let batch_watermark = match self.processor.plan.time_mode {
+            TimeMode::Event | TimeMode::Processing => cx.context.signals.batch_watermark(),
+            TimeMode::None => NONE,
+        };
+        (self.processor).send(&segments, is_initial, simulated, batch_watermark)?;
+        Ok(false)
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.processor.is_busy()
+    }
+
+    /// How soon the task must be stepped even if nothing arrives, unless it has said so before.
+    pub(super) fn take_alarm(&mut self, cx: &TaskContext) -> Option<Duration> {
+        // Whatever holds the task up wakes it when it is over.
+        let is_held_up = self.processor.is_busy() || cx.chains.is_busy() || cx.is_blocked();
+        if is_held_up || cx.context.simulated.is_some() {
+            return None;
+        }
+        let micros = u64::try_from(self.next_wake()?.saturating_sub(now())).unwrap_or(0);
+        let (delay, now) = (Duration::from_micros(micros), Instant::now());
+        let is_set =
+            |alarm: Instant| now < alarm && alarm < now + delay + Duration::from_micros(200);
+        if delay > ALARM_HORIZON || self.alarm.is_some_and(is_set) {
+            return None;
+        }
+        self.alarm = Some(now + delay);
+        Some(delay)
+    }
+
+    pub(super) fn wait(&self, cx: &TaskContext) -> Wait {
+        let has_work = self.processor.is_busy()
+            || self.has_whole_step
+            || self.initial.is_some()
+            || !self.input_gate.is_empty();
+        match self.next_wake() {
+            _ if has_work || self.is_due(cx) => Wait::Work,
+            Some(time) => Wait::Timer(time),
+            None => Wait::Nothing,
+        }
+    }
+
+    /// The processing time, in microseconds, at which there is a timer to fire or state to free.
+    fn next_wake(&self) -> Option<i64> {
+        let processor = &self.processor;
+        if processor.plan.time_mode != TimeMode::Processing || processor.is_closed() {
+            return None;
+        }
+        let expiry = processor.next_expiry.map(|time| time + EXPIRY_SLACK_MS);
+        let millis = processor.next_timer.into_iter().chain(expiry).min()?;
+        Some(millis.saturating_mul(1000))
+    }
+
+    fn is_due(&self, cx: &TaskContext) -> bool {
+        if self.processor.plan.time_mode == TimeMode::Event {
+            let watermark = self.combiner.watermark();
+            let has_passed = |time: i64| watermark != NONE && time <= watermark.div_euclid(1000);
+            return self.processor.next_timer.is_some_and(has_passed);
+        }
+        (self.next_wake())
+            .is_some_and(|time| cx.is_scheduled() && time <= cx.context.time_of(now()))
+    }
+
+    /// A run may be over before the task has had a free moment. Once is enough: a timer can set another.
+    fn owes_timers(&self, cx: &TaskContext) -> bool {
+        cx.context.plan.trigger == Trigger::AvailableNow
+            && self.fired_in != Some(cx.epoch)
+            && !self.processor.is_closed()
+            && self.is_due(cx)
+    }
+
+    fn take_initial(&mut self, rows: RecordBatch) -> Segment {
+        let (all, mut taken) = (rows.num_rows(), rows.num_rows().min(BATCH_ROWS));
+        while taken > 1 && batch_bytes(&rows.slice(0, taken)) > BATCH_BYTES {
+            taken /= 2;
+        }
+        self.initial = (taken < all).then(|| rows.slice(taken, all - taken));
+        Segment {
+            watermark: self.combiner.watermark(),
+            rows: Some(rows.slice(0, taken)),
+        }
+    }
+
+    /// About a batch of the inbox, less its late rows.
+    fn take_input(&mut self, cx: &mut TaskContext) -> Result<Vec<Segment>, Fault> {
+        let (mut segments, mut count, mut bytes) = (Vec::new(), 0, 0);
+        while count < BATCH_ROWS
+            && bytes < BATCH_BYTES
+            && let Some(arrival) = self.input_gate.next(cx.epoch)?
+        {
+            match arrival {
+                Arrival::Rows { rows, age, .. } => {
+                    count += rows.num_rows();
+                    bytes += batch_bytes(&rows);
+                    self.age = self.age.oldest(age);
+                    segments.push(Segment {
+                        watermark: self.combiner.watermark(),
+                        rows: Some(self.drop_late(cx, rows)?),
+                    });
+                }
+                Arrival::Watermark(from, mark) => {
+                    if let Ok(sender) = self.senders.binary_search(&from) {
+                        self.combiner.update(sender, mark);
+                    }
+                    // A later stage must get it before what later rows yield.
+                    if self.passes_watermark {
+                        break;
+                    }
+                }
+                Arrival::EndOfStep => {
+                    self.has_whole_step = true;
+                    break;
+                }
+            }
+        }
+        cx.metrics.lock().counters.rows_in += count as u64;
+        Ok(segments)
+    }
+
+    fn drop_late(&self, cx: &TaskContext, rows: RecordBatch) -> Result<RecordBatch, Fault> {
+        let Some(column) = self.processor.plan.event_time else {
+            return Ok(rows);
+        };
+        let (times, watermark) = (timestamps(&rows, column), self.combiner.watermark());
+        let is_late = |&row: &u32| time_at(times, row as usize).is_some_and(|it| it < watermark);
+        let (late, on_time): (Vec<_>, Vec<_>) = (0..rows.num_rows() as u32).partition(is_late);
+        cx.metrics.lock().counters.late_rows += late.len() as u64;
+        (cx.context.dead_letters).send_late(cx.epoch, &self.step, &rows, &late)?;
+        take_rows(&rows, &on_time)
+    }
+
+    fn close_epoch(&mut self, cx: &mut TaskContext) -> Result<bool, Fault> {
+        // No timer may fire after the last epoch, and only this worker's own order says which that is.
+        match cx.context.signals.closing(cx.epoch) {
+            None => return Ok(false),
+            Some(true) if !self.processor.is_closed() => {
+                self.processor.close();
+                return Ok(false);
+            }
+            Some(_) => {}
+        }
+        let (changes, variables) = self.processor.take_changes()?;
+        cx.account(&self.step, &mut self.charged, self.processor.size())?;
+        self.input_gate.end(cx.epoch);
+        cx.close_epoch(Snapshot::State {
+            changes,
+            // In other modes nothing ties the state to the watermark's column, which may change.
+            watermark: (self.processor.plan.event_time).map_or(NONE, |_| self.combiner.watermark()),
+            variables: Some(variables),
+        });
+        Ok(true)
+    }
+}

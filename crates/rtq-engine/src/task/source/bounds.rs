@@ -1,0 +1,164 @@
+//! Stops each partition of a source at an exact offset, and keeps what was fetched past it for later.
+
+use std::collections::VecDeque;
+
+use rtq_api::Fault;
+use rtq_connectors::{Partition, Position, Records, Source};
+
+use crate::task::BATCH_BYTES;
+
+/// A poll that asked for fewer would cost more than the records that it spares holding.
+const LEAST_POLLED: usize = 64;
+
+/// By the partition's index.
+#[derive(Default)]
+pub struct Bounds {
+    partitions: Vec<Bound>,
+    /// For a partition that the source has added since the ends were set.
+    default_end: i64,
+    scratch: Records,
+}
+
+struct Bound {
+    end: i64,
+    is_paused: bool,
+    held: Records,
+    /// Of the held records that have yet to be handed on, which are the last ones.
+    offsets: VecDeque<i64>,
+}
+
+impl Bounds {
+    /// `end` gives a partition's first offset that is not to be read.
+    pub fn set(
+        &mut self,
+        source: &dyn Source,
+        default: i64,
+        end: impl Fn(&Position) -> Option<i64>,
+    ) {
+        self.default_end = default;
+        self.grow(source);
+        for (bound, partition) in self.partitions.iter_mut().zip(source.partitions()) {
+            bound.end = end(&partition.position).unwrap_or(default);
+        }
+    }
+
+    fn grow(&mut self, source: &dyn Source) {
+        (self.partitions).resize_with(source.partitions().len(), || Bound {
+            end: self.default_end,
+            is_paused: false,
+            held: Records::default(),
+            offsets: VecDeque::new(),
+        });
+    }
+
+    pub fn holds(&self, index: usize) -> bool {
+        (self.partitions.get(index)).is_some_and(|bound| !bound.offsets.is_empty())
+    }
+
+    pub fn holds_any(&self) -> bool {
+        self.partitions.iter().any(|it| !it.offsets.is_empty())
+    }
+
+    /// The offset of the next record that it would hand on.
+    pub fn next_offset(&self, index: usize, partition: &Partition) -> i64 {
+        let held = self.partitions.get(index).and_then(|it| it.offsets.front());
+        held.copied().unwrap_or(partition.position.next_offset)
+    }
+
+    pub fn is_at_end(&self, index: usize, partition: &Partition) -> bool {
+        let end = (self.partitions.get(index)).map_or(self.default_end, |bound| bound.end);
+        self.next_offset(index, partition) >= end
+    }
+
+    /// Takes the source's own position back to the first record that is held.
+    pub fn rewind(&self, index: usize, position: &mut Position) {
+        if let Some(Bound { held, offsets, .. }) = self.partitions.get(index) {
+            let rows = held.len() - offsets.len()..held.len();
+            rows.rev().for_each(|row| position.rewind(&held.get(row)));
+        }
+    }
+
+    /// As [`Source::poll`], into empty `records`.
+    pub fn poll(
+        &mut self,
+        source: &mut dyn Source,
+        records: &mut Records,
+        max_records: usize,
+    ) -> Result<bool, Fault> {
+        self.grow(source);
+        self.serve(records, max_records);
+        if !records.is_empty() {
+            return Ok(true);
+        }
+        let left = |(bound, partition): (&Bound, &Partition)| {
+            let left = bound.end.saturating_sub(partition.position.next_offset);
+            let is_open = bound.offsets.is_empty() && !partition.finished;
+            usize::try_from(left)
+                .ok()
+                .filter(|&left| left > 0 && is_open)
+        };
+        let open = Vec::from_iter(self.partitions.iter().zip(source.partitions()).map(left));
+        let Some(&most) = open.iter().flatten().max() else {
+            // A pause would make the source drop what it has fetched ahead.
+            return source.poll(records, 0, BATCH_BYTES).map(|_| false);
+        };
+        for (index, (bound, left)) in self.partitions.iter_mut().zip(open).enumerate() {
+            if std::mem::replace(&mut bound.is_paused, left.is_none()) != left.is_none() {
+                source.set_paused(index, left.is_none());
+            }
+        }
+        let more = source.poll(
+            records,
+            max_records.min(most.max(LEAST_POLLED)),
+            BATCH_BYTES,
+        )?;
+        self.grow(source);
+        let is_past = |index: usize| {
+            source.partitions()[index].position.next_offset > self.partitions[index].end
+        };
+        if records.iter().any(|record| is_past(record.partition)) {
+            self.hold_excess(source.partitions(), records);
+        }
+        Ok(more)
+    }
+
+    fn serve(&mut self, records: &mut Records, max_records: usize) {
+        for Bound {
+            end, held, offsets, ..
+        } in &mut self.partitions
+        {
+            while offsets.front().is_some_and(|offset| offset < end)
+                && records.len() < max_records
+                && records.bytes() < BATCH_BYTES
+            {
+                records.push(held.get(held.len() - offsets.len()));
+                offsets.pop_front();
+            }
+            if offsets.is_empty() && !held.is_empty() {
+                *held = Records::default();
+            }
+        }
+    }
+
+    fn hold_excess(&mut self, partitions: &[Partition], records: &mut Records) {
+        // A shard's offsets merely count its records.
+        let mut counted = Vec::from_iter(partitions.iter().map(|it| it.position.next_offset));
+        records.iter().for_each(|it| counted[it.partition] -= 1);
+        self.scratch.clear();
+        for record in records.iter() {
+            let offset = match partitions[record.partition].position.shard {
+                Some(_) => counted[record.partition],
+                None => record.offset,
+            };
+            counted[record.partition] += 1;
+            let bound = &mut self.partitions[record.partition];
+            if offset < bound.end {
+                self.scratch.push(record);
+            } else {
+                bound.held.push(record);
+                bound.offsets.push_back(offset);
+            }
+        }
+        std::mem::swap(records, &mut self.scratch);
+    }
+}

@@ -1,0 +1,143 @@
+//! The operators that keep state, as the engine is to run them.
+
+use arrow::datatypes::SchemaRef;
+use rtq_sql::Compiled;
+use rtq_sql::aggregate::Aggregates;
+
+use crate::ProcessorPlan;
+
+/// An operator that keeps state. Columns are those of [`Stage::input_schemas`]; times are microseconds. An
+/// event time may in append mode be a window, which stands for its last instant.
+pub enum Stateful {
+    /// Emits the window (if any) as `struct<start, end>`, the keys, and then the results. A row
+    /// whose time is null has no window.
+    Aggregate {
+        keys: Vec<usize>,
+        window: Option<Window>,
+        /// The window's time column or one of the keys, if it has a watermark.
+        event_time: Option<usize>,
+        aggregates: Aggregates,
+        output: SchemaRef,
+        /// Whether a group is emitted just once, when the watermark closes it.
+        append: bool,
+    },
+    /// Rows of one key whose spans from `time` to `end` touch are a session. When the watermark
+    /// reaches its end, it emits the session as `struct<start, end>`, the keys, and the results.
+    Sessions {
+        keys: Vec<usize>,
+        time: usize,
+        end: usize,
+        aggregates: Aggregates,
+        output: SchemaRef,
+    },
+    /// Emits the first row of each key. With `event_time`, rows older than the watermark are late,
+    /// and a key is forgotten once the watermark passes its time plus `within`.
+    Deduplicate {
+        keys: Vec<usize>,
+        event_time: Option<usize>,
+        within: i64,
+    },
+    /// Emits every pair.
+    Join(IntervalJoinSpec),
+    /// A join that goes by whether a row has a partner. The columns of a side that is absent are null.
+    OuterJoin {
+        kind: OuterKind,
+        join: IntervalJoinSpec,
+        /// For each side, a BOOLEAN column without which a row has no partner.
+        eligible: [Option<usize>; 2],
+    },
+    Processor(ProcessorPlan),
+}
+
+impl Stateful {
+    /// The column of `side` without whose value the operator drops a row.
+    pub fn required_time(&self, side: usize) -> Option<usize> {
+        match self {
+            Self::Aggregate {
+                window,
+                event_time,
+                append,
+                ..
+            } => (window.map(|it| it.time)).or(event_time.filter(|_| *append)),
+            Self::Sessions { time, .. } => Some(*time),
+            Self::OuterJoin { kind, .. } if kind.keeps_unmatched(side) => None,
+            Self::Join(join) | Self::OuterJoin { join, .. } => Some(join.times[side]),
+            Self::Deduplicate { .. } | Self::Processor(_) => None,
+        }
+    }
+}
+
+/// Two rows are a pair if their keys are equal and not null, the right time less the left is in
+/// `lower..=upper`, and `condition` holds.
+#[derive(Clone)]
+pub struct IntervalJoinSpec {
+    pub keys: [Vec<usize>; 2],
+    pub times: [usize; 2],
+    pub lower: i64,
+    pub upper: i64,
+    /// Over `output`.
+    pub condition: Option<Compiled>,
+    /// The left columns, and then the right ones.
+    pub output: SchemaRef,
+}
+
+impl IntervalJoinSpec {
+    /// The first and last times at which a row of the other side matches.
+    pub fn partner_times(&self, side: usize, time: i64) -> (i64, i64) {
+        match side {
+            0 => (
+                time.saturating_add(self.lower),
+                time.saturating_add(self.upper),
+            ),
+            _ => (
+                time.saturating_sub(self.upper),
+                time.saturating_sub(self.lower),
+            ),
+        }
+    }
+
+    /// How far behind the watermark a row can be, and still wait for a partner.
+    pub fn reach(&self) -> i64 {
+        self.upper.max(self.lower.saturating_neg()).max(0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OuterKind {
+    Left,
+    Right,
+    Full,
+    /// Each left row that has a partner, once.
+    Semi,
+    /// Each left row that has none.
+    Anti,
+}
+
+impl OuterKind {
+    /// Part of the state's signature.
+    pub fn name(self) -> &'static str {
+        ["left", "right", "full", "semi", "anti"][self as usize]
+    }
+
+    /// Whether the side's rows are emitted when they have no partner.
+    pub fn keeps_unmatched(self, side: usize) -> bool {
+        matches!(
+            (self, side),
+            (Self::Full, _) | (Self::Left | Self::Anti, 0) | (Self::Right, 1)
+        )
+    }
+
+    pub fn emits_pairs(self) -> bool {
+        !matches!(self, Self::Semi | Self::Anti)
+    }
+}
+
+/// Windows of `size` that start at `offset` plus every multiple of `slide`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub time: usize,
+    pub size: i64,
+    pub slide: i64,
+    /// In `0..slide`.
+    pub offset: i64,
+}
