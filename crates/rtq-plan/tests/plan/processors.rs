@@ -28,7 +28,7 @@ fn a_processor_is_a_stage_that_reads_every_column_but_metadata() {
     assert!(plan.python.unwrap().bytes_per_worker > 0);
     let global = planned(setting(spec, "groupBy", json!([])));
     assert_eq!(
-        (global.stages[1].tasks, global.sinks[0].key),
+        (global.stages[1].tasks, global.sinks[0].key.clone()),
         (1, SinkKey::None)
     );
 }
