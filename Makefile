@@ -5,6 +5,9 @@ VENV := $(CACHE)/venv/bin
 export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PATH := $(VENV):$(CACHE)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/dev
+# Packages are installed without byte code. Unless Python may write it, each import compiles again.
+unexport PYTHONDONTWRITEBYTECODE
+MAKEFLAGS += --no-print-directory
 
 CARGO ?= cargo
 # Everything is built as --workspace: one package alone would get other features, and so its own
@@ -13,14 +16,22 @@ WORKSPACE := --locked --workspace
 # A binary given as RTQ_BIN is used as it is.
 DEBUG := RTQ_BIN="$(or $(RTQ_BIN),$(CARGO_TARGET_DIR)/debug/rtq)"
 RELEASE := RTQ_BIN="$(or $(RTQ_BIN),$(CARGO_TARGET_DIR)/release/rtq)"
-# Cargo's tests run every file of cases in process. These two also go through the binary, which
-# costs a process for each case.
+# Cargo's tests run every conformance case in process. A sample of these also goes through the binary.
 CASES := tests/conformance/expressions.jsonl tests/conformance/queries.jsonl
+# How many tests pytest runs at once. These suit two cores, on which workers must still answer their
+# peers within three seconds.
+LOCAL_JOBS ?= 3
+CLUSTER_JOBS ?= 3
+PYTEST = $(VENV)/pytest $(if $(RTQ_REPORTS),--junitxml="$(RTQ_REPORTS)/$@.xml")
+PHASE := dev/timings.sh phase
+REPORT := dev/timings.sh report
 FAULTS ?= 100
 BENCH ?= run
 
-.PHONY: help demo test test-local test-cluster test-tools test-install chaos bench lint generate check-generated build suites
-.PHONY: test-here test-cluster-here chaos-here
+.PHONY: help demo test test-local test-cluster test-tools test-install chaos bench lint generate check-generated build
+.PHONY: test-here test-cluster-here chaos-here all-tests local cluster local-tools
+.PHONY: cargo-test conformance pytest-local pytest-serial pytest-concurrent
+.NOTPARALLEL:
 
 help:
 	@echo "make demo       build, start a cluster and Kafka, and watch a query run"
@@ -43,28 +54,52 @@ build:
 test test-cluster chaos:
 	@dev/place.sh $@ $(PLACE)
 
-# Tests spend much of their time waiting, so the halves run side by side.
 test-here:
-	dev/install.sh build
-	dev/side-by-side.sh build test-tools
-	dev/side-by-side.sh test-local test-cluster-here
+	@$(REPORT) $(MAKE) all-tests
 
-test-tools:
-	dev/install.sh python kafka registry s3 azure postgres control-plane prometheus promtool health
+test-local:
+	@$(REPORT) $(MAKE) local
+
+test-cluster-here:
+	@$(REPORT) $(MAKE) cluster
+
+# Tests spend much of their time waiting, so the halves run side by side.
+all-tests:
+	$(PHASE) build-tools dev/install.sh build
+	dev/side-by-side.sh build test-tools
+	dev/side-by-side.sh local cluster
+
+# Tests that run at once must not install anything, so it is all installed first.
+local-tools:
+	dev/install.sh python kafka registry s3 azure postgres control-plane promtool
+
+test-tools: local-tools
+	dev/install.sh prometheus health
 	if dev/cluster.sh check 2>/dev/null; then dev/install.sh nodes; fi
 
-test-local: build
-	dev/install.sh python clients
-	$(DEBUG) dev/with-services.sh $(MAKE) suites
+local: build local-tools
+	$(DEBUG) dev/with-services.sh dev/side-by-side.sh cargo-test pytest-local conformance
 
-suites:
-	$(CARGO) test $(WORKSPACE) --tests
-	$(VENV)/python tests/conformance/check.py "$$RTQ_BIN" $(CASES) --min-match 0.97 --quiet
-	$(VENV)/pytest --ignore=tests/cluster
+cargo-test:
+	$(CARGO) test $(WORKSPACE) --tests --no-fail-fast \
+		--config 'target."cfg(all())".runner = ["$(CURDIR)/dev/timings.sh", "phase", "cargo-test/"]'
 
-test-cluster-here: build
-	dev/install.sh python health
-	$(DEBUG) dev/with-cluster.sh $(VENV)/pytest tests/cluster
+conformance:
+	$(VENV)/python tests/conformance/check.py "$$RTQ_BIN" $(CASES) --sample 20
+
+pytest-local:
+	$(PYTEST) --ignore=tests/cluster --numprocesses=$(LOCAL_JOBS)
+
+# The serial tests go first, as they leave the most CPU to the local half.
+cluster: build
+	dev/install.sh python registry postgres health
+	$(DEBUG) dev/with-cluster.sh $(MAKE) --keep-going pytest-serial pytest-concurrent
+
+pytest-serial:
+	$(PHASE) $@ $(PYTEST) tests/cluster -m 'not concurrent'
+
+pytest-concurrent:
+	$(PHASE) $@ $(PYTEST) tests/cluster -m concurrent --numprocesses=$(CLUSTER_JOBS)
 
 test-install:
 	dev/test-install.sh $(ARGS)

@@ -115,10 +115,13 @@ down() {
   [[ -f $state/.cluster ]] || die "$state was not made by 'up'; leaving it alone"
   if isolated; then
     [[ $'\n'$(members "")$'\n' != *$'\n'$$$'\n'* ]] || die "'down' cannot run under 'exec'"
+    record_server nodes-and-control-plane "$(machines_cpu_seconds)"
     remove_cgroup ""
   elif running control; then
     local group
     group=$(leader control)
+    # shellcheck disable=SC2046
+    record_server control-plane "$(cpu_seconds $(pgrep --pgroup "$group"))"
     kill -KILL -- "-$group"
     while pgrep --pgroup "$group" --runstates R,S,D >/dev/null; do sleep 0.1; done
   fi

@@ -39,4 +39,14 @@ on_exit() {
   trap 'exit 143' TERM HUP
 }
 
+# record_server NAME SECONDS: adds a server's CPU time to the summary of timings.sh, if one is being kept.
+record_server() { if [[ -d ${RTQ_REPORTS:-} && -n $2 ]]; then echo "$1 $2" >>"$RTQ_REPORTS/servers"; fi; }
+
+# cpu_seconds PID...: what these have used, with the children that they have waited for.
+cpu_seconds() {
+  local pid
+  for pid; do cat "/proc/$pid/stat" 2>/dev/null || true; done |
+    awk -v hz="$(getconf CLK_TCK)" '{sub(/.*\) /, ""); ticks += $12 + $13 + $14 + $15} END {print int(ticks / hz)}'
+}
+
 install_tools() { "$dev/install.sh" "$@"; }

@@ -27,6 +27,7 @@ send_signal() { if alive "$1"; then kill "-$2" "$(cut -d' ' -f1 "$1.pid")"; fi; 
 
 # halt NAME SIGNAL: returns once it has exited.
 halt() {
+  if alive "$1"; then record_server "${0##*/}" "$(cpu_seconds "$(cut -d' ' -f1 "$1.pid")")"; fi
   send_signal "$1" "$2"
   send_signal "$1" CONT 2>/dev/null || true
   within 60 dead "$1" || die "${1##*/} is still running a minute after SIG$2; see $1.log"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs targets of the Makefile at the same time, and fails if any of them does. Each line of output
-# starts with its target's name.
+# starts with its target's name, and timings.sh records each target as a phase.
 #
 #   side-by-side.sh TARGET...
 set -euo pipefail
@@ -12,7 +12,7 @@ cd "$dev/.."
 labelled() {
   set -o pipefail
   # The reader outlives Ctrl-C, so that a target can still take its servers down.
-  make --no-print-directory "$1" 2>&1 | (
+  dev/timings.sh phase "$1" make --no-print-directory "$1" 2>&1 | (
     trap '' INT
     while IFS= read -r line; do printf '[%s] %s\n' "$1" "$line"; done
   )

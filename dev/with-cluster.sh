@@ -20,7 +20,7 @@ cluster() { "$dev/cluster.sh" "$@"; }
 
 up() {
   say "starting a Kubernetes cluster of three nodes, with cgroup $(cluster cgroup-version)"
-  cluster up 3
+  "$dev/timings.sh" phase cluster-start "$dev/cluster.sh" up 3
   say "starting Kafka and S3"
   cluster exec "$dev/kafka.sh" up 2 >/dev/null &
   cluster exec "$dev/s3.sh" up >/dev/null
@@ -29,6 +29,7 @@ up() {
 }
 
 down() {
+  "$dev/kafka.sh" down
   "$dev/s3.sh" down
   cluster down
 }

@@ -5,11 +5,10 @@ from contextlib import ExitStack
 import pytest
 
 from testbed.kafka import Kafka
-from testbed.manifests import unique
 from testbed.process import start_run
 from testbed.programs import setting
 from testbed.s3 import S3
-from testbed.servers import kafka_server, s3_server
+from testbed.servers import s3_server
 from testbed.workers import Workers
 
 
@@ -38,19 +37,6 @@ def kafka(cleanup):
 def s3():
     """The S3 server that all tests share."""
     return S3(setting("RTQ_TEST_S3"))
-
-
-@pytest.fixture
-def private_kafka(cleanup, tmp_path):
-    """`server, kafka = private_kafka(brokers=2)`, for a test that disturbs its brokers."""
-
-    def start(brokers=1, properties={}):
-        server = cleanup.enter_context(
-            kafka_server(tmp_path / unique("kafka"), brokers, properties)
-        )
-        return server, cleanup.enter_context(Kafka(server.address))
-
-    return start
 
 
 @pytest.fixture

@@ -107,6 +107,21 @@ join_cgroup() {
   done <"$state/cgroups"
 }
 
+# The CPU time of the control plane and the nodes: all of the cluster's, less that of 'exec'.
+machines_cpu_seconds() {
+  local dir
+  dir=$(awk '$1 ~ /cpuacct|unified/ {print $2}' "$state/cgroups")
+  echo $(($(cgroup_cpu_seconds "$dir") - $(cgroup_cpu_seconds "$dir/exec")))
+}
+
+cgroup_cpu_seconds() {
+  if [[ -f $1/cpuacct.usage ]]; then
+    awk '{print int($1 / 1e9)}' "$1/cpuacct.usage"
+  else
+    awk '$1 == "usage_usec" {used = $2} END {print int(used / 1e6)}' "$1/cpu.stat" 2>/dev/null || echo 0
+  fi
+}
+
 members() {
   local dir
   while read -r _ dir; do

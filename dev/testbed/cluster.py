@@ -1,5 +1,6 @@
 """The cluster of dev/with-cluster.sh: kubectl, the image and the chart."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -7,8 +8,12 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
+from http.client import HTTPSConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from testbed.control_plane.rest import Rest
 from testbed.image import add_python, add_rtq
 from testbed.manifests import Json
 from testbed.programs import ROOT, rtq_binary, run, script, setting
@@ -35,6 +40,15 @@ class Kubernetes:
     def get(self, *arguments: str) -> Json:
         found: Json = json.loads(self.kubectl("get", *arguments, "--output=json"))
         return found
+
+    def read(self, path: str) -> Json:
+        """What the API server has at a path. Polls use this, as it needs no process on ours."""
+        found: Json = json.loads(self.kubectl("get", "--raw", path))
+        return found
+
+    def pods(self, namespace: str) -> list[Json]:
+        pods: list[Json] = self.read(f"/api/v1/namespaces/{namespace}/pods")["items"]
+        return pods
 
     def apply(self, *objects: Json, namespace: str = "default") -> None:
         items = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
@@ -64,20 +78,21 @@ class Kubernetes:
 
     def lease_holder(self) -> str:
         """The identity of the operator's leader, which is new with each process."""
-        leases = self.get("leases", "-n", OPERATOR_NAMESPACE)["items"]
+        path = f"/apis/coordination.k8s.io/v1/namespaces/{OPERATOR_NAMESPACE}/leases"
+        leases = self.read(path)["items"]
         return "".join(lease["spec"].get("holderIdentity", "") for lease in leases)
 
     def leader(self) -> Json:
         """The pod of the operator's leader."""
 
         def holding() -> Json | None:
-            holder, pods = self.lease_holder(), self.get("pods", "-n", OPERATOR_NAMESPACE)["items"]
+            holder, pods = self.lease_holder(), self.pods(OPERATOR_NAMESPACE)
             return next((it for it in pods if holder.startswith(it["metadata"]["name"])), None)
 
         return wait_for("the operator to have a leader", holding, interval=0.5)
 
     def operator_log(self, lines: int = 30) -> str:
-        return self.logs(self.get("pods", "-n", OPERATOR_NAMESPACE)["items"], lines)
+        return self.logs(self.pods(OPERATOR_NAMESPACE), lines)
 
     def logs(self, pods: list[Json], lines: int = 30) -> str:
         """The end of each pod's log, or why it can't be read."""
@@ -94,6 +109,17 @@ class Kubernetes:
         return "\n".join(sections)
 
 
+class _RestAt(Rest):
+    """A client of an API server that is not on loopback."""
+
+    def __init__(self, url: str, pki: Path) -> None:
+        self._address = urlsplit(url)
+        super().__init__(self._address.port or 443, pki)
+
+    def _connect(self) -> HTTPSConnection:
+        return HTTPSConnection(self._address.netloc, context=self._tls)
+
+
 class Cluster(Kubernetes):
     """Ours, whose nodes and processes can be reached too."""
 
@@ -102,11 +128,16 @@ class Cluster(Kubernetes):
         self.host = setting("CLUSTER_HOST")
         self.state = Path(setting("CLUSTER_STATE"))
         super().__init__(self.state / "pki/admin.conf")
+        self.rest = _RestAt((self.state / "url").read_text().strip(), self.state / "pki")
+
+    def read(self, path: str) -> Json:
+        return self.rest.call("GET", path)
 
     def deploy(self) -> str:
         """Runs the operator from RTQ_BIN, and returns the image's tag."""
         tag = self.load_image()
-        self.install_chart(tag)
+        with self._locked("chart"):
+            self.install_chart(tag)
         return tag
 
     def load_image(self, tag: str | None = None, *, python: bool = False) -> str:
@@ -114,20 +145,34 @@ class Cluster(Kubernetes):
 
         With `python`, it is the image TAG-python, which the chart gives to queries that need it.
         """
-        with rtq_binary().open("rb") as binary:
-            tag = tag or hashlib.file_digest(binary, "sha256").hexdigest()[:12]
-        tag += "-python" if python else ""
-        archive = self.state / f"rtq-{tag}.tar"
-        if not archive.exists():
-            with tempfile.TemporaryDirectory(dir=self.state) as folder:
-                root, draft = Path(folder, "root"), Path(folder, "image.tar")
-                add_rtq(root)
-                if python:
-                    add_python(root)
-                script("cluster", "image", f"{REPOSITORY}:{tag}", root, draft, "/usr/local/bin/rtq")
-                script("cluster", "load", draft)
-                draft.rename(archive)
+        tag = (tag or self._binary_hash) + ("-python" if python else "")
+        name = f"image-{tag}"
+        with self._locked(name):
+            if not (self.state / f"{name}.loaded").exists():
+                self._pack_and_load(tag, python=python)
+                (self.state / f"{name}.loaded").touch()
         return tag
+
+    def _pack_and_load(self, tag: str, *, python: bool) -> None:
+        with tempfile.TemporaryDirectory(dir=self.state) as folder:
+            root, archive = Path(folder, "root"), Path(folder, "image.tar")
+            add_rtq(root)
+            if python:
+                add_python(root)
+            script("cluster", "image", f"{REPOSITORY}:{tag}", root, archive, "/usr/local/bin/rtq")
+            script("cluster", "load", archive)
+
+    @cached_property
+    def _binary_hash(self) -> str:
+        with rtq_binary().open("rb") as binary:
+            return hashlib.file_digest(binary, "sha256").hexdigest()[:12]
+
+    @contextmanager
+    def _locked(self, name: str) -> Iterator[None]:
+        """Keeps out the other processes that use this cluster."""
+        with (self.state / f"{name}.lock").open("w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
 
     def nodes(self) -> list[str]:
         return [node["metadata"]["name"] for node in self.get("nodes")["items"]]

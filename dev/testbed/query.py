@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Self, TypeVar
 
-from testbed.cluster import Kubernetes, core_object
+from testbed.cluster import Cluster, Kubernetes, core_object
 from testbed.kafka import Kafka
 from testbed.manifests import Json, manifest, unique
 from testbed.s3 import CREDENTIALS, S3
@@ -13,6 +13,8 @@ from testbed.waiting import TIMEOUT, wait_for
 from testbed.workers import read_report
 
 T = TypeVar("T")
+
+QUERIES = "/apis/rtq.dev/v1alpha1/namespaces/{}/realtimequeries"
 
 
 def batch_id(status: Json) -> int:
@@ -39,7 +41,7 @@ class Query:
         return self.cluster.kubectl("--namespace", self.namespace, *arguments)
 
     def get(self) -> Json:
-        return self.cluster.get("rtq", self.name, "--namespace", self.namespace)
+        return self.cluster.read(f"{QUERIES.format(self.namespace)}/{self.name}")
 
     def status(self) -> Json:
         """Empty until the operator has seen the latest spec."""
@@ -51,7 +53,7 @@ class Query:
         """All that it owns, the preflight pod and terminating ones included."""
         return [
             pod
-            for pod in self.cluster.get("pods", "--namespace", self.namespace)["items"]
+            for pod in self.cluster.pods(self.namespace)
             if any(
                 owner["name"] == self.name for owner in pod["metadata"].get("ownerReferences", [])
             )
@@ -163,7 +165,7 @@ class Query:
 class Namespace:
     """Has S3 credentials and Pod Security `restricted`. Leaving a `with` deletes it."""
 
-    def __init__(self, cluster: Kubernetes, kafka: Kafka, s3: S3) -> None:
+    def __init__(self, cluster: Cluster, kafka: Kafka, s3: S3) -> None:
         self.name = unique("test")
         self._cluster = cluster
         secret = "s3-credentials"
@@ -175,24 +177,22 @@ class Namespace:
         }
         namespace = core_object("Namespace", self.name)
         namespace["metadata"]["labels"] = {"pod-security.kubernetes.io/enforce": "restricted"}
-        cluster.apply(
-            namespace,
-            core_object("Secret", secret, stringData=CREDENTIALS),
-            namespace=self.name,
-        )
+        self._path = f"/api/v1/namespaces/{self.name}"
+        cluster.rest.call("POST", "/api/v1/namespaces", namespace)
+        credentials = core_object("Secret", secret, stringData=CREDENTIALS)
+        cluster.rest.call("POST", f"{self._path}/secrets", credentials)
         # Pods are refused until this exists.
-        cluster.kubectl("wait", "-n", self.name, "--for=create", "serviceaccount/default")
+        accounts = f"{self._path}/serviceaccounts"
+        wait_for("a service account", lambda: cluster.read(accounts)["items"])
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         # Garbage collection can lag by a minute, while the pods would take CPU from the next test.
-        self._cluster.kubectl("delete", "-n", self.name, "rtq", "--all", "--wait=false")
-        self._cluster.kubectl(
-            "delete", "-n", self.name, "pods", "--all", "--wait=false", "--grace-period=1"
-        )
-        self._cluster.kubectl("delete", "namespace", self.name, "--wait=false")
+        pods = f"{self._path}/pods?gracePeriodSeconds=1"
+        for path in (QUERIES.format(self.name), pods, self._path):
+            self._cluster.rest.call("DELETE", path)
 
     def apply(self, spec: Json, name: str = "query") -> Query:
         """Fills in the broker, a new S3 location, its credentials and a 1 s trigger, if absent."""

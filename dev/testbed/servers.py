@@ -2,8 +2,9 @@
 
 import random
 import socket
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,18 +13,51 @@ from testbed.programs import script
 LOOPBACK = "127.0.0.1"
 
 
+class _Ports:
+    """Gives out each port once, from blocks that no other process of these tests uses.
+
+    A port may stay unbound for long, as while its server is stopped. So a process claims a whole
+    block, by keeping the block's first port bound until it exits.
+    """
+
+    # These are below the ports that the kernel gives to outgoing connections.
+    BLOCKS = range(20_000, 32_000, 100)
+
+    def __init__(self) -> None:
+        self._claims: list[socket.socket] = []
+        self._unused = range(0)
+        self._lock = threading.Lock()
+
+    def take(self, count: int) -> range:
+        with self._lock:
+            while True:
+                if len(self._unused) < count:
+                    self._claim_block()
+                ports, self._unused = self._unused[:count], self._unused[count:]
+                if len(ports) == count and all(map(_is_free, ports)):
+                    return ports
+
+    def _claim_block(self) -> None:
+        for first in random.SystemRandom().sample(self.BLOCKS, len(self.BLOCKS)):
+            with suppress(OSError):
+                self._claims.append(socket.create_server((LOOPBACK, first)))
+                self._unused = range(first + 1, first + self.BLOCKS.step)
+                return
+        raise RuntimeError("every block of ports is taken")
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server((LOOPBACK, port)):
+        return True
+    return False
+
+
+_PORTS = _Ports()
+
+
 def free_ports(count: int) -> range:
-    """Consecutive free ports, below those that the kernel gives to outgoing connections."""
-    for first in random.SystemRandom().sample(range(20_000, 32_000), 100):
-        ports = range(first, first + count)
-        with ExitStack() as sockets:
-            try:
-                for port in ports:
-                    sockets.enter_context(socket.create_server((LOOPBACK, port)))
-            except OSError:
-                continue
-        return ports
-    raise RuntimeError(f"found no {count} free ports in a row")
+    """Consecutive free ports, which no other test is given."""
+    return _PORTS.take(count)
 
 
 @dataclass(frozen=True)

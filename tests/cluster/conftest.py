@@ -1,10 +1,22 @@
-"""Fixtures for the tests that run under dev/with-cluster.sh."""
+"""Fixtures for the tests that run under dev/with-cluster.sh.
+
+A test has the cluster to itself, unless it is marked `concurrent`. Mark it only if it keeps to its
+namespace: it changes no node, no shared broker or store, and neither the operator nor its chart. It
+should also ask for fewer than 20 slots, as a larger query takes the CPU from its neighbours.
+"""
+
+import os
 
 import pytest
 
 from testbed.cluster import Cluster
 from testbed.query import Namespace
 from testbed.sequence import Sequence
+
+
+def pytest_runtest_setup(item):
+    if "PYTEST_XDIST_WORKER" in os.environ and not item.get_closest_marker("concurrent"):
+        pytest.fail("this test needs the cluster to itself; use -n only with `-m concurrent`")
 
 
 @pytest.fixture(scope="session")

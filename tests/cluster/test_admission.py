@@ -13,6 +13,8 @@ from testbed.cluster import REPOSITORY
 from testbed.manifests import json_sink, json_source
 from testbed.waiting import wait_for
 
+pytestmark = pytest.mark.concurrent
+
 SIDECAR = {
     "name": "proxy",
     "image": "localhost/pause:local",

@@ -2,9 +2,13 @@
 
 import subprocess
 
+import pytest
+
 from testbed.manifests import json_sink, json_source
 from testbed.programs import rtq_binary
 from testbed.query import condition_of
+
+pytestmark = pytest.mark.concurrent
 
 WINDOWS = "SELECT window.start AS minute, count(*) AS n FROM {} GROUP BY window(ts, '1 minute')"
 

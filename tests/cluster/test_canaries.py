@@ -2,12 +2,16 @@
 
 import json
 
+import pytest
+
 from testbed.cluster import OPERATOR_NAMESPACE, core_object
 from testbed.kafka import Record
 from testbed.manifests import json_sink, json_source, unique
 from testbed.monitoring import fetch
 from testbed.programs import rtq_binary, run
 from testbed.s3 import CREDENTIALS
+
+pytestmark = pytest.mark.concurrent
 
 DEBUG = {"name": "RTQ_LOG", "value": "debug"}
 

@@ -42,6 +42,7 @@ def test_two_replicas_run_on_different_nodes_and_a_drain_may_take_only_one(clust
 
 
 @pytest.mark.parametrize(("role", "writes"), [("view", False), ("edit", True), ("admin", True)])
+@pytest.mark.concurrent
 def test_kubernetes_own_roles_cover_queries(cluster, role, writes):
     user = unique(role)
     cluster.kubectl("create", "rolebinding", user, f"--clusterrole={role}", f"--user={user}")
@@ -69,7 +70,12 @@ def next_chart(cluster, tmp_path):
 
 def overlay(folder, tag):
     """The one in docs/operate/gitops.md, in another namespace."""
-    block = (ROOT / "docs/operate/gitops.md").read_text().split("```yaml\nresources:")[1].split("```")[0]
+    block = (
+        (ROOT / "docs/operate/gitops.md")
+        .read_text()
+        .split("```yaml\nresources:")[1]
+        .split("```")[0]
+    )
     text = f"resources:{block}".replace("PATH", os.path.relpath(ROOT, folder))
     kustomization = yaml.safe_load(text) | {"namespace": unique("operator")}
     kustomization["images"][0] |= {"newName": REPOSITORY, "newTag": tag}

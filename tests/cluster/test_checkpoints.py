@@ -3,11 +3,14 @@
 import json
 import signal
 
+import pytest
 from confluent_kafka import TopicPartition
 
 from testbed.kafka import Record
 from testbed.manifests import example
 from testbed.payments import card_totals, payments
+
+pytestmark = pytest.mark.concurrent
 
 
 def small_aggregate(source, sink):

@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+import pytest
 import yaml
 
 from testbed.background import repeating
@@ -13,6 +14,8 @@ from testbed.postgres import PASSWORD, postgres_server
 from testbed.programs import ROOT, setting
 from testbed.query import condition_of
 from testbed.registry import AvroProducer, record_schema, registry_server
+
+pytestmark = pytest.mark.concurrent
 
 EXAMPLE = (ROOT / "manifests/debezium-mirror.yaml").read_text()
 

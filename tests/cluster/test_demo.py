@@ -1,9 +1,13 @@
-"""The demo's part that runs on the cluster, and the objects that it would give to kind."""
+"""The demo's part that runs on the cluster."""
 
 import re
 import sys
 
+import pytest
+
 from testbed.programs import ROOT, run
+
+pytestmark = pytest.mark.concurrent
 
 
 def test_the_demo_shows_two_stages_two_pods_latency_and_an_advancing_checkpoint(cluster):
@@ -14,9 +18,3 @@ def test_the_demo_shows_two_stages_two_pods_latency_and_an_advancing_checkpoint(
     first, second = re.findall(r"^card-velocity +Running +8/8 +2/2 +(\d+)", output, re.MULTILINE)
     assert int(first) < int(second)
     assert "equal SQLite's" in output
-
-
-def test_the_api_server_accepts_the_examples_and_the_objects_for_kind(cluster):
-    files = [*ROOT.glob("manifests/*.yaml"), ROOT / "dev/kind/services.yaml"]
-
-    cluster.kubectl("apply", "--dry-run=server", *(f"--filename={file}" for file in files))

@@ -6,8 +6,12 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 
+import pytest
+
 from testbed.manifests import json_sink, json_source
 from testbed.payments import batch_answer
+
+pytestmark = pytest.mark.concurrent
 
 TEXT = {"carrier", "tailnum", "origin", "dest", "time_hour"}
 SCHEMA = "carrier STRING, origin STRING, dep_delay INT, arr_delay INT, distance INT"

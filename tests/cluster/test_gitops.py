@@ -10,6 +10,8 @@ from testbed.manifests import json_sink, json_source, manifest
 from testbed.query import condition_of
 from testbed.waiting import wait_for
 
+pytestmark = pytest.mark.concurrent
+
 # What a person would say of a phase and a reason, in kstatus's words and in Argo CD's.
 WAIT = ("InProgress", "Progressing")
 BROKEN = ("Failed", "Degraded")

@@ -9,6 +9,7 @@ from testbed.programs import rtq_binary
 from testbed.query import condition_of
 
 
+@pytest.mark.concurrent
 def test_an_edit_a_rescale_a_restart_and_a_suspension_emit_no_duplicate(namespace, sequence):
     # With so long an interval, only the last checkpoint before each change prevents a replay.
     query = namespace.apply(sequence.spec | {"trigger": {"realTime": "5 minutes"}})
@@ -47,6 +48,7 @@ def test_an_edit_a_rescale_a_restart_and_a_suspension_emit_no_duplicate(namespac
     assert len(revisions.split()) == 1
 
 
+@pytest.mark.concurrent
 def test_a_refused_edit_leaves_the_old_revision_running(namespace, sequence):
     query = namespace.apply(sequence.spec)
     query.await_phase("Running")
@@ -73,6 +75,7 @@ def test_a_refused_edit_leaves_the_old_revision_running(namespace, sequence):
     assert sequence.duplicates() > 0
 
 
+@pytest.mark.concurrent
 def test_a_wiped_status_and_a_recreated_query_resume_under_the_longest_name(namespace, sequence):
     name = "1." + ".".join(["a" * 62] * 4)
     query = namespace.apply(sequence.spec, name)
@@ -93,6 +96,7 @@ def test_a_wiped_status_and_a_recreated_query_resume_under_the_longest_name(name
     assert sequence.duplicates() == 0
 
 
+@pytest.mark.concurrent
 def test_a_table_in_a_config_map_reaches_the_workers(cluster, namespace, sequence):
     rows = "id,name\n" + "".join(f"{n},number {n}\n" for n in range(20))
     names = core_object("ConfigMap", "tables", data={"names.csv": rows})
@@ -164,6 +168,7 @@ def test_an_operator_off_the_cluster_runs_a_query_whose_pods_can_be_orphaned(
     assert sequence.duplicates() == 0
 
 
+@pytest.mark.concurrent
 def test_a_reset_moves_the_checkpoints_from_a_bucket_to_a_volume(cluster, namespace, sequence):
     folder = cluster.volume_claim(namespace.name, "checkpoints")
     query = namespace.apply(sequence.spec)

@@ -1,45 +1,15 @@
 """What keeps a query from starting, and how its owner finds out."""
 
-import json
-
 import pytest
 
 from testbed.cluster import OPERATOR_NAMESPACE
-from testbed.manifests import json_sink, json_source, manifest
+from testbed.manifests import json_sink
 from testbed.query import condition_of
+
+pytestmark = pytest.mark.concurrent
 
 # Nothing listens here inside a pod.
 NOWHERE = "127.0.0.1:1"
-SPEC = {"sources": [json_source("numbers", "numbers", "id BIGINT")], "sink": json_sink("out")}
-
-
-@pytest.mark.parametrize(
-    ("mistake", "message"),
-    [
-        ({"sources": []}, "at least 1 items"),
-        ({"sources": [{"name": "s", "kafka": {}}]}, "exactly one of subscribe"),
-        (
-            {"sink": {"kafka": {"topic": "out"}, "console": {}}},
-            "only one of kafka, postgres, foreach and console",
-        ),
-        ({"steps": [{"name": "s", "sql": "SELECT 1", "repartition": {}}]}, "only one of sql"),
-        ({"tables": [{"name": "t", "schema": "a INT"}]}, "exactly one of rows"),
-        ({"reset": {"id": "1", "toCheckpoint": 1, "toStartingOffsets": True}}, "at most one of"),
-        ({"deadLetter": {"kafka": {}}}, "set kafka.topic"),
-        ({"shufflePartitions": 0}, "greater than or equal to 1"),
-    ],
-)
-def test_the_api_server_refuses_a_simple_mistake(cluster, mistake, message):
-    with pytest.raises(RuntimeError, match=message):
-        cluster.apply(manifest(SPEC | mistake))
-
-
-def test_a_query_that_no_operator_has_seen_does_not_read_as_healthy(cluster):
-    arguments = ("create", "--dry-run=server", "--output=json", "--filename=-")
-    created = json.loads(cluster.kubectl(*arguments, stdin=json.dumps(manifest(SPEC))))
-
-    assert created["status"] == {"observedGeneration": -1}
-    assert created["spec"] == SPEC
 
 
 def test_the_operator_can_read_no_secret_or_config_map(cluster):
@@ -60,40 +30,6 @@ def test_the_operator_can_read_no_secret_or_config_map(cluster):
     for question in questions:
         with pytest.raises(RuntimeError, match="exited 1"):
             cluster.kubectl(*can_i, *question)
-
-
-def test_all_errors_reach_status_at_once_and_none_is_pruned(namespace):
-    mistakes = {
-        "sources": [*SPEC["sources"], {"name": "lake", "delta": {"path": "s3://lake/table"}}],
-        "sink": {"foreachBatch": "write"},
-        "outputMode": "append",
-        "trigger": {"realTime": "soon"},
-        "pod": {"volumes": [{"name": "host", "hostPath": {"path": "/tmp"}}]},
-    }
-    query = namespace.apply(SPEC | mistakes)
-
-    status = query.await_phase("Invalid")
-
-    assert {error["field"] for error in status["validationErrors"]} >= {
-        "spec.sources[1].delta",
-        "spec.sink.foreachBatch",
-        "spec.outputMode",
-        "spec.trigger.realTime",
-        "spec.pod.volumes[0].hostPath",
-    }
-    assert [it["type"] for it in status["conditions"] if it["status"] == "True"] == ["Stalled"]
-    assert query.pods() == []
-
-
-def test_an_error_in_sql_has_its_line_and_column_and_an_event(namespace):
-    query = namespace.apply(SPEC | {"sql": "SELECT\n  idd FROM numbers"})
-
-    [error] = query.await_phase("Invalid")["validationErrors"]
-
-    assert (error["field"], error["line"], error["column"]) == ("spec.sql", 2, 3)
-    [event] = query.wait_for("an event", query.events)
-    assert (event["type"], event["reason"]) == ("Warning", "Invalid")
-    assert error["code"] in event["message"]
 
 
 def test_preflight_names_each_system_that_fails_it(namespace, sequence, s3):

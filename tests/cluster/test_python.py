@@ -1,7 +1,11 @@
 """Python from a ConfigMap, in the image that the operator picks for it."""
 
+import pytest
+
 from testbed.cluster import core_object
 from testbed.manifests import json_sink, json_source
+
+pytestmark = pytest.mark.concurrent
 
 RULES = """
 import tempfile

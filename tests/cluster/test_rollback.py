@@ -1,7 +1,11 @@
 """An edit that passes preflight and then fails."""
 
+import pytest
+
 from testbed.health import judge
 from testbed.query import condition_of
+
+pytestmark = pytest.mark.concurrent
 
 OTHER_KEYS = {
     "steps": [{"name": "once", "dropDuplicates": {"keys": ["id", "other"]}}],

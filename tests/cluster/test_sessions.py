@@ -3,7 +3,11 @@
 import signal
 from collections import defaultdict
 
+import pytest
+
 from testbed.manifests import example
+
+pytestmark = pytest.mark.concurrent
 
 DEVICES = [f"device-{number}" for number in range(40)]
 HEARTBEAT_MS = 1000

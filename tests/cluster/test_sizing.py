@@ -1,4 +1,4 @@
-"""The three sizing cases, placement, and the mistakes that keep a query from starting."""
+"""The three sizing cases, placement, and a topic that is missing at first."""
 
 import pytest
 
@@ -16,7 +16,7 @@ LARGE = [
 @pytest.mark.parametrize(
     ("name", "tasks", "slots", "workers", "key", "expected"),
     [
-        ("stateless-8-slots", [8], 8, 1, "id", LARGE),
+        pytest.param("stateless-8-slots", [8], 8, 1, "id", LARGE, marks=pytest.mark.concurrent),
         ("aggregate-28-slots", [8, 20], 28, 4, "card", card_totals(PAYMENTS)),
         ("repartition-48-slots", [8, 20, 20], 48, 6, "card", card_totals(PAYMENTS)),
     ],
@@ -63,44 +63,16 @@ def test_no_worker_lands_on_a_spot_node(spot_node, namespace, kafka):
     assert spot_node not in nodes
 
 
-TOO_FEW_WORKERS = {"compute": {"maxWorkers": 3}}
-APPEND = {"outputMode": "append"}
-UNKNOWN_COLUMN = {"sql": "SELECT crad, count(*) AS n FROM payments GROUP BY crad"}
-
-
-def refusal(query):
-    errors = query.await_phase("Invalid")["validationErrors"]
-    assert query.workers() == []
-    return {error["code"].removesuffix(".WITH_SUGGESTION"): error["message"] for error in errors}
-
-
-@pytest.mark.parametrize(
-    ("mistake", "code", "mentioned"),
-    [
-        (TOO_FEW_WORKERS, "CONCURRENT_SCHEDULER_INSUFFICIENT_SLOT", "28"),
-        (APPEND, "STREAMING_REAL_TIME_MODE.OUTPUT_MODE_NOT_SUPPORTED", "update"),
-        (UNKNOWN_COLUMN, "UNRESOLVED_COLUMN", "card"),
-    ],
-    ids=["too few workers", "append", "unknown column"],
-)
-def test_a_mistake_gives_its_code_in_status_and_no_pods(namespace, mistake, code, mentioned):
-    query = namespace.apply(example("aggregate-28-slots", "payments", "totals") | mistake)
-
-    errors = refusal(query)
-
-    assert list(errors) == [code]
-    assert mentioned in errors[code]
-    assert query.pods() == []
-
-
+@pytest.mark.concurrent
 def test_a_missing_topic_is_named_in_status_and_the_query_starts_once_it_exists(namespace, kafka):
     missing, sink = f"{namespace.name}-payments", kafka.topic()
     spec = example("aggregate-28-slots", missing, sink) | {"shufflePartitions": 1}
     del spec["sources"][0]["kafka"]["maxPartitions"]
     query = namespace.apply(spec)
 
-    [message] = refusal(query).values()
-    assert missing in message
+    [error] = query.await_phase("Invalid")["validationErrors"]
+    assert query.workers() == []
+    assert missing in error["message"]
     assert missing not in kafka.admin.list_topics().topics
 
     kafka.topic(3, name=missing)

@@ -1,9 +1,13 @@
 """Tables from a ConfigMap and from S3, and a refresh that goes wrong."""
 
+import pytest
+
 from testbed.cluster import core_object
 from testbed.health import judge
 from testbed.manifests import json_sink, json_source, unique
 from testbed.query import condition_of
+
+pytestmark = pytest.mark.concurrent
 
 
 def test_a_table_that_cannot_be_refreshed_keeps_its_last_good_copy_and_shows_as_degraded(

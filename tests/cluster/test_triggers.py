@@ -23,12 +23,9 @@ BATCH_SQL = """
 FIRST, SECOND = payments(range(300), seconds_apart=30), payments(range(300, 340), seconds_apart=30)
 
 
-@pytest.fixture(scope="module", autouse=True)
+@pytest.fixture(scope="module")
 def scheduled(cluster):
-    """manifests/hourly-revenue.yaml, due every minute, after a first run that lost a pod.
-
-    The other tests run while it waits for its next.
-    """
+    """manifests/hourly-revenue.yaml, due every minute, after a first run that lost a pod."""
     kafka = Kafka(setting("RTQ_TEST_KAFKA"))
     with kafka, Namespace(cluster, kafka, S3(setting("RTQ_TEST_S3"))) as namespace:
         source, sink = kafka.topic(3), kafka.topic()
@@ -113,6 +110,8 @@ def test_a_stateful_query_goes_from_real_time_to_a_run_and_back_with_exact_count
     await_counts()
 
 
+@pytest.mark.concurrent
+@pytest.mark.xdist_group("scheduled")
 def test_a_run_that_loses_a_pod_gives_the_batch_answer_and_leaves_none(scheduled):
     backlog = scheduled.midway["progress"]["backlog"]
     assert 0 < backlog["read"] < backlog["total"] == len(FIRST)
@@ -124,6 +123,8 @@ def test_a_run_that_loses_a_pod_gives_the_batch_answer_and_leaves_none(scheduled
     assert scheduled.completed["runHistory"][-1]["numInputRows"] >= len(FIRST)
 
 
+@pytest.mark.concurrent
+@pytest.mark.xdist_group("scheduled")
 def test_its_tasks_share_the_slots_of_unshielded_pods(scheduled):
     plan = scheduled.completed["plan"]
     assert [stage["tasks"] for stage in plan["stages"]] == [3, 3]
@@ -133,6 +134,8 @@ def test_its_tasks_share_the_slots_of_unshielded_pods(scheduled):
         assert "karpenter.sh/do-not-disrupt" not in pod["metadata"]["annotations"]
 
 
+@pytest.mark.concurrent
+@pytest.mark.xdist_group("scheduled")
 def test_the_schedule_runs_it_again_over_what_has_arrived(scheduled):
     query, first = scheduled.query, scheduled.completed
     began, due = map(datetime.fromisoformat, (first["lastRun"]["startTime"], first["nextRunTime"]))

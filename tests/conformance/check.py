@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run conformance cases through `rtq run` and compare the results with Apache Spark's.
 
-    check.py RTQ CASES.jsonl... [--area json] [--min-match 0.95] [--quiet]
+    check.py RTQ CASES.jsonl... [--area json] [--sample 20] [--min-match 0.95] [--quiet]
 
 Each case ends as one of:
     match      Spark's result, or Spark's error condition
@@ -17,6 +17,7 @@ The case formats are described in spark_oracle.py.
 import argparse
 import json
 import math
+import random
 import subprocess
 import sys
 import tempfile
@@ -158,12 +159,19 @@ def main() -> int:
     parser.add_argument("rtq", type=Path, help="path of the rtq binary")
     parser.add_argument("cases", type=Path, nargs="+")
     parser.add_argument("--area", help="only the cases of this area")
+    parser.add_argument("--sample", type=int, metavar="N", help="only N cases of each file")
+    parser.add_argument("--seed", type=int, default=0, help="chooses the sample")
     parser.add_argument("--min-match", type=float, default=1.0)
     parser.add_argument("--quiet", action="store_true", help="print only the totals")
     args = parser.parse_args()
 
-    lines = [line for path in args.cases for line in path.read_text("utf-8").split("\n") if line]
-    cases = [case for case in map(loads, lines) if args.area in (None, case["area"])]
+    cases: list[Case] = []
+    for path in args.cases:
+        lines = filter(None, path.read_text("utf-8").split("\n"))
+        found = [case for case in map(loads, lines) if args.area in (None, case["area"])]
+        if args.sample is not None and args.sample < len(found):
+            found = random.Random(args.seed).sample(found, args.sample)
+        cases += found
     if not cases:
         parser.error("no cases selected")
 

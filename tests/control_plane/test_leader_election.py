@@ -1,6 +1,6 @@
 """Two replicas, of which one acts."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
@@ -22,7 +22,7 @@ def lease(plane, namespace):
     return plane.get("lease", "operator", "--namespace", namespace)["spec"]
 
 
-def test_only_the_leader_acts_and_it_hands_over_before_its_lease_lapses(
+def test_only_the_leader_acts_and_the_standby_takes_over_when_it_stops(
     plane, namespace, replicas, apply
 ):
     leader, standby = replicas
@@ -37,9 +37,34 @@ def test_only_the_leader_acts_and_it_hands_over_before_its_lease_lapses(
     apply("next").await_phase("Running")
     after = lease(plane, namespace)
     assert after["holderIdentity"].startswith(standby.account)
-    gap = datetime.fromisoformat(after["acquireTime"]) - datetime.fromisoformat(before["renewTime"])
-    assert gap < timedelta(seconds=before["leaseDurationSeconds"])
     assert query.worker_uids() == workers
+
+
+def test_a_leader_that_is_stopped_releases_its_lease(plane, namespace, operator):
+    leader = operator(f"--lease={namespace}/operator")
+    wait_for("its watches", lambda: "pods" in [it.get("resource") for it in leader.calls()])
+    assert lease(plane, namespace)["holderIdentity"].startswith(leader.account)
+
+    assert leader.stop() == 0
+
+    assert "holderIdentity" not in lease(plane, namespace)
+
+
+def test_a_standby_takes_a_released_lease_without_waiting_for_it_to_lapse(
+    plane, namespace, operator
+):
+    leases = f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    held = {"holderIdentity": "another", "leaseDurationSeconds": 86_400, "renewTime": now}
+    plane.rest.call("POST", leases, {"metadata": {"name": "operator"}, "spec": held})
+    standby = operator(f"--lease={namespace}/operator")
+    wait_for("it to wait", lambda: {"get", "watch"} <= {it["verb"] for it in standby.calls()})
+    assert lease(plane, namespace)["holderIdentity"] == "another"
+
+    plane.rest.call("PATCH", f"{leases}/operator", {"spec": dict.fromkeys(held)})
+
+    wait_for("a leader", lambda: "became the leader" in standby.stderr)
+    assert lease(plane, namespace)["holderIdentity"].startswith(standby.account)
 
 
 def test_a_leader_that_wakes_after_losing_its_lease_exits_without_acting(replicas, apply):

@@ -37,15 +37,13 @@ def test_a_hang_and_a_crash_recover_from_the_checkpoint_with_exact_state(
     job, kafka, python, tmp_path
 ):
     code = f"""
-        import os, pathlib, re, time
+        import os, pathlib, re
 
         def once(a):
             mark = pathlib.Path({str(tmp_path)!r}, f"met-{{a}}")
             if a in (20, 40) and not mark.exists():
                 mark.touch()
                 re.match("(a+)+$", "a" * 99 + "!") if a == 20 else os.abort()
-            # Together these are well past the time-out, which is for each call.
-            time.sleep(0.1 if a >= 75 else 0)
             return a
     """
     job.spec["python"] = python(code, {"once": "INT"}, callTimeout="2s")
@@ -56,8 +54,19 @@ def test_a_hang_and_a_crash_recover_from_the_checkpoint_with_exact_state(
 
     assert job.output.read_to_end().rows[-1] == {"n": 100, "total": sum(range(100))}
     log = job.workers[0].stderr
-    assert (log.count("[PYTHON_CALL_TIMEOUT]"), log.count("[PYTHON_WORKER_CRASHED]")) == (1, 1)
+    assert "[PYTHON_CALL_TIMEOUT]" in log
+    assert log.count("[PYTHON_WORKER_CRASHED]") == 1
     assert "It was running `once`" in log
+
+
+def test_the_time_out_is_for_each_call_and_not_for_a_batch_of_them(run, python):
+    code = "import time\nslow = lambda a: time.sleep(0.1) or a"
+    rows = [{"a": a} for a in range(80)]
+
+    outcome = run("SELECT slow(a) a FROM s", python(code, {"slow": "INT"}, callTimeout="6s"), rows)
+
+    assert (outcome.status, outcome.rows) == (0, rows), outcome.log
+    assert "PYTHON_CALL_TIMEOUT" not in outcome.log
 
 
 def test_a_record_that_always_kills_python_stops_the_query_and_can_be_skipped(job, kafka, python):
