@@ -6,7 +6,9 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PATH := $(VENV):$(CACHE)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/dev
 # Packages are installed without byte code. Unless Python may write it, each import compiles again.
+# It is kept out of the checkout, where a new file under python/ would make Cargo build rtq again.
 unexport PYTHONDONTWRITEBYTECODE
+export PYTHONPYCACHEPREFIX := $(CACHE)/pycache
 MAKEFLAGS += --no-print-directory
 
 CARGO ?= cargo

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# Only a failing test waits this long, so it is generous enough for a loaded machine.
-TIMEOUT = 120.0
+# Only a failing test waits this long, so it is generous enough for a loaded machine. It must stay
+# under five minutes, after which Kubernetes or a long checkpoint interval would do rtq's work.
+TIMEOUT = 240.0
 
 
 def wait_for(

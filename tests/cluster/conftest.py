@@ -2,7 +2,8 @@
 
 A test has the cluster to itself, unless it is marked `concurrent`. Mark it only if it keeps to its
 namespace: it changes no node, no shared broker or store, and neither the operator nor its chart. It
-should also ask for fewer than 20 slots, as a larger query takes the CPU from its neighbours.
+should also ask for fewer than 20 slots, as a larger query takes the CPU from its neighbours. The
+concurrent tests that need much CPU share the xdist group `heavy`, so they run one at a time.
 """
 
 import os

@@ -15,7 +15,7 @@ from testbed.programs import ROOT, setting
 from testbed.query import condition_of
 from testbed.registry import AvroProducer, record_schema, registry_server
 
-pytestmark = pytest.mark.concurrent
+pytestmark = [pytest.mark.concurrent, pytest.mark.xdist_group("heavy")]
 
 EXAMPLE = (ROOT / "manifests/debezium-mirror.yaml").read_text()
 

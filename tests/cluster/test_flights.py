@@ -11,7 +11,7 @@ import pytest
 from testbed.manifests import json_sink, json_source
 from testbed.payments import batch_answer
 
-pytestmark = pytest.mark.concurrent
+pytestmark = [pytest.mark.concurrent, pytest.mark.xdist_group("heavy")]
 
 TEXT = {"carrier", "tailnum", "origin", "dest", "time_hour"}
 SCHEMA = "carrier STRING, origin STRING, dep_delay INT, arr_delay INT, distance INT"

@@ -11,7 +11,7 @@ from testbed.manifests import from_secret, json_sink, json_source, secret, uniqu
 from testbed.programs import setting
 from testbed.secure_kafka import secure_kafka
 
-pytestmark = pytest.mark.concurrent
+pytestmark = [pytest.mark.concurrent, pytest.mark.xdist_group("heavy")]
 
 
 def test_scram_over_tls_runs_from_a_secret_and_mistakes_show_in_status(

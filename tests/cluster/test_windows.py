@@ -7,7 +7,7 @@ import pytest
 from testbed.manifests import example
 from testbed.payments import batch_answer, payments
 
-pytestmark = pytest.mark.concurrent
+pytestmark = [pytest.mark.concurrent, pytest.mark.xdist_group("heavy")]
 
 # A payment a second, in rounds of ten minutes: 120 minutes, and a window starting every 20 s.
 ROUNDS, SECONDS, CARDS = 12, 600, 5

@@ -32,7 +32,7 @@ from spark_oracle import Case, dumps, loads, runs
 
 Outcome = tuple[str, str]
 
-TIMEOUT_SECONDS = 20
+TIMEOUT_SECONDS = 120
 # Sums of doubles depend on their order, and Java's libm differs from ours in the last digit.
 DOUBLE_TOLERANCE = 1e-12
 
