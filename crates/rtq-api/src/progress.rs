@@ -33,8 +33,11 @@ pub struct Progress {
     pub sources: Vec<SourceProgress>,
     /// Each stateful operator's state.
     pub state_operators: Vec<StateOperatorProgress>,
-    /// What the sink wrote.
+    /// What the sink wrote, or all the sinks together.
     pub sink: SinkProgress,
+    /// What each of `spec.sinks` wrote.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sinks: Vec<SinkProgress>,
     /// Latency percentiles, in milliseconds, if any record was measured in the interval.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latencies: Option<Latencies>,
@@ -204,10 +207,13 @@ pub struct StateOperatorProgress {
     pub num_rows_dropped_by_null_time: u64,
 }
 
-/// What the sink wrote.
+/// What a sink wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SinkProgress {
+    /// The sink's name, in `sinks`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Rows written in the interval.
     pub num_output_rows: u64,
     /// The rate at which rows were written.

@@ -16,7 +16,8 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rdkafka::Message;
 use rdkafka::producer::BaseRecord;
 use rtq_api::{Facts, PostgresSink, RealTimeQuerySpec};
-use rtq_connectors::{Secrets, WriterFence, open_sink};
+use rtq_connectors::postgres::PostgresSink;
+use rtq_connectors::{Environment, Secrets, Sink, WriterFence};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 use tokio_postgres::{AsyncMessage, Client, NoTls};
@@ -45,7 +46,7 @@ enum Job {
 #[derive(Clone, Copy, ValueEnum)]
 enum Entrance {
     Client,
-    Sink,
+    SinkWriter,
     Topic,
 }
 
@@ -102,7 +103,7 @@ impl Setup {
 
         let mut hand_over = match to {
             Entrance::Client => self.to_client()?,
-            Entrance::Sink => self.to_sink()?,
+            Entrance::SinkWriter => self.to_sink()?,
             Entrance::Topic => self.to_topic()?,
         };
         let (start, mut sent) = (Instant::now(), Vec::new());
@@ -146,7 +147,15 @@ impl Setup {
 
     fn to_sink(&self) -> anyhow::Result<HandOver> {
         let plan = rtq_plan::plan(&self.spec, &Facts::default()).map_err(|it| anyhow!("{it:?}"))?;
-        let sink = open_sink(&plan.sinks[0], &plan.zone, MEMORY_BYTES, &self.secrets)?;
+        let env = Environment {
+            query: "bench".to_owned(),
+            zone: plan.zone.clone(),
+            secrets: self.secrets.clone(),
+            is_read_only: false,
+        };
+        let table = (plan.sinks[0].spec.postgres.as_ref())
+            .ok_or_else(|| anyhow!("the sink is not Postgres"))?;
+        let sink = PostgresSink::new(table, &plan.sinks[0], &env).writer(0, MEMORY_BYTES)?;
         sink.begin(WriterFence {
             query: "bench".to_owned(),
             attempt: std::process::id().to_string(),

@@ -44,7 +44,7 @@ impl DeadLetter {
     }
 }
 
-/// The rows for [`open_dead_letters`](crate::open_dead_letters): `key`, `value` and `headers`.
+/// The rows for [`open_dead_letters`](crate::kafka::open_dead_letters): `key`, `value` and `headers`.
 pub fn dead_letter_batch(letters: &[DeadLetter]) -> RecordBatch {
     let keys = BinaryArray::from_iter(letters.iter().map(|letter| letter.key.as_deref()));
     let values = BinaryArray::from_iter(letters.iter().map(|letter| letter.value.as_deref()));

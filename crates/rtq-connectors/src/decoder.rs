@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{
-    ArrayRef, BinaryArray, Int32Array, Int64Array, RecordBatch, RecordBatchOptions, StringArray,
-    StructArray, TimestampMicrosecondArray, new_null_array,
-};
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, StructArray, new_null_array};
 use arrow::datatypes::{Fields, SchemaRef};
 use rtq_api::Fault;
-use rtq_formats::{Decoded, FormatError, json, types};
-use rtq_plan::{Decoding, Decodings, Origin, SourcePlan};
+use rtq_formats::{Decoded, FormatError, json};
+use rtq_plan::{Decoding, Decodings, SourcePlan};
 
-use crate::headers::headers_column;
 use crate::part_decoder::{DecoderSetup, PartDecoder};
-use crate::{Partition, Record, Records, kinesis};
+use crate::{Records, Source, Split};
 
 pub struct Decoder {
     schema: SchemaRef,
@@ -26,11 +22,11 @@ pub struct Decoder {
     has_value_schemas: bool,
     /// The fields of `_metadata`, if the query reads it.
     metadata: Option<Fields>,
-    origin: Origin,
+    source: Arc<dyn Source>,
 }
 
 impl Decoder {
-    pub fn new(plan: &SourcePlan, setup: &DecoderSetup) -> Self {
+    pub fn new(plan: &SourcePlan, source: Arc<dyn Source>, setup: &DecoderSetup) -> Self {
         let Decodings { value, key } = &plan.decodings;
         let read_key = key.as_ref().filter(|key| key.wanted.contains(&true));
         Self {
@@ -40,7 +36,7 @@ impl Decoder {
             has_value_schemas: false,
             keys: read_key.map(|it| PartDecoder::new(it, setup)),
             metadata: plan.metadata.then(|| plan.raw_fields()),
-            origin: plan.origin.clone(),
+            source,
         }
     }
 
@@ -77,12 +73,9 @@ impl Decoder {
     pub fn decode(
         &mut self,
         records: &Records,
-        partitions: &[Partition],
+        splits: &[Split],
     ) -> (RecordBatch, Vec<(usize, Fault)>) {
-        let raw = || match &self.origin {
-            Origin::Kafka(kafka) => raw_columns(records, partitions, kafka.include_headers),
-            Origin::Kinesis(_) => kinesis::raw_columns(records, partitions),
-        };
+        let raw = || self.source.raw_columns(records, splits);
         let (mut columns, mut bad) = match &mut self.values {
             Some(decoder) => {
                 let decoded = decoder.decode(records.iter().map(|record| record.value));
@@ -104,7 +97,7 @@ impl Decoder {
             .expect("the plan's schema is that of its source's columns");
         let faults = bad.into_iter().map(|(row, error)| {
             let fault = Fault::terminal(error.code, error.message);
-            (row, fault.at(records.get(row).id(partitions)))
+            (row, fault.at(records.get(row).id(splits)))
         });
         (batch, faults.collect())
     }
@@ -142,42 +135,4 @@ fn key_column(
         columns,
         Some(present),
     ))
-}
-
-/// Those of a Kafka record, in the order of [`SourcePlan::raw_fields`].
-fn raw_columns(
-    records: &Records,
-    partitions: &[Partition],
-    include_headers: bool,
-) -> Vec<ArrayRef> {
-    let all = || records.iter();
-    let positions = || all().map(|record| &partitions[record.partition].position);
-    let micros = all().map(|record| record.timestamp_ms.and_then(|ms| ms.checked_mul(1000)));
-    let mut columns: Vec<ArrayRef> = vec![
-        Arc::new(BinaryArray::from_iter(all().map(|record| record.key))),
-        Arc::new(BinaryArray::from_iter(all().map(|record| record.value))),
-        Arc::new(StringArray::from_iter_values(
-            positions().map(|position| &position.topic),
-        )),
-        Arc::new(Int32Array::from_iter_values(
-            positions().map(|position| position.partition),
-        )),
-        Arc::new(Int64Array::from_iter_values(
-            all().map(|record| record.offset),
-        )),
-        Arc::new(TimestampMicrosecondArray::from_iter(micros).with_data_type(types::timestamp())),
-        Arc::new(Int32Array::from_iter_values(all().map(timestamp_type))),
-    ];
-    if include_headers {
-        columns.push(headers_column(all().map(|record| record.headers.iter())));
-    }
-    columns
-}
-
-/// Kafka's numbers for no timestamp, the producer's, and the broker's.
-fn timestamp_type(record: Record<'_>) -> i32 {
-    match record.timestamp_ms {
-        None => -1,
-        Some(_) => i32::from(record.log_append_time),
-    }
 }

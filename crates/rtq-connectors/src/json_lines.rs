@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use arrow::record_batch::RecordBatch;
+use parking_lot::Mutex;
 use rtq_api::Fault;
-use rtq_formats::{Zone, json};
+use rtq_formats::json;
 use rtq_plan::SinkPlan;
 
-use crate::ledger::{Capacity, Ledger, Ticket};
-use crate::{Sink, SinkEvent, Waker, threads};
+use crate::ack_tracker::{AckTracker, Capacity, WriteId};
+use crate::{Committable, Sink, SinkEvent, SinkWriter, Waker, threads};
 
 const CAPACITY: Capacity = Capacity {
     bytes: 4 << 20,
@@ -18,68 +19,82 @@ const CAPACITY: Capacity = Capacity {
 };
 
 /// Writes the plan's visible columns to `output`. A row is acknowledged once it is flushed.
-pub fn json_lines_sink(
-    plan: &SinkPlan,
-    zone: &Zone,
-    output: Box<dyn Write + Send>,
-) -> Arc<dyn Sink> {
-    json_lines_sink_with(plan, json::Encoder::new(zone), output)
+pub struct JsonLinesSink {
+    visible: usize,
+    encoder: json::Encoder,
+    /// Each attempt's writer adds to it.
+    output: Arc<Mutex<dyn Write + Send>>,
 }
 
-pub fn json_lines_sink_with(
-    plan: &SinkPlan,
-    encoder: json::Encoder,
-    output: Box<dyn Write + Send>,
-) -> Arc<dyn Sink> {
-    let ledger = Arc::new(Ledger::new(CAPACITY));
-    let (sender, receiver) = channel();
-    let writer_ledger = ledger.clone();
-    let started = threads::spawn("output", move || {
-        if let Err(error) = write_all(&receiver, output, &writer_ledger) {
-            let message = format!("can't write the output: {error}");
-            writer_ledger.fail(Fault::terminal("OUTPUT_WRITE_FAILED", message));
+impl JsonLinesSink {
+    pub fn new(
+        plan: &SinkPlan,
+        encoder: json::Encoder,
+        output: impl Write + Send + 'static,
+    ) -> Self {
+        Self {
+            visible: plan.visible,
+            encoder,
+            output: Arc::new(Mutex::new(output)),
         }
-    });
-    if let Err(fault) = started {
-        ledger.fail(fault);
     }
-    Arc::new(JsonLines {
-        columns: (0..plan.visible).collect(),
-        encoder,
-        ledger,
-        sender,
-    })
+}
+
+impl Sink for JsonLinesSink {
+    fn writer(&self, _worker: usize, _memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
+        let output = self.output.clone();
+        let acks = Arc::new(AckTracker::new(CAPACITY));
+        let (sender, receiver) = channel();
+        let writer_acks = acks.clone();
+        threads::spawn("output", move || {
+            if let Err(error) = write_all(&receiver, &output, &writer_acks) {
+                let message = format!("can't write the output: {error}");
+                writer_acks.fail(Fault::terminal("OUTPUT_WRITE_FAILED", message));
+            }
+        })?;
+        Ok(Arc::new(JsonLinesWriter {
+            columns: (0..self.visible).collect(),
+            encoder: self.encoder.clone(),
+            acks,
+            sender,
+        }))
+    }
 }
 
 struct Lines {
-    ticket: Ticket,
+    write_id: WriteId,
     rows: usize,
     text: Vec<u8>,
 }
 
-fn write_all(queue: &Receiver<Lines>, mut output: impl Write, ledger: &Ledger) -> io::Result<()> {
+fn write_all(
+    queue: &Receiver<Lines>,
+    output: &Mutex<dyn Write + Send>,
+    acks: &AckTracker,
+) -> io::Result<()> {
     for first in queue {
         // A flush may wait for the disk, so one serves all that has queued up.
         let group: Vec<_> = [first].into_iter().chain(queue.try_iter()).collect();
+        let mut output = output.lock();
         for lines in &group {
             output.write_all(&lines.text)?;
         }
         output.flush()?;
         for lines in group {
-            ledger.settle(lines.ticket, lines.rows);
+            acks.settle(lines.write_id, lines.rows);
         }
     }
     Ok(())
 }
 
-struct JsonLines {
+struct JsonLinesWriter {
     columns: Vec<usize>,
     encoder: json::Encoder,
-    ledger: Arc<Ledger>,
+    acks: Arc<AckTracker>,
     sender: Sender<Lines>,
 }
 
-impl Sink for JsonLines {
+impl SinkWriter for JsonLinesWriter {
     fn write(&self, epoch: u64, batch: &RecordBatch) {
         let rows = batch.num_rows();
         if rows == 0 {
@@ -92,28 +107,28 @@ impl Sink for JsonLines {
             encoded.write(row, &mut text);
             text.push(b'\n');
         }
-        let ticket = self.ledger.open(epoch, rows, text.capacity());
+        let write_id = self.acks.open(epoch, rows, text.capacity());
         // The writer is gone only after it has reported a failure.
-        let _ = self.sender.send(Lines { ticket, rows, text });
+        let _ = self.sender.send(Lines {
+            write_id,
+            rows,
+            text,
+        });
     }
 
     fn is_full(&self) -> bool {
-        self.ledger.is_full()
+        self.acks.is_full()
     }
 
-    fn is_acknowledged(&self, epoch: u64) -> bool {
-        self.ledger.is_acknowledged(epoch)
+    fn prepare(&self, epoch: u64) -> Option<Vec<Committable>> {
+        self.acks.is_acknowledged(epoch).then(Vec::new)
     }
 
     fn take_events(&self) -> Vec<SinkEvent> {
-        self.ledger.take_events()
-    }
-
-    fn degraded(&self) -> Option<Fault> {
-        None
+        self.acks.take_events()
     }
 
     fn set_waker(&self, waker: Waker) {
-        self.ledger.set_waker(waker);
+        self.acks.set_waker(waker);
     }
 }

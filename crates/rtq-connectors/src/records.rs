@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use arrow::array::{ArrayRef, RecordBatch};
 use rtq_api::RecordId;
 
-use crate::{Fingerprint, Partition};
+use crate::rows::RowBuffer;
+use crate::split::Split;
 
-/// A batch of undecoded records. Clearing it keeps its memory, so a steady stream allocates nothing.
+/// A batch of records, as bytes or as rows of Arrow batches. Clearing it keeps its memory, so a steady stream allocates nothing.
 #[derive(Debug, Default)]
 pub struct Records {
     data: Vec<u8>,
@@ -15,12 +17,14 @@ pub struct Records {
     /// One for each entry, or none at all.
     sequence_numbers: Vec<Range<usize>>,
     /// Likewise.
-    follows: Vec<Fingerprint>,
+    resume_states: Vec<Range<usize>>,
+    /// Likewise.
+    rows: RowBuffer,
 }
 
 #[derive(Debug)]
 struct Entry {
-    partition: usize,
+    split: usize,
     offset: i64,
     timestamp_ms: Option<i64>,
     log_append_time: bool,
@@ -38,13 +42,15 @@ struct HeaderEntry {
 /// One record. A null key or value is `None`, which is not the same as an empty one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Record<'a> {
-    /// An index into [`Source::partitions`](crate::Source::partitions).
-    pub partition: usize,
-    /// In Kinesis, the index among the user records that share a sequence number.
+    /// An index into [`SplitReader::splits`](crate::SplitReader::splits).
+    pub split: usize,
+    /// With a sequence number, the index among the records that share it.
     pub offset: i64,
     pub sequence_number: Option<&'a [u8]>,
-    /// In a file, the lines up to the end of the partition's previous record.
-    pub follows: Option<&'a Fingerprint>,
+    /// What the reader's `snapshot` needs, besides the offset, to go on at this record.
+    pub resume_state: Option<&'a [u8]>,
+    /// A row of a batch, from a source that gives columns in place of bytes.
+    pub row: Option<(&'a RecordBatch, usize)>,
     pub timestamp_ms: Option<i64>,
     /// Whether the broker set the timestamp, rather than the producer.
     pub log_append_time: bool,
@@ -78,7 +84,10 @@ impl Records {
 
     /// The memory that the records take, so that empty ones count too.
     pub fn bytes(&self) -> usize {
-        self.data.len() + size_of_val(&self.entries[..]) + size_of_val(&self.headers[..])
+        self.data.len()
+            + size_of_val(&self.entries[..])
+            + size_of_val(&self.headers[..])
+            + self.rows.bytes()
     }
 
     pub fn clear(&mut self) {
@@ -86,7 +95,8 @@ impl Records {
         self.entries.clear();
         self.headers.clear();
         self.sequence_numbers.clear();
-        self.follows.clear();
+        self.resume_states.clear();
+        self.rows.clear();
     }
 
     /// Makes room for `count` more records, on the guess that they are about as large as these.
@@ -103,10 +113,11 @@ impl Records {
     pub fn get(&self, index: usize) -> Record<'_> {
         let entry = &self.entries[index];
         Record {
-            partition: entry.partition,
+            split: entry.split,
             offset: entry.offset,
             sequence_number: (self.sequence_numbers.get(index)).map(|it| &self.data[it.clone()]),
-            follows: self.follows.get(index),
+            resume_state: (self.resume_states.get(index)).map(|it| &self.data[it.clone()]),
+            row: self.rows.get(index),
             timestamp_ms: entry.timestamp_ms,
             log_append_time: entry.log_append_time,
             key: entry.key.clone().map(|range| &self.data[range]),
@@ -120,6 +131,23 @@ impl Records {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
         (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// The columns of records that are rows.
+    pub fn rows(&self) -> Vec<ArrayRef> {
+        self.rows.columns()
+    }
+
+    /// Appends a record for each row of `batch`, with consecutive offsets. No column is copied.
+    pub fn push_rows(&mut self, split: usize, first_offset: i64, batch: &RecordBatch) {
+        for (row, offset) in (0..batch.num_rows()).zip(first_offset..) {
+            self.push(Record {
+                split,
+                offset,
+                row: Some((batch, row)),
+                ..Record::default()
+            });
+        }
     }
 
     /// Appends a copy of `record`.
@@ -145,11 +173,15 @@ impl Records {
             let number = self.store(number);
             self.sequence_numbers.push(number);
         }
-        if let Some(&fingerprint) = record.follows {
-            self.follows.push(fingerprint);
+        if let Some(state) = record.resume_state {
+            let state = self.store(state);
+            self.resume_states.push(state);
+        }
+        if let Some((batch, row)) = record.row {
+            self.rows.push(batch, row);
         }
         let entry = Entry {
-            partition: record.partition,
+            split: record.split,
             offset: record.offset,
             timestamp_ms: record.timestamp_ms,
             log_append_time: record.log_append_time,
@@ -178,9 +210,9 @@ impl Record<'_> {
         length(self.key) + length(self.value) + headers.sum::<usize>()
     }
 
-    /// The record's coordinates, given the partitions of the source that read it.
-    pub fn id(&self, partitions: &[Partition]) -> RecordId {
-        let position = &partitions[self.partition].position;
+    /// The record's coordinates, given the splits of the reader that gave it.
+    pub fn id(&self, splits: &[Split]) -> RecordId {
+        let position = &splits[self.split].position;
         RecordId {
             topic: position.topic.clone(),
             partition: position.partition,
@@ -237,7 +269,7 @@ impl Backlog {
     }
 
     /// Moves records to `batch` while it has room, and returns the offset after the last one moved.
-    pub fn serve(&mut self, batch: &mut Batch<'_>) -> Option<i64> {
+    pub fn serve(&mut self, batch: &mut ReaderOutput<'_>) -> Option<i64> {
         let mut next_offset = None;
         while !self.is_empty() && batch.has_room() {
             let record = self.records.get(self.served);
@@ -252,14 +284,26 @@ impl Backlog {
     }
 }
 
-/// The records of one poll, with its limits.
-pub(crate) struct Batch<'a> {
+/// Where one poll puts its records.
+pub struct ReaderOutput<'a> {
     pub records: &'a mut Records,
     pub max_records: usize,
     pub max_bytes: usize,
+    /// The processing time, in Unix microseconds.
+    pub now: i64,
 }
 
-impl Batch<'_> {
+impl<'a> ReaderOutput<'a> {
+    /// With no limit on bytes, and no clock.
+    pub fn new(records: &'a mut Records, max_records: usize) -> Self {
+        Self {
+            records,
+            max_records,
+            max_bytes: usize::MAX,
+            now: 0,
+        }
+    }
+
     /// At least one, for a batch that has room. The fewer records it has, the less they are trusted
     /// to tell the size of the next.
     pub fn records_likely_to_fit(&self) -> usize {

@@ -1,11 +1,45 @@
 //! What the engine asks of a sink.
+//!
+//! ```text
+//! each worker:  write, write, ... ─▶ prepare ─ committables ─┐
+//! worker 0:                          checkpoint is stored ◀──┘──▶ commit
+//! ```
+//!
+//! A sink that makes rows visible as it writes them needs no committer, and delivers at least once.
+//! One that holds them back until `commit` delivers exactly once.
 
 use std::sync::Arc;
 
 use arrow::record_batch::RecordBatch;
 use rtq_api::Fault;
 
-use crate::Waker;
+use crate::state::ConnectorState;
+use crate::waker::Waker;
+
+/// One sink of a query. Making it contacts nothing; its methods may wait for the network.
+pub trait Sink: Send + Sync {
+    /// Preflight's check that rows could be written. It writes none, and leaves running workers alone.
+    fn check(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// The writer of one worker, which is full once `memory_bytes` of its rows are not yet durable.
+    fn writer(&self, worker: usize, memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault>;
+
+    fn committer(&self) -> Result<Option<Box<dyn Committer>>, Fault> {
+        Ok(None)
+    }
+}
+
+/// Names output that is durable, and not yet visible: a staged file, say.
+pub type Committable = ConnectorState;
+
+/// Makes prepared output visible. There is one for each sink, and it may wait for the network.
+pub trait Committer: Send {
+    /// Called once the checkpoint `batch_id` is stored with these committables of all the workers,
+    /// and again by every attempt that starts from that checkpoint. So it must be idempotent.
+    fn commit(&mut self, batch_id: u64, committables: &[Committable]) -> Result<(), Fault>;
+}
 
 /// Something that a sink could not write.
 #[derive(Clone, Debug)]
@@ -33,28 +67,36 @@ pub struct WriterFence {
     pub may_write: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
-/// Where rows go. The threads of a process share one, and no method waits for I/O.
-pub trait Sink: Send + Sync {
+/// Takes a worker's rows. Its threads share one, and no method waits for I/O.
+pub trait SinkWriter: Send + Sync {
     /// Called once, before any row is written.
-    fn begin(&self, _tenure: WriterFence) {}
+    fn begin(&self, _fence: WriterFence) {}
 
-    /// Takes all of `rows`, in order, even when the sink is full.
+    /// Takes all of `rows`, in order, even when the writer is full. One thread may be an epoch ahead
+    /// of another, so the rows of two epochs can interleave.
     fn write(&self, epoch: u64, rows: &RecordBatch);
 
-    /// Whether unacknowledged rows fill the sink's memory. The waker is called when there is room again.
-    fn is_full(&self) -> bool;
+    /// Whether rows that aren't durable yet fill its memory. The waker is called when there is room again.
+    fn is_full(&self) -> bool {
+        false
+    }
 
-    /// Whether every row written for this epoch and earlier ones is durable, or was rejected.
+    /// Called once all of the epoch's rows are written, until it gives the epoch's committables.
+    /// It does so when every row of this epoch and earlier ones is durable, or was rejected.
     ///
-    /// A row's rejection is in `take_events` before this counts the row. After an answer of false,
-    /// the waker is called when it turns true.
-    fn is_acknowledged(&self, epoch: u64) -> bool;
+    /// A row's rejection is in `take_events` before this counts the row. After an answer of None,
+    /// the waker is called when it is worth asking again.
+    fn prepare(&self, epoch: u64) -> Option<Vec<Committable>>;
 
     /// The waker is called when there is a new event.
-    fn take_events(&self) -> Vec<SinkEvent>;
+    fn take_events(&self) -> Vec<SinkEvent> {
+        Vec::new()
+    }
 
-    /// An outage that the sink is waiting out.
-    fn degraded(&self) -> Option<Fault>;
+    /// An outage that the writer is waiting out.
+    fn degraded(&self) -> Option<Fault> {
+        None
+    }
 
-    fn set_waker(&self, waker: Waker);
+    fn set_waker(&self, _waker: Waker) {}
 }

@@ -1,78 +1,70 @@
 //! What the engine asks of a source.
+//!
+//! ```text
+//! Source ─▶ Enumerator, on worker 0:  which splits there are, and where each starts
+//!        └▶ SplitReader, on each thread:  the records of its share of them
+//! ```
 
+use arrow::array::ArrayRef;
 use rtq_api::Fault;
-use serde::{Deserialize, Serialize};
 
-use crate::kinesis::Shard;
-use crate::{Record, Records, Waker};
+use crate::records::{ReaderOutput, Record, Records};
+use crate::split::{Position, Split};
+use crate::waker::Waker;
 
-/// Where reading goes on in one partition. Checkpoints store it, so its serialised form is fixed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Position {
-    pub topic: String,
-    pub partition: i32,
-    pub next_offset: i64,
-    /// Tells a topic from a later one of the same name. Some services give none.
-    pub topic_id: Option<String>,
-    /// Only in Kinesis, where the topic is the stream, the partition is the shard's number, and the
-    /// offset merely counts the records that were read.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Box<Shard>>,
-}
+/// One source of a query. Making it contacts nothing; its methods may wait for the network.
+pub trait Source: Send + Sync {
+    /// How many splits it would read now. Preflight calls it, so it also checks the connection.
+    fn count_splits(&self) -> Result<u32, Fault>;
 
-impl Position {
-    /// `TOPIC-PARTITION`. Checkpoints and the status use it as a key.
-    pub fn partition_name(&self) -> String {
-        format!("{}-{}", self.topic, self.partition)
+    fn enumerator(&self) -> Result<Box<dyn Enumerator>, Fault>;
+
+    /// `start` has the positions of the whole source, and is the same on every thread.
+    fn reader(
+        &self,
+        start: &[Position],
+        share: Share,
+        memory_bytes: u64,
+    ) -> Result<Box<dyn SplitReader>, Fault>;
+
+    /// The records' own columns, as the plan lists them. A query reads these where it has no
+    /// `format`, and otherwise under `_metadata`. The default suits a source that gives Arrow batches.
+    fn raw_columns(&self, records: &Records, _splits: &[Split]) -> Vec<ArrayRef> {
+        records.rows()
     }
 
-    /// Goes back in front of `record`, the last one that it has passed.
-    pub fn rewind(&mut self, record: &Record<'_>) {
-        match &mut self.shard {
-            Some(shard) => {
-                shard.rewind(record);
-                self.next_offset -= 1;
-            }
-            None => self.next_offset = record.offset,
-        }
-        if let Some(fingerprint) = record.follows {
-            self.topic_id = Some(fingerprint.id());
-        }
+    fn boundedness(&self) -> Boundedness {
+        Boundedness::Unbounded
     }
 }
 
-/// How far a source has come in one partition.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Partition {
-    /// After the last record that `poll` returned, and past transaction markers.
-    pub position: Position,
-    /// Known to be at its end now. False whenever that can't be told, as in an outage.
-    pub drained: bool,
-    /// At the end of a file or of a run: nothing more will come.
-    pub finished: bool,
-    /// A shard whose children have taken over its place in checkpoints and in the watermark.
-    pub retired: bool,
-    /// Offsets between the position and the partition's end, once the end is known.
-    pub lag: Option<u64>,
-    /// The same as a time, where that is what the service tells.
-    pub millis_behind: Option<u64>,
-    /// Offsets that were deleted before they were read, since the source was opened.
-    pub lost: u64,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Boundedness {
+    Unbounded,
+    /// It has one order and an end, as a file does, so that a run can be repeated exactly.
+    Bounded,
+    /// It has one order, but gives its records as they are written and may never end.
+    Pipe,
 }
 
-impl Partition {
-    pub fn at(position: Position) -> Self {
-        Self {
-            position,
-            drained: false,
-            finished: false,
-            retired: false,
-            lag: None,
-            millis_behind: None,
-            lost: 0,
-        }
+/// Decides which splits there are. There is one for each source, and its methods may wait for the network.
+pub trait Enumerator: Send {
+    /// Where each split starts, given what a checkpoint holds, if there is one.
+    fn start(&mut self, stored: Option<&[Position]>) -> Result<Vec<Position>, Fault>;
+
+    /// Where the splits of `start` end now, if the service can tell. A run of `availableNow` stops there.
+    fn ends(&mut self, _start: &[Position]) -> Result<Vec<Position>, Fault> {
+        Ok(Vec::new())
     }
+
+    /// What a checkpoint is to hold, given the readers' positions. This is where splits are added
+    /// and removed: readers learn of the result through [`SplitReader::on_checkpoint`].
+    fn before_commit(&mut self, positions: Vec<Position>) -> Result<Vec<Position>, Fault> {
+        Ok(positions)
+    }
+
+    /// The checkpoint is stored, so the service may be told what has been read.
+    fn after_commit(&mut self, _positions: &[Position]) {}
 }
 
 /// Where a run of the `availableNow` trigger ends. It is the same for every attempt at the run.
@@ -80,7 +72,7 @@ impl Partition {
 pub struct End<'a> {
     /// When the run began, in Unix microseconds.
     pub time: i64,
-    /// Where each partition ended then, if the service can tell.
+    /// What [`Enumerator::ends`] gave then.
     pub positions: &'a [Position],
 }
 
@@ -91,44 +83,62 @@ pub struct Share {
     pub of: u32,
 }
 
-/// A stream of records in partitions. No method waits for I/O.
-pub trait Source: Send {
-    /// Appends what has arrived, until `records` holds `max_records` or `max_bytes`.
+impl Share {
+    /// Whether the split of this rank is one of the thread's, if splits are assigned round robin.
+    pub fn includes(&self, rank: usize) -> bool {
+        self.tasks.contains(&((rank % self.of as usize) as u32))
+    }
+}
+
+/// Reads one thread's splits. No method waits for I/O.
+pub trait SplitReader: Send {
+    /// Appends what has arrived, while `output` has room.
     ///
     /// Returns true if more may be waiting. Otherwise the waker is called when there is.
-    fn poll(
-        &mut self,
-        records: &mut Records,
-        max_records: usize,
-        max_bytes: usize,
-    ) -> Result<bool, Fault>;
+    fn poll(&mut self, output: &mut ReaderOutput<'_>) -> Result<bool, Fault>;
 
-    /// The list only grows, and only in `poll` and `committed`.
-    fn partitions(&self) -> &[Partition];
+    /// The list only grows, and only in `poll` and `on_checkpoint`.
+    fn splits(&self) -> &[Split];
 
-    /// Brings each partition's `lag` and `drained` up to date, which is too dear for every batch.
+    /// The split's position for a checkpoint. `unread` are the last records that `poll` gave of it,
+    /// in order. The engine has not processed them, so the position must be in front of them.
+    fn snapshot(&self, split: usize, unread: &[Record<'_>]) -> Position {
+        let mut position = self.splits()[split].position.clone();
+        position.next_offset = unread.first().map_or(position.next_offset, |it| it.offset);
+        position
+    }
+
+    /// Brings each split's `lag` and `drained` up to date, which is too dear for every batch.
     fn refresh(&mut self) {}
 
-    /// `poll` returns no record of a paused partition.
-    fn set_paused(&mut self, partition: usize, paused: bool);
+    /// `poll` returns no record of a paused split.
+    fn set_paused(&mut self, split: usize, paused: bool);
 
-    /// From now on `poll` returns no record that lies past `end`, and a partition that has got there
-    /// is finished. It is called before any record is read. A file has an end of its own.
+    /// From now on `poll` returns no record that lies past `end`, and a split that has got there
+    /// is finished. It is called before any record is read, and only for an unbounded source.
     fn stop_at(&mut self, _end: &End<'_>) {}
 
     /// Whether `poll` will return nothing more.
     fn has_ended(&self) -> bool {
-        self.partitions().iter().all(|partition| partition.finished)
+        self.splits().iter().all(|split| split.finished)
     }
 
-    /// An outage that the source is waiting out.
-    fn degraded(&self) -> Option<Fault>;
+    /// An outage that the reader is waiting out.
+    fn degraded(&self) -> Option<Fault> {
+        None
+    }
 
-    fn set_waker(&mut self, waker: Waker);
+    fn set_waker(&mut self, _waker: Waker) {}
 
-    /// Tells a source of shards what a checkpoint holds of it, on all threads together. It hears of
-    /// each checkpoint before its positions are taken for the next.
-    fn committed(&mut self, _positions: &[Position]) -> Result<(), Fault> {
+    /// For a reader whose records fall due by the clock: the time, in Unix microseconds, before
+    /// which `poll` has nothing more. The engine polls again then, with no call of the waker.
+    fn next_record_time(&self) -> Option<i64> {
+        None
+    }
+
+    /// What a checkpoint holds of the source, on all threads together. The reader hears of each
+    /// checkpoint before its positions are taken for the next.
+    fn on_checkpoint(&mut self, _positions: &[Position]) -> Result<(), Fault> {
         Ok(())
     }
 
@@ -136,11 +146,4 @@ pub trait Source: Send {
     fn awaits_checkpoint(&self) -> bool {
         false
     }
-
-    /// The simulated time, in Unix microseconds, before which `poll` has nothing more.
-    fn waits_for(&self) -> Option<i64> {
-        None
-    }
-
-    fn set_simulated_time(&mut self, _now: i64) {}
 }

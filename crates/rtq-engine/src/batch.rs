@@ -7,6 +7,10 @@ use rtq_formats::row;
 
 use crate::faults::internal;
 
+/// A batch is whatever has arrived, up to these.
+pub const BATCH_ROWS: usize = 4096;
+pub const BATCH_BYTES: usize = 1 << 20;
+
 pub fn reader_for(schema: &SchemaRef) -> row::Reader {
     let types: Vec<_> = schema
         .fields()

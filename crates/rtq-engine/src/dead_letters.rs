@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use arrow::array::RecordBatch;
 use parking_lot::Mutex;
 use rtq_api::Fault;
-use rtq_connectors::{DeadLetter, Record, Sink, dead_letter_batch};
+use rtq_connectors::{DeadLetter, Record, SinkWriter, dead_letter_batch};
 use rtq_formats::{Zone, json};
 use rtq_plan::Plan;
 
@@ -17,12 +17,12 @@ pub struct DeadLetters {
     /// None without `deadLetter`.
     limit: Option<Mutex<RateLimit>>,
     late_rows: bool,
-    sink: Option<Arc<dyn Sink>>,
+    sink: Option<Arc<dyn SinkWriter>>,
     zone: Zone,
 }
 
 impl DeadLetters {
-    pub fn new(plan: &Plan, sink: Option<Arc<dyn Sink>>) -> Self {
+    pub fn new(plan: &Plan, sink: Option<Arc<dyn SinkWriter>>) -> Self {
         Self {
             limit: RateLimit::of(plan).map(Mutex::new),
             late_rows: plan.dead_letter.as_ref().is_some_and(|plan| plan.late_rows),
@@ -31,7 +31,7 @@ impl DeadLetters {
         }
     }
 
-    pub fn sink(&self) -> Option<&Arc<dyn Sink>> {
+    pub fn sink(&self) -> Option<&Arc<dyn SinkWriter>> {
         self.sink.as_ref()
     }
 
@@ -77,7 +77,10 @@ impl DeadLetters {
                 fault,
                 step: step.to_owned(),
                 key: record.key.map(<[u8]>::to_vec),
-                value: record.value.map(<[u8]>::to_vec),
+                value: match record.row {
+                    Some((rows, row)) => Some(self.as_json(rows, row)),
+                    None => record.value.map(<[u8]>::to_vec),
+                },
                 headers: record.headers.to_vec(),
             },
         )
@@ -91,10 +94,6 @@ impl DeadLetters {
         row: &RecordBatch,
         fault: Fault,
     ) -> Result<(), Fault> {
-        let mut value = Vec::new();
-        json::Encoder::new(&self.zone)
-            .rows(row)
-            .write(0, &mut value);
         self.send(
             epoch,
             DeadLetter {
@@ -102,10 +101,18 @@ impl DeadLetters {
                 origin: None,
                 step: step.to_owned(),
                 key: None,
-                value: Some(value),
+                value: Some(self.as_json(row, 0)),
                 headers: Vec::new(),
             },
         )
+    }
+
+    fn as_json(&self, rows: &RecordBatch, row: usize) -> Vec<u8> {
+        let mut json = Vec::new();
+        json::Encoder::new(&self.zone)
+            .rows(rows)
+            .write(row, &mut json);
+        json
     }
 
     pub fn send_late(

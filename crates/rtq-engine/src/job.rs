@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rtq_api::Reset;
 use rtq_api::worker::QueryId;
+use rtq_connectors::{Boundedness, Source};
 use rtq_plan::Plan;
 use rtq_state::Store;
 
@@ -19,6 +20,18 @@ pub struct Job {
     /// Of each worker.
     pub threads: usize,
     pub memory_bytes: u64,
+}
+
+impl Job {
+    pub(crate) fn source(&self, index: usize) -> Arc<dyn Source> {
+        self.endpoints.source(&self.plan, &self.plan.sources[index])
+    }
+
+    /// Whether no source is a service whose records arrive by themselves.
+    pub fn reads_only_files(&self) -> bool {
+        let mut sources = 0..self.plan.sources.len();
+        sources.all(|index| self.source(index).boundedness() != Boundedness::Unbounded)
+    }
 }
 
 pub struct Checkpoints {

@@ -24,8 +24,8 @@ impl MemoryBudget {
         self.total / 12
     }
 
-    /// For output that isn't acknowledged yet.
-    pub fn sink(&self) -> u64 {
+    /// For output that isn't durable yet.
+    pub fn sinks(&self) -> u64 {
         self.total / 16
     }
 

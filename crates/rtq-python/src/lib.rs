@@ -10,6 +10,7 @@
 
 mod channel;
 mod code;
+mod foreach;
 mod memory;
 mod process;
 mod supervisor;
@@ -25,6 +26,7 @@ use rtq_engine::python::{Child, Python};
 use rtq_plan::Plan;
 
 use self::channel::Channel;
+pub use self::foreach::ForeachSink;
 use self::memory::Limits;
 use self::supervisor::Supervisor;
 

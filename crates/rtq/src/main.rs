@@ -3,6 +3,8 @@
 mod checks;
 mod cluster;
 mod commands;
+mod connections;
+mod connectors;
 mod defaults;
 mod http;
 mod lifecycle;

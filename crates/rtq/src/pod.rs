@@ -6,10 +6,12 @@ use anyhow::{Context, ensure};
 use rtq_api::worker::{VERSION, WorkerConfig};
 use rtq_api::{Fault, RealTimeQuerySpec};
 use rtq_connectors::Secrets;
-use rtq_engine::{Checkpoints, Connections, TableInput, from_opening, from_state};
+use rtq_engine::{Checkpoints, TableInput, from_opening, from_state};
 use rtq_plan::{Plan, Trigger};
 use rtq_python::{ConfigMap, Options};
 use rtq_state::Store;
+
+use crate::connections::Connections;
 
 pub fn read_config(path: &Path) -> anyhow::Result<WorkerConfig> {
     let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);

@@ -9,7 +9,7 @@ use rtq_api::Fault;
 use super::native::{Message, Queue, Topic};
 use super::watcher::Extent;
 use crate::records::Backlog;
-use crate::{Partition, Position};
+use crate::{Position, Split};
 
 pub(super) struct Cursor {
     topic: Arc<Topic>,
@@ -141,7 +141,7 @@ impl Cursor {
     /// that were still to be read, returns the fault and moves on to those that are there.
     pub fn find_loss(
         &mut self,
-        partition: &mut Partition,
+        partition: &mut Split,
         extent: &Extent,
         began: Instant,
     ) -> Option<Fault> {

@@ -8,26 +8,26 @@ use rdkafka::error::RDKafkaErrorCode;
 use rtq_api::Fault;
 
 use super::cluster::Cluster;
-use super::lanes::{Lanes, Routed};
 use super::native::{Event, EventKind, Outgoing, Queue, Topic};
+use super::partition_buffers::{PartitionBuffers, Routed};
 use crate::Records;
-use crate::ledger::{Ledger, Ticket};
+use crate::ack_tracker::{AckTracker, WriteId};
 
 /// The part of a Kafka sink that its writers share with the thread that takes delivery reports.
 pub(super) struct Delivery {
     pub cluster: Cluster,
-    pub ledger: Ledger,
+    pub acks: AckTracker,
     pub queue: Queue,
     /// The sink's own topic, as against one that a row names.
     pub topic: Option<(String, Topic)>,
-    pub lanes: Lanes,
+    pub buffers: PartitionBuffers,
     pub rows_choose_partitions: bool,
     pub closed: AtomicBool,
 }
 
 /// A record that librdkafka or the broker did not take.
 pub(super) struct Refusal<'a> {
-    pub ticket: Ticket,
+    pub write_id: WriteId,
     pub code: RDKafkaErrorCode,
     pub topic: &'a [u8],
     pub key: Option<&'a [u8]>,
@@ -46,7 +46,7 @@ impl Delivery {
             match event.kind() {
                 EventKind::Delivered => self.account(&event),
                 EventKind::Problem(problem) if problem.fatal => {
-                    self.ledger.fail(self.cluster.no_answer(problem.code));
+                    self.acks.fail(self.cluster.no_answer(problem.code));
                 }
                 // librdkafka retries, and a write that waits too long is the sink's trouble.
                 EventKind::Problem(problem) => self.cluster.note(&problem),
@@ -67,8 +67,8 @@ impl Delivery {
     }
 
     /// Sends rows to the sink's own topic, each when its lane is free.
-    pub fn send(&self, ticket: Ticket, records: &Records, rows: Vec<Routed>) {
-        (self.lanes).enter(ticket, records, rows, &|request| self.send_own(request));
+    pub fn send(&self, write_id: WriteId, records: &Records, rows: Vec<Routed>) {
+        (self.buffers).enter(write_id, records, rows, &|request| self.send_own(request));
     }
 
     /// Sends records at once, and says how many librdkafka took.
@@ -77,7 +77,7 @@ impl Delivery {
         topic.produce(records, |out, code| {
             taken -= 1;
             self.refuse(&Refusal {
-                ticket: self.lanes.unpack(out.tag).ticket,
+                write_id: self.buffers.unpack(out.tag).write_id,
                 code,
                 topic: name.as_bytes(),
                 key: out.record.key,
@@ -107,10 +107,10 @@ impl Delivery {
                 (Ok(()), Some((word, rows))) if *word == message.tag() => *rows += 1,
                 (Ok(()), _) => written.push((message.tag(), 1)),
                 (Err(code), _) => {
-                    let tag = self.lanes.unpack(message.tag());
-                    *answered.entry(tag.lane).or_default() += 1;
+                    let tag = self.buffers.unpack(message.tag());
+                    *answered.entry(tag.buffer).or_default() += 1;
                     self.refuse(&Refusal {
-                        ticket: tag.ticket,
+                        write_id: tag.write_id,
                         code,
                         topic: message.topic(),
                         key: message.key(),
@@ -121,13 +121,13 @@ impl Delivery {
             }
         }
         for (word, rows) in written {
-            let tag = self.lanes.unpack(word);
-            *answered.entry(tag.lane).or_default() += rows;
-            self.ledger.settle(tag.ticket, rows);
+            let tag = self.buffers.unpack(word);
+            *answered.entry(tag.buffer).or_default() += rows;
+            self.acks.settle(tag.write_id, rows);
         }
-        for (lane, records) in answered {
-            if let Some(lane) = lane {
-                (self.lanes).answered(lane, records, &|request| self.send_own(request));
+        for (buffer, records) in answered {
+            if let Some(buffer) = buffer {
+                (self.buffers).answered(buffer, records, &|request| self.send_own(request));
             }
         }
     }
@@ -174,21 +174,21 @@ impl Delivery {
                      max.message.bytes, and give every record for a compacted topic a key"
                 );
                 return self
-                    .ledger
+                    .acks
                     .fail(Fault::terminal("KAFKA_BATCH_REFUSED", message));
             }
             TopicAuthorizationFailed | ClusterAuthorizationFailed => {
                 return self
-                    .ledger
+                    .acks
                     .fail(self.cluster.denied(format_args!("write to {topic}")));
             }
             _ => {
                 let what = format_args!("answers {code} to a write to {topic}");
-                return self.ledger.fail(self.cluster.unavailable(what));
+                return self.acks.fail(self.cluster.unavailable(what));
             }
         };
         let fault = Fault::terminal(name, message);
-        self.ledger
-            .reject(refusal.ticket, fault, refusal.key, refusal.value);
+        self.acks
+            .reject(refusal.write_id, fault, refusal.key, refusal.value);
     }
 }

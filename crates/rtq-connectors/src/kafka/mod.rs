@@ -4,31 +4,35 @@
 //! own partitions. Records go from librdkafka's queue straight to the engine's thread.
 //!
 //! ```text
-//! resolve ─ positions ─▶ source ◀─ surveys ─ watcher      sink ─▶ lanes ─▶ librdkafka ─▶ delivery ─▶ ledger
+//! enumerator ─ positions ─▶ reader ◀─ watcher
+//! writer ─▶ partition buffers ─▶ librdkafka ─▶ delivery reports ─▶ acknowledgements
 //! ```
 
 mod cluster;
+mod columns;
+mod connector;
 mod cursor;
 mod delivery;
+mod enumerator;
 mod fetch_size;
 mod fetch_wait;
 mod group_offsets;
-mod lanes;
 mod layout;
 mod log;
 mod native;
 mod part_encoder;
+mod partition_buffers;
 mod producer;
 mod reading;
-mod resolve;
 mod security;
 pub mod settings;
-pub(crate) mod sink;
+mod sink;
 mod source;
 mod subscription;
 mod watcher;
 
-pub use group_offsets::GroupOffsets;
-pub use resolve::{check_topic, count_partitions, find_ends, resolve};
+pub use connector::{KafkaSink, KafkaSource};
+pub use enumerator::{check_topic, count_partitions, resolve};
 pub use security::{CertificateWatch, event_hubs};
-pub use source::open_source;
+pub use sink::open_dead_letters;
+pub use source::open_reader;

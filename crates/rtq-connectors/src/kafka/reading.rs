@@ -13,8 +13,8 @@ use super::cursor::{Cursor, Sighting};
 use super::fetch_wait::FetchWait;
 use super::native::{Message, Problem, Queue, Topic};
 use super::watcher::{Survey, Watcher};
-use crate::records::Batch;
-use crate::{Partition, Position, Records};
+use crate::records::ReaderOutput;
+use crate::{Position, Records, Split};
 
 pub(super) struct Reading {
     cluster: Cluster,
@@ -27,7 +27,7 @@ pub(super) struct Reading {
     max_held_bytes: usize,
     topics: BTreeMap<Vec<u8>, TopicEntry>,
     /// These two have the same indexes.
-    partitions: Vec<Partition>,
+    partitions: Vec<Split>,
     cursors: Vec<Cursor>,
     /// The partition of the last record. They come in runs.
     latest: usize,
@@ -98,16 +98,19 @@ impl Reading {
             skip.collect(),
             sighting,
         ));
-        self.partitions.push(Partition::at(position));
+        self.partitions.push(Split::at(position));
         Ok(())
     }
 
     /// A partition with no end among `ends` is newer than the run.
     pub fn stop_at(&mut self, ends: &[Position]) {
         self.is_bounded = true;
-        let ends: BTreeMap<_, _> = ends.iter().map(|it| (it.place(), it.next_offset)).collect();
+        let ends: BTreeMap<_, _> = ends
+            .iter()
+            .map(|it| (it.split_id(), it.next_offset))
+            .collect();
         for (cursor, partition) in self.cursors.iter_mut().zip(&mut self.partitions) {
-            let end = ends.get(&partition.position.place());
+            let end = ends.get(&partition.position.split_id());
             cursor.limit = Some(end.copied().unwrap_or(cursor.fetched));
             // A position past the end is fetched from, so that the broker can say what was lost.
             if cursor.limit == Some(cursor.fetched) {
@@ -122,7 +125,7 @@ impl Reading {
     }
 
     /// Hands on the held records of partitions that are no longer paused, and starts their fetches.
-    pub fn review(&mut self, batch: &mut Batch<'_>, queue: &Queue) -> Result<(), Fault> {
+    pub fn review(&mut self, batch: &mut ReaderOutput<'_>, queue: &Queue) -> Result<(), Fault> {
         if !self.needs_review {
             return Ok(());
         }
@@ -257,7 +260,7 @@ impl Reading {
         };
         self.degraded = None;
         for (cursor, partition) in self.cursors.iter_mut().zip(&self.partitions) {
-            let place = partition.position.place();
+            let place = partition.position.split_id();
             let name = format_args!("partition {} of topic {}", place.1, place.0);
             cursor.sighting = match survey.partitions.get(&place) {
                 Some(Some(extent)) => Sighting::EndsAt(extent.end),
@@ -305,7 +308,7 @@ impl Reading {
                     partition,
                     next_offset: extent.beginning,
                     topic_id: extent.topic_id,
-                    shard: None,
+                    state: Default::default(),
                 };
                 self.add(position, Sighting::EndsAt(extent.end))?;
                 continue;
@@ -324,7 +327,7 @@ impl Reading {
         Ok(())
     }
 
-    pub fn partitions(&self) -> &[Partition] {
+    pub fn splits(&self) -> &[Split] {
         &self.partitions
     }
 

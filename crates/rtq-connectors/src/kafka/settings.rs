@@ -109,7 +109,7 @@ pub fn producer(connection: &KafkaConnection) -> ClientConfig {
 
 /// Whether records may wait in lanes. A producer that lingers needs them all at hand to fill its
 /// batches, and another partitioner would mix the lanes within a partition.
-pub(super) fn suits_lanes(connection: &KafkaConnection) -> bool {
+pub(super) fn suits_buffers(connection: &KafkaConnection) -> bool {
     let config = producer(connection);
     config.get("linger.ms") == Some("0") && config.get("partitioner") == Some("murmur2_random")
 }

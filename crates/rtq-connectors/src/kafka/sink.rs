@@ -12,29 +12,29 @@ use rtq_formats::Zone;
 use rtq_plan::SinkPlan;
 
 use super::delivery::{Delivery, Refusal};
-use super::lanes::{Lanes, Routed, Tag};
 use super::layout::{Address, Layout};
 use super::native::{Outgoing, Topic};
+use super::partition_buffers::{PartitionBuffers, Routed, Tag};
 use super::producer::{self, Limits};
 use super::settings::{self, MAX_QUEUED_KIBIBYTES, MAX_QUEUED_ROWS, MESSAGE_OVERHEAD};
-use crate::ledger::{Capacity, Ledger, Ticket};
-use crate::{Record, Records, Secrets, Sink, SinkEvent, Waker, threads};
+use crate::ack_tracker::{AckTracker, Capacity, WriteId};
+use crate::{Committable, Record, Records, Secrets, SinkEvent, SinkWriter, Waker, threads};
 
 /// librdkafka never forgets a topic, so rows may name only so many.
 const MAX_TOPICS: usize = 10_000;
 /// One in flight and one waiting, each with its overhead, keep a partition busy.
 const REQUESTS_PER_PARTITION: usize = 4;
 /// A write that has waited this long is reported as an outage.
-const PATIENCE: Duration = Duration::from_secs(3);
+const OUTAGE_THRESHOLD: Duration = Duration::from_secs(3);
 
-pub(crate) fn open(
+pub(super) fn open_writer(
     plan: &SinkPlan,
     topic: Option<&str>,
     zone: &Zone,
     memory_bytes: u64,
     secrets: &Secrets,
-) -> Result<Arc<dyn Sink>, Fault> {
-    let sink = KafkaSink::open(
+) -> Result<Arc<dyn SinkWriter>, Fault> {
+    let sink = KafkaWriter::open(
         &plan.connection,
         topic,
         Layout::open(plan, zone, secrets)?,
@@ -50,8 +50,8 @@ pub fn open_dead_letters(
     topic: &str,
     memory_bytes: u64,
     secrets: &Secrets,
-) -> Result<Arc<dyn Sink>, Fault> {
-    let mut sink = KafkaSink::open(
+) -> Result<Arc<dyn SinkWriter>, Fault> {
+    let mut sink = KafkaWriter::open(
         connection,
         Some(topic),
         Layout::of_dead_letters(),
@@ -62,7 +62,7 @@ pub fn open_dead_letters(
     Ok(Arc::new(sink))
 }
 
-struct KafkaSink {
+struct KafkaWriter {
     delivery: Arc<Delivery>,
     layout: Layout,
     limits: Limits,
@@ -71,7 +71,7 @@ struct KafkaSink {
     named_topics: Mutex<HashMap<String, Arc<Topic>>>,
 }
 
-impl KafkaSink {
+impl KafkaWriter {
     fn open(
         connection: &KafkaConnection,
         topic: Option<&str>,
@@ -96,15 +96,15 @@ impl KafkaSink {
             .map(|name| Ok((name.to_owned(), Topic::new(&cluster.client, name)?)))
             .transpose()
             .map_err(|code| cluster.no_answer(code))?;
-        let lanes = limits
+        let buffers = limits
             .partitions
-            .filter(|_| settings::suits_lanes(connection));
+            .filter(|_| settings::suits_buffers(connection));
         let delivery = Arc::new(Delivery {
             queue: cluster.client.main_queue(),
             cluster,
-            ledger: Ledger::new(capacity),
+            acks: AckTracker::new(capacity),
             topic,
-            lanes: Lanes::new(lanes, limits.batch_bytes),
+            buffers: PartitionBuffers::new(buffers, limits.batch_bytes),
             rows_choose_partitions: layout.chooses_partitions(),
             closed: false.into(),
         });
@@ -122,7 +122,7 @@ impl KafkaSink {
     /// Finds the lane of one row's record, or else deals with it at once. An error is a fault of the row.
     fn route(
         &self,
-        ticket: Ticket,
+        write_id: WriteId,
         rows: &RecordBatch,
         row: usize,
         record: Record<'_>,
@@ -142,7 +142,7 @@ impl KafkaSink {
         };
         if let Some(code) = refusal {
             delivery.refuse(&Refusal {
-                ticket,
+                write_id,
                 code,
                 topic: name.as_bytes(),
                 key: record.key,
@@ -151,9 +151,9 @@ impl KafkaSink {
             });
             return Ok(None);
         }
-        if let Some(lane) = own.and_then(|_| delivery.lanes.choose(partition, record.key)) {
+        if let Some(buffer) = own.and_then(|_| delivery.buffers.choose(partition, record.key)) {
             return Ok(Some(Routed {
-                lane,
+                buffer,
                 row,
                 partition,
             }));
@@ -161,7 +161,10 @@ impl KafkaSink {
         let records = [Outgoing {
             partition,
             record,
-            tag: delivery.lanes.pack(Tag { ticket, lane: None }),
+            tag: delivery.buffers.pack(Tag {
+                write_id,
+                buffer: None,
+            }),
         }];
         match own {
             Some((_, topic)) => delivery.send_now(name, topic, &records),
@@ -226,7 +229,7 @@ fn truncate(records: &Records, limit: usize) -> Records {
     cut
 }
 
-impl Sink for KafkaSink {
+impl SinkWriter for KafkaWriter {
     fn write(&self, epoch: u64, rows: &RecordBatch) {
         if rows.num_rows() == 0 {
             return;
@@ -235,8 +238,8 @@ impl Sink for KafkaSink {
         if self.truncates {
             records = truncate(&records, self.limits.record_bytes);
         }
-        let ledger = &self.delivery.ledger;
-        let ticket = ledger.open(
+        let acks = &self.delivery.acks;
+        let write_id = acks.open(
             epoch,
             records.len(),
             records.bytes() + records.len() * MESSAGE_OVERHEAD,
@@ -246,33 +249,31 @@ impl Sink for KafkaSink {
         for (row, record) in records.iter().enumerate() {
             let outcome = match bad.next_if(|(bad, _)| *bad == row) {
                 Some((_, fault)) => Err(fault),
-                None => self.route(ticket, rows, row, record),
+                None => self.route(write_id, rows, row, record),
             };
             match outcome {
                 Ok(place) => routed.extend(place),
-                Err(fault) => ledger.reject(ticket, fault, record.key, record.value),
+                Err(fault) => acks.reject(write_id, fault, record.key, record.value),
             }
         }
-        self.delivery.send(ticket, &records, routed);
+        self.delivery.send(write_id, &records, routed);
     }
 
     fn is_full(&self) -> bool {
-        self.delivery.ledger.is_full()
+        self.delivery.acks.is_full()
     }
 
-    fn is_acknowledged(&self, epoch: u64) -> bool {
-        self.delivery.ledger.is_acknowledged(epoch)
+    fn prepare(&self, epoch: u64) -> Option<Vec<Committable>> {
+        self.delivery.acks.is_acknowledged(epoch).then(Vec::new)
     }
 
     fn take_events(&self) -> Vec<SinkEvent> {
-        self.delivery.ledger.take_events()
+        self.delivery.acks.take_events()
     }
 
     fn degraded(&self) -> Option<Fault> {
-        let Delivery {
-            cluster, ledger, ..
-        } = &*self.delivery;
-        (ledger.longest_wait() > PATIENCE).then(|| {
+        let Delivery { cluster, acks, .. } = &*self.delivery;
+        (acks.longest_wait() > OUTAGE_THRESHOLD).then(|| {
             let topic = (self.delivery.topic_name()).unwrap_or("the topics that rows name");
             cluster.silent(format_args!(
                 "is not acknowledging writes to {topic}; they wait, and none is dropped"
@@ -281,11 +282,11 @@ impl Sink for KafkaSink {
     }
 
     fn set_waker(&self, waker: Waker) {
-        self.delivery.ledger.set_waker(waker);
+        self.delivery.acks.set_waker(waker);
     }
 }
 
-impl Drop for KafkaSink {
+impl Drop for KafkaWriter {
     fn drop(&mut self) {
         self.delivery.close();
     }

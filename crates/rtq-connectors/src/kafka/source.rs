@@ -15,25 +15,25 @@ use super::reading::Reading;
 use super::settings;
 use super::subscription::{Ownership, Subscription};
 use super::watcher::Watcher;
-use crate::records::Batch;
+use crate::records::ReaderOutput;
 use crate::waker::WakerSlot;
-use crate::{End, Partition, Position, Records, Secrets, Share, Source, Waker};
+use crate::{End, Position, Records, Secrets, Share, Split, SplitReader, Waker};
 
 /// What is taken can't be put back, so this is the most by which a batch can run over.
 const MESSAGES_AT_A_TIME: usize = 64;
 
 /// Opens `share`'s partitions, and those that are added later. `start` has the positions of the whole
 /// source, from [`resolve`](super::resolve), and must be the same on every thread.
-pub fn open_source(
+pub fn open_reader(
     plan: &KafkaPlan,
     start: &[Position],
     share: Share,
     memory_bytes: u64,
     secrets: &Secrets,
-) -> Result<Box<dyn Source>, Fault> {
+) -> Result<Box<dyn SplitReader>, Fault> {
     let ownership = Ownership::new(start, share);
     let ours: Vec<_> = (start.iter())
-        .filter(|position| ownership.is_ours(&position.place()))
+        .filter(|position| ownership.is_ours(&position.split_id()))
         .collect();
     let config = settings::consumer(&plan.connection, memory_bytes, ours.len());
     let cluster = Cluster::connect(
@@ -59,7 +59,7 @@ pub fn open_source(
     for position in ours {
         reading.add(position.clone(), Sighting::Unknown)?;
     }
-    let mut source = KafkaSource {
+    let mut source = KafkaReader {
         reading,
         fetch_size,
         fetched,
@@ -67,11 +67,11 @@ pub fn open_source(
         waker,
     };
     // This starts the fetches, so that records are waiting by the first real poll.
-    source.poll(&mut Records::default(), 0, 0)?;
+    source.poll(&mut ReaderOutput::new(&mut Records::default(), 0))?;
     Ok(Box::new(source))
 }
 
-struct KafkaSource {
+struct KafkaReader {
     reading: Reading,
     fetch_size: Option<FetchSize>,
     fetched: Queue,
@@ -80,21 +80,11 @@ struct KafkaSource {
     waker: Arc<WakerSlot>,
 }
 
-impl Source for KafkaSource {
-    fn poll(
-        &mut self,
-        records: &mut Records,
-        max_records: usize,
-        max_bytes: usize,
-    ) -> Result<bool, Fault> {
-        let mut batch = Batch {
-            records,
-            max_records,
-            max_bytes,
-        };
+impl SplitReader for KafkaReader {
+    fn poll(&mut self, batch: &mut ReaderOutput<'_>) -> Result<bool, Fault> {
         let reading = &mut self.reading;
         reading.apply_survey(&self.fetched)?;
-        reading.review(&mut batch, &self.fetched)?;
+        reading.review(batch, &self.fetched)?;
         // Only a queue that is truly empty will call the waker.
         while !self.events.is_empty() {
             if let Some(event) = self.events.poll(Duration::ZERO)
@@ -126,13 +116,13 @@ impl Source for KafkaSource {
             }
         }
         if let Some(size) = &mut self.fetch_size {
-            size.adjust(taken, bytes, &self.fetched, reading.partitions().len());
+            size.adjust(taken, bytes, &self.fetched, reading.splits().len());
         }
         Ok(has_more)
     }
 
-    fn partitions(&self) -> &[Partition] {
-        self.reading.partitions()
+    fn splits(&self) -> &[Split] {
+        self.reading.splits()
     }
 
     fn refresh(&mut self) {

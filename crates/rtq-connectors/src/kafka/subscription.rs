@@ -7,10 +7,7 @@ use rtq_api::Fault;
 use rtq_plan::Topics;
 
 use super::cluster::{self, Cluster};
-use crate::{Position, Share};
-
-/// A topic and a partition number.
-pub(super) type Place = (String, i32);
+use crate::{Position, Share, SplitId};
 
 #[derive(Clone)]
 pub(super) enum Subscription {
@@ -67,7 +64,7 @@ impl Subscription {
     }
 
     /// The partitions of `topics` that are read, in order.
-    pub fn places(&self, topics: &cluster::Topics) -> Vec<Place> {
+    pub fn places(&self, topics: &cluster::Topics) -> Vec<SplitId> {
         let all = topics
             .iter()
             .flat_map(|(name, topic)| topic.partitions.keys().map(move |&number| (name, number)));
@@ -77,7 +74,7 @@ impl Subscription {
     }
 
     /// Names a topic or partition that was asked for by name, and is not among `known`.
-    pub fn first_missing(&self, known: &BTreeSet<Place>) -> Option<String> {
+    pub fn first_missing(&self, known: &BTreeSet<SplitId>) -> Option<String> {
         let Self::Named(topics) = self else {
             return None;
         };
@@ -110,29 +107,21 @@ fn matches(pattern: &Regex, topic: &str) -> bool {
 #[derive(Clone)]
 pub(super) struct Ownership {
     share: Share,
-    ranks: BTreeMap<Place, usize>,
+    ranks: BTreeMap<SplitId, usize>,
 }
 
 impl Ownership {
     pub fn new(start: &[Position], share: Share) -> Self {
-        let places: BTreeSet<Place> = start.iter().map(Position::place).collect();
+        let places: BTreeSet<SplitId> = start.iter().map(Position::split_id).collect();
         let ranks = places.into_iter().zip(0..).collect();
         Self { share, ranks }
     }
 
     /// The partitions known at the start are dealt out in turn. A later one goes by its name and
     /// number alone, as threads find it at different times.
-    pub fn is_ours(&self, place: &Place) -> bool {
+    pub fn is_ours(&self, place: &SplitId) -> bool {
         let by_name = || place.0.bytes().map(usize::from).sum::<usize>() + place.1 as usize;
         let rank = self.ranks.get(place).copied().unwrap_or_else(by_name);
-        self.share
-            .tasks
-            .contains(&((rank % self.share.of as usize) as u32))
-    }
-}
-
-impl Position {
-    pub(super) fn place(&self) -> Place {
-        (self.topic.clone(), self.partition)
+        self.share.includes(rank)
     }
 }

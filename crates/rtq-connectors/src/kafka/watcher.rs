@@ -11,7 +11,8 @@ use rdkafka::Offset;
 use rtq_api::Fault;
 
 use super::cluster::Cluster;
-use super::subscription::{Ownership, Place, Subscription};
+use super::subscription::{Ownership, Subscription};
+use crate::SplitId;
 use crate::threads;
 use crate::waker::WakerSlot;
 
@@ -26,7 +27,7 @@ pub(super) struct Survey {
     /// All of it was asked after this.
     pub began: Instant,
     /// A partition with no leader has no extent.
-    pub partitions: BTreeMap<Place, Option<Extent>>,
+    pub partitions: BTreeMap<SplitId, Option<Extent>>,
 }
 
 #[derive(Clone, Debug)]

@@ -6,13 +6,13 @@ use arrow::array::{ArrayRef, BinaryArray, StringArray, TimestampMicrosecondArray
 use rtq_formats::types;
 
 use super::shard::shard_id;
-use crate::{Partition, Record, Records};
+use crate::{Record, Records, Split};
 
 /// In the order of the plan's raw fields. Where a file stands in for the stream, a line's number is
 /// its sequence number.
-pub(crate) fn raw_columns(records: &Records, partitions: &[Partition]) -> Vec<ArrayRef> {
+pub(super) fn raw_columns(records: &Records, splits: &[Split]) -> Vec<ArrayRef> {
     let all = || records.iter();
-    let positions = || all().map(|record| &partitions[record.partition].position);
+    let positions = || all().map(|record| &splits[record.split].position);
     let number = |it: Record<'_>| it.sequence_text().unwrap_or_else(|| it.offset.to_string());
     let keys = all().map(|record| record.key.map(String::from_utf8_lossy));
     let micros = all().map(|record| record.timestamp_ms.and_then(|ms| ms.checked_mul(1000)));

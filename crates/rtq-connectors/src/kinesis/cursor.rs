@@ -8,8 +8,8 @@ use tokio::sync::mpsc::error::TryRecvError;
 use super::aggregate::UserRecords;
 use super::shard::{Next, Shard, shard_id};
 use super::subscription::{Event, Subscription, arrival};
-use crate::records::Batch;
-use crate::{Partition, Record};
+use crate::records::ReaderOutput;
+use crate::{Record, Split};
 
 /// How much of a shard's time its rate of records is taken over.
 const RATE_SPAN_MS: i64 = 60_000;
@@ -17,7 +17,7 @@ const RATE_SPAN_MS: i64 = 60_000;
 const CURRENT_MS: i64 = 12_000;
 
 pub(super) struct Cursor {
-    /// In the source's partitions.
+    /// In the reader's splits.
     index: usize,
     subscription: Subscription,
     /// Sequence numbers, each with an index among its user records.
@@ -59,14 +59,11 @@ impl Cursor {
     /// Hands on what has arrived while `batch` has room, but no record that came after `end`.
     pub fn serve(
         &mut self,
-        partition: &mut Partition,
-        batch: &mut Batch<'_>,
+        split: &mut Split,
+        shard: &mut Shard,
+        batch: &mut ReaderOutput<'_>,
         end: i64,
     ) -> Result<(), Fault> {
-        let position = &mut partition.position;
-        let Some(shard) = position.shard.as_deref_mut() else {
-            return Ok(());
-        };
         let (rows, time) = (batch.records.len(), shard.read_until);
         while batch.has_room() && !shard.has_ended() {
             if let Some(record) = self.record.take() {
@@ -76,8 +73,10 @@ impl Cursor {
             }
         }
         let rows = batch.records.len() - rows;
-        position.next_offset += rows as i64;
-        partition.finished = shard.has_ended() || shard.read_until > end;
+        split.position.next_offset += rows as i64;
+        let progress = split.by_time.get_or_insert_default();
+        (progress.read_until, progress.has_successors) = (shard.read_until, shard.has_ended());
+        split.finished = shard.has_ended() || shard.read_until > end;
 
         let (count, span) = &mut self.rate;
         *count += rows as u64;
@@ -139,7 +138,7 @@ impl Cursor {
         &self,
         mut record: Unpacked,
         shard: &mut Shard,
-        batch: &mut Batch<'_>,
+        batch: &mut ReaderOutput<'_>,
     ) -> Option<Unpacked> {
         while let Some((key, data)) = record.records.get(record.next) {
             let (number, index) = (&record.sequence_number, record.next);
@@ -152,7 +151,7 @@ impl Cursor {
             }
             if self.skip.is_empty() || !self.skip.contains(&(number.clone(), index)) {
                 batch.records.push(Record {
-                    partition: self.index,
+                    split: self.index,
                     offset: index as i64,
                     sequence_number: Some(number.as_bytes()),
                     timestamp_ms: record.arrival,
@@ -169,29 +168,30 @@ impl Cursor {
     }
 
     /// Brings the partition's `drained` and lags up to date. `now` is by the service's clock.
-    pub fn measure(&self, partition: &mut Partition, now: i64) {
-        if partition.finished {
-            (partition.drained, partition.lag) = (true, Some(0));
-            partition.millis_behind = Some(0);
+    pub fn measure(&self, split: &mut Split, now: i64) {
+        let progress = split.by_time.get_or_insert_default();
+        if split.finished {
+            (split.drained, split.lag) = (true, Some(0));
+            progress.millis_behind = Some(0);
             return;
         }
-        let read_until = (partition.position.shard.as_ref()).map_or(now, |it| it.read_until);
+        let read_until = progress.read_until;
         let waiting = self.event.as_ref().map_or(0, |it| it.records.len())
             + usize::from(self.record.is_some());
         let has_backlog = waiting > 0 || !self.subscription.events.is_empty();
         let is_live = self.subscription.health.lock().is_live;
         let is_current = |behind: &i64| is_live && now - read_until - behind < CURRENT_MS;
         let told = self.millis_behind.filter(is_current);
-        partition.drained = told == Some(0) && !has_backlog && !self.is_closed;
+        split.drained = told == Some(0) && !has_backlog && !self.is_closed;
         let behind = match told {
             Some(behind) if !has_backlog => behind,
             _ => (now - read_until).max(0),
         };
-        partition.millis_behind = Some(behind as u64);
+        progress.millis_behind = Some(behind as u64);
 
         // Kinesis tells only the time, so the records are reckoned from the recent rate.
         let reckoned = self.rate.0.saturating_mul(behind as u64) / self.rate.1.max(1000) as u64;
-        partition.lag = if partition.drained {
+        split.lag = if split.drained {
             Some(0)
         } else {
             let is_known = has_backlog || is_live || self.is_closed;

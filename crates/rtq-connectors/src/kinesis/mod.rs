@@ -1,9 +1,9 @@
 //! Amazon Kinesis Data Streams as a source, with enhanced fan-out.
 //!
 //! ```text
-//! resolve ─ positions ─▶ source ◀─ cursor ◀─ events ─ subscription ◀─ service
-//!                          ▲          │
-//!                          └ succeed ◀┘ ended shards, through a checkpoint
+//! enumerator ─ positions ─▶ reader ◀─ cursor ◀─ events ─ subscription ◀─ service
+//!      ▲                      │
+//!      └──── ended shards ────┘ through a checkpoint
 //! ```
 //!
 //! Threads and workers agree on resharding through checkpoints alone. The one that holds a shard's
@@ -14,15 +14,61 @@ mod aggregate;
 mod clock;
 mod columns;
 mod cursor;
+mod enumerator;
 mod faults;
-mod resolve;
+mod reader;
 mod service;
 mod shard;
-mod source;
 mod subscription;
 
-pub(crate) use columns::raw_columns;
-pub use resolve::{count_shards, resolve};
-pub use service::Stream;
-pub use shard::{Child, HashKeys, Next, Shard, succeed};
-pub use source::open_source;
+use arrow::array::ArrayRef;
+use rtq_api::Fault;
+use rtq_plan::KinesisPlan;
+
+use self::enumerator::KinesisEnumerator;
+use self::service::Stream;
+use crate::{Enumerator, Environment, Position, Records, Share, Source, Split, SplitReader};
+
+pub struct KinesisSource {
+    name: String,
+    plan: KinesisPlan,
+    env: Environment,
+}
+
+impl KinesisSource {
+    pub fn new(name: &str, plan: &KinesisPlan, env: &Environment) -> Self {
+        Self {
+            name: name.to_owned(),
+            plan: plan.clone(),
+            env: env.clone(),
+        }
+    }
+
+    fn stream(&self) -> Stream {
+        let reader = format!("{}/{}", self.env.query, self.name);
+        Stream::new(&self.plan, &reader, &self.env.secrets)
+    }
+}
+
+impl Source for KinesisSource {
+    fn count_splits(&self) -> Result<u32, Fault> {
+        enumerator::count_shards(&self.stream())
+    }
+
+    fn enumerator(&self) -> Result<Box<dyn Enumerator>, Fault> {
+        Ok(Box::new(KinesisEnumerator(self.stream())))
+    }
+
+    fn reader(
+        &self,
+        start: &[Position],
+        share: Share,
+        memory_bytes: u64,
+    ) -> Result<Box<dyn SplitReader>, Fault> {
+        reader::open_reader(self.stream(), start, share, memory_bytes)
+    }
+
+    fn raw_columns(&self, records: &Records, splits: &[Split]) -> Vec<ArrayRef> {
+        columns::raw_columns(records, splits)
+    }
+}

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use rtq_api::Fault;
 use serde::{Deserialize, Serialize};
 
-use crate::{Position, Record};
+use crate::{ConnectorState, Position, Record, Stored, TimeProgress};
 
 /// The part of a [`Position`] that only Kinesis has. Checkpoints store it, so its form is fixed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +16,66 @@ pub struct Shard {
     /// No unread record arrived before this time, in Unix milliseconds by the service's clock.
     /// Kinesis passes over expired records without a word, so only this can tell of them.
     pub read_until: i64,
+}
+
+impl Stored for Shard {
+    const KEY: &'static str = "shard";
+}
+
+/// A position with its state read. The topic is the stream, the partition is the shard's number, and
+/// the offset merely counts the records that were read.
+#[derive(Clone)]
+pub(super) struct ShardPosition {
+    pub position: Position,
+    pub shard: Shard,
+}
+
+impl ShardPosition {
+    /// Leaves out the positions that another connector stored.
+    pub fn read_all(positions: &[Position]) -> Result<Vec<Self>, Fault> {
+        let mut shards = Vec::new();
+        for position in positions {
+            shards.extend(position.state.read()?.map(|shard| Self {
+                position: position.clone(),
+                shard,
+            }));
+        }
+        Ok(shards)
+    }
+
+    pub fn into_position(self) -> Position {
+        Position {
+            state: ConnectorState::of(&self.shard),
+            ..self.position
+        }
+    }
+
+    pub fn number(&self) -> i32 {
+        self.position.partition
+    }
+
+    pub fn as_child(&self) -> Child {
+        Child {
+            number: self.number(),
+            hash_keys: self.shard.hash_keys,
+        }
+    }
+
+    /// The beginning of a shard that descends from this one.
+    pub fn descendant(&self, child: &Child) -> Self {
+        Self {
+            position: Position {
+                partition: child.number,
+                next_offset: 0,
+                ..self.position.clone()
+            },
+            shard: Shard {
+                hash_keys: child.hash_keys,
+                next: Next::Beginning,
+                read_until: self.shard.read_until,
+            },
+        }
+    }
 }
 
 /// Where reading goes on.
@@ -62,14 +123,6 @@ impl From<HashKeys> for [String; 2] {
 }
 
 impl Child {
-    /// The shard that `position` is in, if it is in one.
-    pub(super) fn of(position: &Position) -> Option<Self> {
-        position.shard.as_ref().map(|shard| Self {
-            number: position.partition,
-            hash_keys: shard.hash_keys,
-        })
-    }
-
     /// A hash key is in one open shard at a time, and later shards have higher numbers. So this is
     /// known without the generations between the two, which may have expired.
     pub(super) fn descends_from(&self, other: &Self) -> bool {
@@ -83,7 +136,15 @@ impl Shard {
         matches!(self.next, Next::Children(_))
     }
 
-    pub(crate) fn rewind(&mut self, record: &Record<'_>) {
+    pub(super) fn progress(&self) -> TimeProgress {
+        TimeProgress {
+            read_until: self.read_until,
+            millis_behind: None,
+            has_successors: self.has_ended(),
+        }
+    }
+
+    pub(super) fn rewind(&mut self, record: &Record<'_>) {
         self.next = Next::At {
             sequence_number: record.sequence_text().unwrap_or_default(),
             index: record.offset as usize,
@@ -104,38 +165,20 @@ pub(super) fn shard_number(id: &str) -> Option<i32> {
 /// Replaces each of a stream's ended shards with its children.
 ///
 /// A child that is absent has not been begun: it can't be while a parent is among the positions.
-pub fn succeed(positions: Vec<Position>) -> Vec<Position> {
-    let mut waiting: BTreeMap<_, _> = (positions.into_iter())
-        .map(|position| (position.partition, position))
-        .collect();
+pub(super) fn succeed(shards: Vec<ShardPosition>) -> Vec<ShardPosition> {
+    let mut waiting: BTreeMap<_, _> = shards.into_iter().map(|it| (it.number(), it)).collect();
     let mut kept = Vec::new();
     // Parents come first, so a child that has ended too is not brought back.
     while let Some((_, parent)) = waiting.pop_first() {
-        let Some(&Shard {
-            next: Next::Children(ref children),
-            read_until,
-            ..
-        }) = parent.shard.as_deref()
-        else {
+        let Next::Children(children) = &parent.shard.next else {
             kept.push(parent);
             continue;
         };
         for child in children {
-            let position = waiting.entry(child.number).or_insert_with(|| Position {
-                topic: parent.topic.clone(),
-                partition: child.number,
-                next_offset: 0,
-                topic_id: parent.topic_id.clone(),
-                shard: None,
-            });
-            let shard = position.shard.get_or_insert_with(|| {
-                Box::new(Shard {
-                    hash_keys: child.hash_keys,
-                    next: Next::Beginning,
-                    read_until,
-                })
-            });
-            shard.read_until = shard.read_until.max(read_until);
+            let child = waiting
+                .entry(child.number)
+                .or_insert_with(|| parent.descendant(child));
+            child.shard.read_until = child.shard.read_until.max(parent.shard.read_until);
         }
     }
     kept

@@ -17,8 +17,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until, timeout};
 
+use super::enumerator::EXPIRY_MARGIN_MS;
 use super::faults::{self, IN_USE, NOT_FOUND, REFUSED, THROTTLED, UNAVAILABLE};
-use super::resolve::EXPIRY_MARGIN_MS;
 use super::service::{FRESH, HOUR_MS, Stream};
 use super::shard::{Child, Next, Shard, shard_id};
 use crate::aws;
@@ -28,7 +28,7 @@ const ACTION: &str = "SubscribeToShard";
 /// A quiet shard still has an event about every five seconds.
 const SILENCE: Duration = Duration::from_secs(30);
 /// Kinesis refuses a subscription for five seconds after the last began, which is no trouble.
-const PATIENCE: Duration = Duration::from_secs(6);
+const OUTAGE_THRESHOLD: Duration = Duration::from_secs(6);
 /// No stream keeps its records for less.
 const LEAST_RETENTION_MS: i64 = 24 * HOUR_MS;
 
@@ -141,7 +141,8 @@ impl Follower {
                 Err(Failure::Final(fault)) => return self.send(Err(fault)),
             }
             let failing = self.failing_since.map_or(Duration::ZERO, |it| it.elapsed());
-            sleep_until(began + (failing / 4).clamp(Duration::from_secs(1), PATIENCE)).await;
+            sleep_until(began + (failing / 4).clamp(Duration::from_secs(1), OUTAGE_THRESHOLD))
+                .await;
         }
     }
 
@@ -150,7 +151,7 @@ impl Follower {
         // A live subscription that is found in use was taken over by someone else.
         let is_routine =
             [UNAVAILABLE, THROTTLED].contains(&&*fault.code) || (fault.code == IN_USE && !was_live);
-        if !is_routine || since.elapsed() > PATIENCE {
+        if !is_routine || since.elapsed() > OUTAGE_THRESHOLD {
             self.health.lock().degraded = Some(fault);
         }
     }
@@ -325,7 +326,7 @@ impl Follower {
         let (is_listed, descendants) = self.listed().await?;
         if is_listed && fault.code == REFUSED {
             // The service's time is known only to the second, so `latest` may be just ahead of it.
-            let recent = stream.clock.now() - PATIENCE.as_millis() as i64;
+            let recent = stream.clock.now() - OUTAGE_THRESHOLD.as_millis() as i64;
             return Err(match self.order.shard.next {
                 Next::Time(time) if time > recent => {
                     faults::unavailable(&stream.plan, ACTION, "it is too early").into()

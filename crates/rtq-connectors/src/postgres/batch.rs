@@ -7,7 +7,7 @@ use rtq_formats::utf8;
 use super::layout::Layout;
 use super::values::Texts;
 use super::{Target, errors, rounding};
-use crate::ledger::Ticket;
+use crate::ack_tracker::WriteId;
 
 pub(super) const MAX_ROWS: usize = 2000;
 /// A statement takes no further row once its values are this large.
@@ -15,7 +15,7 @@ const MAX_BYTES: usize = 1 << 20;
 
 /// Some of one write's rows.
 pub(super) struct Piece {
-    pub ticket: Ticket,
+    pub write_id: WriteId,
     pub rows: RecordBatch,
 }
 
@@ -27,7 +27,7 @@ impl Piece {
             let rest = self.rows.slice(count, left);
             self.rows = self.rows.slice(0, count);
             Self {
-                ticket: self.ticket,
+                write_id: self.write_id,
                 rows: rest,
             }
         })

@@ -57,7 +57,7 @@ impl Fence {
     }
 
     /// Never returns once the leave has run out: the engine then drops the sink.
-    pub async fn await_leave(&self) {
+    pub async fn await_lease(&self) {
         while !(self.writer_fence.may_write)() {
             tokio::time::sleep(POLL).await;
         }
@@ -107,8 +107,8 @@ impl Fence {
         client.batch_execute(AWAIT_STANDBY).await.map_err(fault)?;
         run(NAME, &format!("{worker}{WRITING}")).await?;
         self.has_passed = true;
-        let turn = client.query_typed_one(statement::FIRST_TURN, &[]).await;
-        Ok(turn.map_err(fault)?.get(0))
+        let sequence = client.query_typed_one(statement::FIRST_SEQUENCE, &[]).await;
+        Ok(sequence.map_err(fault)?.get(0))
     }
 }
 

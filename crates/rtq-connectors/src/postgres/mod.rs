@@ -22,7 +22,7 @@ use std::sync::Arc;
 use std::sync::mpsc::channel;
 
 use arrow::record_batch::RecordBatch;
-use rtq_api::{Fault, PostgresSink};
+use rtq_api::{self as api, Fault};
 use rtq_formats::{TimestampKey, Zone, json};
 use rtq_plan::SinkPlan;
 use tokio::sync::{mpsc, watch};
@@ -30,8 +30,10 @@ use tokio::sync::{mpsc, watch};
 use self::batch::Piece;
 use self::session::Session;
 use self::writer::{Account, Writer};
-use crate::ledger::{Capacity, Ledger};
-use crate::{Secrets, Sink, SinkEvent, Waker, WriterFence, threads};
+use crate::ack_tracker::{AckTracker, Capacity};
+use crate::{
+    Committable, Environment, Secrets, Sink, SinkEvent, SinkWriter, Waker, WriterFence, threads,
+};
 
 /// Enough to keep the connection busy. More would only hold up checkpoints.
 const MAX_QUEUED_ROWS: usize = 10 * batch::MAX_ROWS;
@@ -40,7 +42,7 @@ const WRITE_OVERHEAD: usize = 256;
 
 /// Where rows go, and what they are like.
 struct Target {
-    spec: PostgresSink,
+    spec: api::PostgresSink,
     plan: SinkPlan,
     zone: Zone,
     json: json::Encoder,
@@ -50,7 +52,7 @@ struct Target {
 }
 
 impl Target {
-    fn new(spec: &PostgresSink, plan: &SinkPlan, zone: &Zone, secrets: &Secrets) -> Self {
+    fn new(spec: &api::PostgresSink, plan: &SinkPlan, zone: &Zone, secrets: &Secrets) -> Self {
         Self {
             spec: spec.clone(),
             plan: plan.clone(),
@@ -73,28 +75,28 @@ impl Target {
     }
 }
 
-/// Checks the connection, the table, its columns, its key and the role's privileges. It writes
-/// nothing, and leaves running workers alone.
-pub fn check(
-    spec: &PostgresSink,
-    plan: &SinkPlan,
-    zone: &Zone,
-    secrets: &Secrets,
-) -> Result<(), Fault> {
-    let target = Target::new(spec, plan, zone, secrets);
-    block_on(Session::open(&target))?.map(drop)
+pub struct PostgresSink(Arc<Target>);
+
+impl PostgresSink {
+    pub fn new(spec: &api::PostgresSink, plan: &SinkPlan, env: &Environment) -> Self {
+        Self(Arc::new(Target::new(spec, plan, &env.zone, &env.secrets)))
+    }
 }
 
-/// Returns once all that [`check`] checks has passed. Rows wait until [`Sink::begin`].
-pub fn open(
-    spec: &PostgresSink,
-    plan: &SinkPlan,
-    zone: &Zone,
-    memory_bytes: u64,
-    secrets: &Secrets,
-) -> Result<Arc<dyn Sink>, Fault> {
-    let target = Target::new(spec, plan, zone, secrets);
-    let account = Arc::new(Account::new(Ledger::new(Capacity {
+impl Sink for PostgresSink {
+    /// Checks the connection, the table, its columns, its key and the role's privileges.
+    fn check(&self) -> Result<(), Fault> {
+        block_on(Session::open(&self.0))?.map(drop)
+    }
+
+    fn writer(&self, _worker: usize, memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
+        open_writer(self.0.clone(), memory_bytes)
+    }
+}
+
+/// Returns once all that `check` checks has passed. Rows wait until [`SinkWriter::begin`].
+fn open_writer(target: Arc<Target>, memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
+    let account = Arc::new(Account::new(AckTracker::new(Capacity {
         bytes: (memory_bytes as usize).max(1),
         rows: MAX_QUEUED_ROWS,
     })));
@@ -113,7 +115,7 @@ pub fn open(
                 tokio::select! {
                     biased;
                     _ = granted.changed() => {}
-                    fault = writer.run(session) => writers_account.ledger.fail(fault),
+                    fault = writer.run(session) => writers_account.acks.fail(fault),
                 }
             }
             Ok(())
@@ -127,7 +129,7 @@ pub fn open(
         )
     };
     outcome.recv().map_err(ended)??;
-    Ok(Arc::new(Postgres {
+    Ok(Arc::new(PostgresWriter {
         account,
         pieces,
         writer_fence,
@@ -148,13 +150,13 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
     Ok(output)
 }
 
-struct Postgres {
+struct PostgresWriter {
     account: Arc<Account>,
     pieces: mpsc::UnboundedSender<Piece>,
     writer_fence: watch::Sender<Option<WriterFence>>,
 }
 
-impl Sink for Postgres {
+impl SinkWriter for PostgresWriter {
     fn begin(&self, writer_fence: WriterFence) {
         self.writer_fence.send_replace(Some(writer_fence));
     }
@@ -164,22 +166,22 @@ impl Sink for Postgres {
             return;
         }
         let bytes = rows.get_array_memory_size() + WRITE_OVERHEAD;
-        let ticket = self.account.ledger.open(epoch, rows.num_rows(), bytes);
+        let write_id = self.account.acks.open(epoch, rows.num_rows(), bytes);
         let rows = rows.clone();
         // The writer is gone only after it has reported a failure.
-        let _ = self.pieces.send(Piece { ticket, rows });
+        let _ = self.pieces.send(Piece { write_id, rows });
     }
 
     fn is_full(&self) -> bool {
-        self.account.ledger.is_full()
+        self.account.acks.is_full()
     }
 
-    fn is_acknowledged(&self, epoch: u64) -> bool {
-        self.account.ledger.is_acknowledged(epoch)
+    fn prepare(&self, epoch: u64) -> Option<Vec<Committable>> {
+        self.account.acks.is_acknowledged(epoch).then(Vec::new)
     }
 
     fn take_events(&self) -> Vec<SinkEvent> {
-        self.account.ledger.take_events()
+        self.account.acks.take_events()
     }
 
     fn degraded(&self) -> Option<Fault> {
@@ -187,6 +189,6 @@ impl Sink for Postgres {
     }
 
     fn set_waker(&self, waker: Waker) {
-        self.account.ledger.set_waker(waker);
+        self.account.acks.set_waker(waker);
     }
 }

@@ -10,7 +10,7 @@
 use super::layout::{Layout, Written};
 
 /// Gives a session's first statement its turn.
-pub(super) const FIRST_TURN: &str =
+pub(super) const FIRST_SEQUENCE: &str =
     "SELECT set_config('rtq.turn', (pg_backend_pid()::bigint << 32)::text, false)::bigint";
 
 /// It returns one row if it had its turn.

@@ -19,13 +19,13 @@ use super::layout::Layout;
 use super::session::{Session, within_setup_time};
 use super::values::Texts;
 use crate::WriterFence;
-use crate::ledger::Ledger;
+use crate::ack_tracker::AckTracker;
 
 /// One statement runs while the next travels. With more, rows would queue for a commit each,
 /// where they can share one.
 const MAX_IN_FLIGHT: usize = 2;
 /// A wait this long is reported as an outage.
-const PATIENCE: Duration = Duration::from_secs(3);
+const OUTAGE_THRESHOLD: Duration = Duration::from_secs(3);
 /// With no answer for this long, the connection counts as lost. It doubles each time, so that a
 /// statement that is merely slow gets through.
 const FIRST_DEADLINE: Duration = Duration::from_secs(8);
@@ -35,7 +35,7 @@ const LAST_PAUSE: Duration = Duration::from_secs(2);
 
 /// What the writer shows the engine.
 pub(super) struct Account {
-    pub ledger: Ledger,
+    pub acks: AckTracker,
     waiting: Mutex<Waiting>,
 }
 
@@ -46,17 +46,19 @@ struct Waiting {
 }
 
 impl Account {
-    pub fn new(ledger: Ledger) -> Self {
+    pub fn new(acks: AckTracker) -> Self {
         let waiting = Mutex::new(Waiting {
             since: None,
             cause: None,
         });
-        Self { ledger, waiting }
+        Self { acks, waiting }
     }
 
     pub fn degraded(&self) -> Option<Fault> {
         let waiting = self.waiting.lock();
-        waiting.since.filter(|since| since.elapsed() > PATIENCE)?;
+        waiting
+            .since
+            .filter(|since| since.elapsed() > OUTAGE_THRESHOLD)?;
         Some(waiting.cause.clone().unwrap_or_else(errors::unanswered))
     }
 
@@ -113,10 +115,10 @@ impl<'a> Writer<'a> {
     pub async fn run(mut self, first: Session) -> Fault {
         let mut first = Some(first);
         loop {
-            self.fence.await_leave().await;
+            self.fence.await_lease().await;
             self.account.wait();
             let fault = match self.connect(first.take()).await {
-                Ok((session, turn)) => self.write(session, turn).await,
+                Ok((session, sequence)) => self.write(session, sequence).await,
                 Err(fault) => fault,
             };
             if fault.kind == FaultKind::Terminal {
@@ -138,16 +140,16 @@ impl<'a> Writer<'a> {
             Some(session) => session,
             None => Session::open(target).await?,
         };
-        let turn = within_setup_time(target, self.fence.pass(target, &session)).await?;
-        Ok((session, turn))
+        let sequence = within_setup_time(target, self.fence.pass(target, &session)).await?;
+        Ok((session, sequence))
     }
 
-    /// Writes until the session is of no more use. `turn` is that of the oldest statement in flight.
-    async fn write(&mut self, mut session: Session, mut turn: i64) -> Fault {
+    /// Writes until the session is of no more use. `sequence` is that of the oldest statement in flight.
+    async fn write(&mut self, mut session: Session, mut sequence: i64) -> Fault {
         let (client, statement) = (&session.client, &session.statement);
-        let send = async |turn: i64, arrays: Vec<Texts>| {
-            let next = turn + 1;
-            let mut parameters: Vec<&(dyn ToSql + Sync)> = vec![&turn, &next];
+        let send = async |sequence: i64, arrays: Vec<Texts>| {
+            let next = sequence + 1;
+            let mut parameters: Vec<&(dyn ToSql + Sync)> = vec![&sequence, &next];
             parameters.extend(arrays.iter().map(|it| it as &(dyn ToSql + Sync)));
             client.execute(statement, &parameters).await
         };
@@ -162,7 +164,7 @@ impl<'a> Writer<'a> {
                     awaited_since = Instant::now();
                     self.account.wait();
                 }
-                answers.push_back(send(turn + self.in_flight.len() as i64, arrays));
+                answers.push_back(send(sequence + self.in_flight.len() as i64, arrays));
                 self.in_flight.push_back(pieces);
             }
             if self.in_flight.is_empty() {
@@ -186,7 +188,7 @@ impl<'a> Writer<'a> {
             };
             match answer.map_err(|error| errors::of_write(self.target, &session.layout, &error)) {
                 Ok(1) => {
-                    turn += 1;
+                    sequence += 1;
                     self.settle();
                 }
                 Ok(_) => return errors::pooled(self.target),
@@ -226,7 +228,7 @@ impl<'a> Writer<'a> {
     fn settle(&mut self) {
         for piece in self.in_flight.pop_front().unwrap_or_default() {
             let rows = piece.rows.num_rows();
-            self.account.ledger.settle(piece.ticket, rows);
+            self.account.acks.settle(piece.write_id, rows);
             self.suspects = self.suspects.saturating_sub(rows);
         }
         self.limit = match self.suspects {
@@ -264,6 +266,6 @@ impl<'a> Writer<'a> {
     fn reject(&self, piece: &Piece, fault: Fault) {
         let mut value = Vec::new();
         self.target.json.rows(&piece.rows).write(0, &mut value);
-        (self.account.ledger).reject(piece.ticket, fault, None, Some(&value));
+        (self.account.acks).reject(piece.write_id, fault, None, Some(&value));
     }
 }

@@ -99,5 +99,5 @@ pub fn open(plan: &KafkaPlan, stored: Option<&[Position]>) -> Reader {
         tasks: vec![0],
         of: 1,
     };
-    Reader::new(kafka::open_source(plan, &start, share, MEMORY, &Secrets::default()).unwrap())
+    Reader::new(kafka::open_reader(plan, &start, share, MEMORY, &Secrets::default()).unwrap())
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use rtq_api::{Facts, Fault};
-use rtq_connectors::{Partition, Records, Sink, Source, Waker};
+use rtq_connectors::{ReaderOutput, Records, SinkWriter, Split, SplitReader, Waker};
 use rtq_plan::Plan;
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ impl Alarm {
         )
     }
 
-    pub fn of(sink: &dyn Sink) -> Self {
+    pub fn of(sink: &dyn SinkWriter) -> Self {
         let (alarm, waker) = Self::new();
         sink.set_waker(waker);
         alarm
@@ -52,14 +52,14 @@ impl Alarm {
 }
 
 pub struct Reader {
-    pub source: Box<dyn Source>,
+    pub source: Box<dyn SplitReader>,
     /// Everything read so far.
     pub records: Records,
     pub alarm: Alarm,
 }
 
 impl Reader {
-    pub fn new(mut source: Box<dyn Source>) -> Self {
+    pub fn new(mut source: Box<dyn SplitReader>) -> Self {
         let (alarm, waker) = Alarm::new();
         source.set_waker(waker);
         Self {
@@ -72,19 +72,21 @@ impl Reader {
     /// Polls once, for at most 100 records. Returns whether more may be waiting.
     pub fn poll(&mut self) -> Result<bool, Fault> {
         let limit = self.records.len() + 100;
-        let more = self.source.poll(&mut self.records, limit, usize::MAX)?;
+        let more = self
+            .source
+            .poll(&mut ReaderOutput::new(&mut self.records, limit))?;
         assert!(self.records.len() <= limit);
         Ok(more)
     }
 
     pub fn read_until(
         &mut self,
-        mut done: impl FnMut(&Records, &[Partition]) -> bool,
+        mut done: impl FnMut(&Records, &[Split]) -> bool,
     ) -> Result<(), Fault> {
         loop {
             let more = self.poll()?;
             self.source.refresh();
-            if done(&self.records, self.source.partitions()) {
+            if done(&self.records, self.source.splits()) {
                 return Ok(());
             }
             if !more {
@@ -116,7 +118,7 @@ impl Reader {
         let own = self
             .records
             .iter()
-            .filter(|record| record.partition == partition);
+            .filter(|record| record.split == partition);
         own.map(|record| record.offset).collect()
     }
 }

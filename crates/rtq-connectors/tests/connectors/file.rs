@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use rtq_connectors::file::{MAX_LINE_BYTES, open_source};
-use rtq_connectors::{FileFormat, Position};
+use rtq_connectors::Position;
+use rtq_connectors::stand_in::FileFormat;
+use rtq_connectors::stand_in::{MAX_LINE_BYTES, open_file};
 use tempfile::NamedTempFile;
 
 use crate::driver::Reader;
@@ -15,7 +16,7 @@ fn open(contents: &[u8], start: Option<&Position>) -> Reader {
 fn open_as(format: FileFormat, contents: &[u8], start: Option<&Position>) -> Reader {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(contents).unwrap();
-    Reader::new(open_source("s", file.path(), start, format).unwrap())
+    Reader::new(open_file("s", file.path(), start, format).unwrap())
 }
 
 fn read_all(contents: &[u8], start: Option<&Position>) -> Reader {
@@ -27,9 +28,7 @@ fn read_all(contents: &[u8], start: Option<&Position>) -> Reader {
 }
 
 fn position_after(contents: &[u8]) -> Position {
-    read_all(contents, None).source.partitions()[0]
-        .position
-        .clone()
+    read_all(contents, None).source.splits()[0].position.clone()
 }
 
 #[test]
@@ -111,8 +110,7 @@ fn a_file_that_begins_otherwise_is_refused_before_any_record() {
 #[test]
 fn a_position_that_was_moved_back_covers_only_the_lines_before_it() {
     let reader = read_all(b"a\nbad\n", None);
-    let mut position = reader.source.partitions()[0].position.clone();
-    position.rewind(&reader.records.get(1));
+    let position = reader.source.snapshot(0, &[reader.records.get(1)]);
     assert_eq!(read_all(b"a\ngood\n", Some(&position)).values(), ["good"]);
     assert_eq!(
         open(b"x\nbad\n", Some(&position)).read_to_fault().code,
@@ -140,7 +138,7 @@ fn a_position_with_no_fingerprint_still_serves_and_a_topics_does_not() {
     };
     assert_eq!(read_all(b"a\nb\n", Some(&position)).values(), ["b"]);
     position.topic_id = Some("8CMzWm1dQWu2Tn3aYbRlqg".to_owned());
-    let refusal = open_source("s", "/dev/null", Some(&position), FileFormat::Lines).err();
+    let refusal = open_file("s", "/dev/null", Some(&position), FileFormat::Lines).err();
     assert_eq!(refusal.unwrap().code, "INPUT_CHANGED");
 }
 
@@ -157,11 +155,11 @@ fn a_line_past_the_limit_is_refused_after_the_lines_before_it() {
 #[test]
 fn a_missing_file_and_a_folder_are_errors_that_name_them() {
     let folder = tempfile::tempdir().unwrap();
-    let missing = open_source("s", folder.path().join("absent"), None, FileFormat::Lines)
+    let missing = open_file("s", folder.path().join("absent"), None, FileFormat::Lines)
         .err()
         .unwrap();
     assert!(missing.message.contains("absent"), "{missing}");
-    let fault = Reader::new(open_source("s", folder.path(), None, FileFormat::Lines).unwrap())
+    let fault = Reader::new(open_file("s", folder.path(), None, FileFormat::Lines).unwrap())
         .read_to_fault();
     assert_eq!(fault.code, "INPUT_UNREADABLE");
 }

@@ -5,7 +5,8 @@ use std::io::{Read, Write, pipe};
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, StringArray};
-use rtq_connectors::{Sink, SinkEvent, json_lines_sink};
+use rtq_connectors::{JsonLinesSink, Sink, SinkEvent, SinkWriter};
+use rtq_formats::json::Encoder;
 use serde_json::json;
 
 use crate::driver::{Alarm, plan};
@@ -15,7 +16,7 @@ fn open(
     output: impl Write + Send + 'static,
     text: &str,
     count: usize,
-) -> (Arc<dyn Sink>, RecordBatch) {
+) -> (Arc<dyn SinkWriter>, RecordBatch) {
     let plan = plan(json!({
         "kafka": {"bootstrapServers": "unused:9092"},
         "sources": [{"name": "s", "kafka": {"subscribe": "t"}, "format": "json", "schema": "a STRING"}],
@@ -23,7 +24,9 @@ fn open(
     let column = Arc::new(StringArray::from(vec![text; count]));
     let rows = RecordBatch::try_new(plan.sinks[0].schema.clone(), vec![column]).unwrap();
     (
-        json_lines_sink(&plan.sinks[0], &plan.zone, Box::new(output)),
+        JsonLinesSink::new(&plan.sinks[0], Encoder::new(&plan.zone), output)
+            .writer(0, 0)
+            .unwrap(),
         rows,
     )
 }
@@ -36,14 +39,14 @@ fn a_stalled_reader_fills_the_sink_and_holds_back_its_epoch() {
     let alarm = Alarm::of(&*sink);
     sink.write(7, &rows);
     assert!(sink.is_full());
-    assert!(sink.is_acknowledged(6));
-    assert!(!sink.is_acknowledged(7));
+    assert(sink.prepare(6).is_none());
+    assert(!sink.prepare(7).is_none());
 
     let expected = format!("{{\"a\":\"{text}\"}}\n").repeat(5000);
     let mut written = vec![0; expected.len()];
     reader.read_exact(&mut written).unwrap();
     assert!(written == expected.as_bytes());
-    alarm.wait_until(|| sink.is_acknowledged(7) && !sink.is_full());
+    alarm.wait_until(|| sink.prepare(7).is_some() && !sink.is_full());
 }
 
 #[test]
@@ -62,6 +65,6 @@ fn a_closed_pipe_and_a_full_disk_fail_the_sink_and_acknowledge_nothing() {
             panic!("{events:?}")
         };
         assert!(fault.message.contains(cause), "{fault}");
-        assert!(!sink.is_acknowledged(1));
+        assert(!sink.prepare(1).is_none());
     }
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int32Array, RecordBatch, StringArray};
 use rtq_api::{Fault, KafkaConnection, RecordId};
+use rtq_connectors::kafka::{KafkaSink, open_dead_letters};
 use rtq_connectors::{
-    DeadLetter, Header, Secrets, Sink, SinkEvent, dead_letter_batch, open_dead_letters, open_sink,
+    DeadLetter, Environment, Header, Secrets, Sink, SinkEvent, SinkWriter, dead_letter_batch,
 };
 use serde_json::json;
 
@@ -14,7 +15,7 @@ use crate::driver::{Alarm, plan};
 
 /// A sink with no format, whose rows are a key, a value and a partition.
 struct Writer {
-    sink: Arc<dyn Sink>,
+    sink: Arc<dyn SinkWriter>,
     schema: arrow::datatypes::SchemaRef,
 }
 
@@ -26,7 +27,19 @@ impl Writer {
             "sources": [{"name": "s", "kafka": {"subscribe": "t"}, "format": "json", "schema": schema}],
             "sink": {"kafka": {"topic": topic}},
         }));
-        let sink = open_sink(&plan.sinks[0], &plan.zone, memory, &Secrets::default()).unwrap();
+        let env = Environment {
+            query: "test".to_owned(),
+            zone: plan.zone.clone(),
+            secrets: Secrets::default(),
+            is_read_only: false,
+        };
+        let sink = KafkaSink::new(
+            plan.sinks[0].destination.kafka().unwrap(),
+            &plan.sinks[0],
+            &env,
+        )
+        .writer(0, memory)
+        .unwrap();
         Self {
             sink,
             schema: plan.sinks[0].schema.clone(),
@@ -47,7 +60,7 @@ impl Writer {
 
     /// Waits for the epoch, and returns the code and the value's length of each row that was refused.
     fn rejections(&self, epoch: u64) -> Vec<(String, usize)> {
-        Alarm::of(&*self.sink).wait_until(|| self.sink.is_acknowledged(epoch));
+        Alarm::of(&*self.sink).wait_until(|| self.sink.prepare(epoch).is_some());
         let describe = |event| match event {
             SinkEvent::Rejected { fault, value, .. } => (fault.code, value.unwrap().len()),
             SinkEvent::Failed(fault) => panic!("{fault}"),
@@ -158,7 +171,7 @@ fn a_dead_letter_that_is_too_large_is_cut_short_and_says_so() {
         }],
     };
     sink.write(1, &dead_letter_batch(&[letter]));
-    Alarm::of(&*sink).wait_until(|| sink.is_acknowledged(1));
+    Alarm::of(&*sink).wait_until(|| sink.prepare(1).is_some());
     assert!(sink.take_events().is_empty());
 
     let options =

@@ -11,7 +11,7 @@ fn threads_share_the_partitions_of_several_topics_evenly() {
     let start = kafka::resolve(&plan, None, &Secrets::default()).unwrap();
     let mut opened = Vec::new();
     for (tasks, expected) in [(vec![0, 2], 4), (vec![1], 2)] {
-        let source = kafka::open_source(
+        let source = kafka::open_reader(
             &plan,
             &start,
             Share { tasks, of: 3 },
@@ -19,10 +19,10 @@ fn threads_share_the_partitions_of_several_topics_evenly() {
             &Secrets::default(),
         )
         .unwrap();
-        assert_eq!(source.partitions().len(), expected);
+        assert_eq!(source.splits().len(), expected);
         opened.extend(
             source
-                .partitions()
+                .splits()
                 .iter()
                 .map(|partition| partition.position.clone()),
         );
@@ -36,7 +36,7 @@ fn the_position_follows_the_records_returned_and_not_those_fetched() {
     produce(&topic, 0, 0..1000);
     let mut reader = open(&from_beginning(&topic), None);
     let read = reader.read(1).records.len() as i64;
-    let partition = reader.source.partitions()[0].clone();
+    let partition = reader.source.splits()[0].clone();
     assert_eq!(partition.position.next_offset, read);
     assert_eq!(
         (partition.lag, partition.drained),
@@ -59,7 +59,7 @@ fn the_lag_grows_while_the_source_is_not_polled() {
     produce(&topic, 0, 0..1000);
     reader.alarm.wait_until(|| {
         reader.source.refresh();
-        reader.source.partitions()[0].lag == Some(7000)
+        reader.source.splits()[0].lag == Some(7000)
     });
 }
 
@@ -81,7 +81,7 @@ fn a_paused_partition_gives_nothing_and_then_everything_in_order() {
     reader.source.set_paused(0, true);
     reader.read(10_000);
     assert_eq!(reader.offsets(0), [0; 0]);
-    assert_eq!(reader.source.partitions()[0].position.next_offset, 0);
+    assert_eq!(reader.source.splits()[0].position.next_offset, 0);
 
     for count in (10_500..=20_000).step_by(500) {
         reader.source.set_paused(0, false);
@@ -89,7 +89,7 @@ fn a_paused_partition_gives_nothing_and_then_everything_in_order() {
         reader.poll().unwrap();
     }
     assert_eq!(reader.offsets(0), Vec::from_iter(0..10_000));
-    assert_eq!(reader.source.partitions()[0].position.next_offset, 10_000);
+    assert_eq!(reader.source.splits()[0].position.next_offset, 10_000);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn a_stored_partition_that_is_missing_keeps_its_offset_and_is_reported() {
         .read_until(|records, partitions| records.len() == 1 && partitions[0].drained)
         .unwrap();
 
-    let partition = &reader.source.partitions()[1];
+    let partition = &reader.source.splits()[1];
     assert_eq!((&partition.position, partition.drained), (&missing, false));
     assert!(
         reader

@@ -36,7 +36,7 @@ fn each_starting_option_gives_its_offsets() {
         start("startingOffsets", json!(given)),
         [(0, 3), (1, 2), (2, 0)]
     );
-    // Partition 1 has nothing as late as that.
+    // Split 1 has nothing as late as that.
     assert_eq!(
         start("startingTimestamp", json!(2500)),
         [(0, 2), (1, 2), (2, 2)]

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use rtq_connectors::output_file::append_to;
+use rtq_connectors::stand_in::append_to;
 
 #[test]
 fn half_a_row_is_removed_and_any_other_last_line_is_ended() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rtq_api::Fault;
-use rtq_connectors::{Position, kinesis};
+use rtq_connectors::{Committable, Position};
 use rtq_state::Manifest;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,9 @@ pub struct CheckpointMeta {
     /// The run that committed it, under the `availableNow` trigger.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+    /// By the sink's name, the output that is made visible once this checkpoint is stored.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub committables: BTreeMap<String, Vec<Committable>>,
 }
 
 /// The latest checkpoint of the last revision that ran up to one. A rollback returns to it.
@@ -125,27 +128,26 @@ impl CheckpointMeta {
     pub(crate) fn advance(&mut self, source: &str, reported: Vec<PartitionMeta>) {
         let stored = self.sources.entry(source.to_owned()).or_default();
         let all = stored.drain(..).chain(reported);
-        let by_key: BTreeMap<_, _> = all.map(|meta| (meta.key(), meta)).collect();
+        let by_key: BTreeMap<_, _> = all.map(|meta| (meta.position.split_id(), meta)).collect();
         *stored = by_key.into_values().collect();
     }
 
-    /// Replaces the shards that were read to their end with their children.
-    pub(crate) fn succeed_shards(&mut self) {
-        for partitions in self.sources.values_mut().filter(|it| has_shards(it)) {
-            let kept = kinesis::succeed(positions(partitions));
-            let mut known: BTreeMap<_, _> = (partitions.drain(..))
-                .map(|meta| (meta.position.partition, meta.clocks))
-                .collect();
-            partitions.extend(kept.into_iter().map(|position| PartitionMeta {
-                clocks: known.remove(&position.partition).unwrap_or_default(),
-                position,
-            }));
-        }
+    /// Makes `positions` all of the source's splits. One that was there keeps its clocks.
+    pub(crate) fn replace(&mut self, source: &str, positions: Vec<Position>) {
+        let stored = self.sources.remove(source).into_iter().flatten();
+        let mut clocks: BTreeMap<_, _> = stored
+            .map(|it| (it.position.split_id(), it.clocks))
+            .collect();
+        let splits = positions.into_iter().map(|position| PartitionMeta {
+            clocks: clocks.remove(&position.split_id()).unwrap_or_default(),
+            position,
+        });
+        self.advance(source, splits.collect());
     }
 
-    pub(crate) fn shards(&self) -> Shards {
-        let sharded = self.sources.iter().filter(|(_, it)| has_shards(it));
-        (sharded.map(|(name, partitions)| (name.clone(), positions(partitions)))).collect()
+    pub(crate) fn positions(&self) -> Positions {
+        let sources = self.sources.iter();
+        (sources.map(|(name, splits)| (name.clone(), positions(splits)))).collect()
     }
 
     pub(crate) fn partitions(&self, source: &str) -> &[PartitionMeta] {
@@ -153,18 +155,8 @@ impl CheckpointMeta {
     }
 }
 
-impl PartitionMeta {
-    pub(crate) fn key(&self) -> (String, i32) {
-        (self.position.topic.clone(), self.position.partition)
-    }
-}
-
-/// The positions of the sources that have shards, by the source's name.
-pub type Shards = BTreeMap<String, Vec<Position>>;
-
-fn has_shards(partitions: &[PartitionMeta]) -> bool {
-    partitions.iter().any(|meta| meta.position.shard.is_some())
-}
+/// By the source's name.
+pub type Positions = BTreeMap<String, Vec<Position>>;
 
 pub fn positions(partitions: &[PartitionMeta]) -> Vec<Position> {
     partitions

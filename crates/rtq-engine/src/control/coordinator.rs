@@ -1,30 +1,28 @@
 //! Worker 0's part: it claims the store, starts the members, and commits each checkpoint.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use rtq_api::{CheckpointStatus, Fault};
-use rtq_connectors::kafka::GroupOffsets;
-use rtq_state::{Claimant, Commit, Session, Settings, StateUpdate};
+use rtq_state::{Claimant, Session, Settings};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
+use super::connectors::Connectors;
 use super::heartbeat::{Answer, CoordinatorState, Lease};
 use super::link::Link;
 use super::protocol::{Checkpoint, CheckpointAck, CoordinatorMessage, Start, WorkerMessage};
 use super::recovery;
-use crate::checkpoint::{CheckpointMeta, positions};
-use crate::faults::{from_state, internal};
-use crate::ids::Epoch;
+use super::starting_point::starting_point;
+use super::tracker::CheckpointTracker;
+use crate::checkpoint::CheckpointMeta;
+use crate::faults::from_state;
 use crate::job::Job;
 use crate::metrics::{Gauges, MetricsAggregator};
-use crate::off_thread::off_thread;
 use crate::report::Report;
 use crate::time::PEER_TIMEOUT;
-use crate::watermark::NONE;
 
 /// Progress is published with each checkpoint, and this often between distant ones.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
@@ -92,15 +90,6 @@ pub(super) struct Coordinator<'a> {
     published: Mutex<Instant>,
 }
 
-/// The checkpoints of one attempt.
-pub(super) struct CheckpointTracker<'a> {
-    session: Option<&'a Session>,
-    epoch: Epoch,
-    pub meta: CheckpointMeta,
-    /// By the source's name.
-    groups: Vec<(String, GroupOffsets)>,
-}
-
 impl Coordinator<'_> {
     async fn lead(
         &mut self,
@@ -117,7 +106,7 @@ impl Coordinator<'_> {
             roster_generation: generation,
             members: workers,
             ended,
-            // Worker 0 notices a loss within one time-out, and its leave lasts one more.
+            // Worker 0 notices a loss within one time-out, and its write lease lasts one more.
             peer_grace: PEER_TIMEOUT * 2,
         };
         let settings = Settings {
@@ -216,23 +205,17 @@ impl Coordinator<'_> {
         &mut self,
         session: Option<&'s Session>,
     ) -> Result<CheckpointTracker<'s>, Fault> {
-        let meta = recovery::starting_point(self.job, session, self.run).await?;
+        let connectors = Connectors::open(self.job.clone()).await?;
+        let meta = starting_point(self.job, session, &connectors, self.run).await?;
         // Before the restore, which may be what crashes.
         (self.report).send_modify(|report| report.proven = meta.is_proven());
         self.shared.aggregator.lock().resume(&meta);
-        let job = self.job.clone();
-        let groups = off_thread(move || {
-            let open = |source: &rtq_plan::SourcePlan| {
-                let group = job.endpoints.group_offsets(source).transpose()?;
-                Some(group.map(|group| (source.name.clone(), group)))
-            };
-            job.plan.sources.iter().filter_map(open).collect()
-        });
         let mut tracker = CheckpointTracker {
             session,
             epoch: session.map_or(0, Session::next_batch_id),
             meta,
-            groups: groups.await?,
+            plan: self.job.plan.clone(),
+            connectors,
         };
         let base = session.and_then(Session::base);
         self.shared
@@ -244,8 +227,7 @@ impl Coordinator<'_> {
                 states: base.map(|base| base.states).unwrap_or_default(),
             })));
         self.collect(&tracker.meta).await;
-        tracker.meta.stamp(tracker.epoch, false);
-        self.commit(&mut tracker, Vec::new(), Instant::now())
+        self.commit(&mut tracker, Vec::new(), false, Instant::now())
             .await?;
         self.shared.broadcast(&CoordinatorMessage::Go);
         Ok(tracker)
@@ -261,10 +243,9 @@ impl Coordinator<'_> {
         let acks = self.collect(&tracker.meta).await;
         tracker.meta.totals = self.shared.aggregator.lock().totals();
         let is_failing = matches!(*self.shared.ending.borrow(), Some(Err(_)));
-        tracker.meta.stamp(tracker.epoch, !is_failing);
-        self.commit(tracker, acks, began).await?;
+        self.commit(tracker, acks, !is_failing, began).await?;
         self.shared
-            .broadcast(&CoordinatorMessage::Committed(tracker.meta.shards()));
+            .broadcast(&CoordinatorMessage::Committed(tracker.meta.positions()));
         self.publish_progress(&tracker.meta);
         Ok(())
     }
@@ -273,61 +254,22 @@ impl Coordinator<'_> {
         &self,
         tracker: &mut CheckpointTracker<'_>,
         acks: Vec<CheckpointAck>,
+        is_proof: bool,
         began: Instant,
     ) -> Result<(), Fault> {
-        let base = tracker.session.and_then(Session::base);
-        let mut states: BTreeMap<_, _> = (self.job.plan.states())
-            .map(|id| {
-                let stored = base.as_ref().and_then(|base| base.states.get(&id.name));
-                let watermark = stored.map_or(NONE, |state| state.watermark);
-                (
-                    id.name.clone(),
-                    StateUpdate {
-                        new_files: Vec::new(),
-                        watermark,
-                    },
-                )
-            })
-            .collect();
-        for ack in acks {
-            for (source, partitions) in ack.sources {
-                tracker.meta.advance(&source, partitions);
-            }
-            for (name, ack) in ack.states {
-                let update = states
-                    .get_mut(&name)
-                    .ok_or_else(|| internal("a worker has unplanned state"))?;
-                update.new_files.extend(ack.file);
-                update.watermark = update.watermark.max(ack.watermark);
-                (tracker.meta.variables).extend(ack.variables.map(|variables| (name, variables)));
-            }
+        if let Some(manifest) = tracker.store(acks, is_proof).await? {
+            let status = CheckpointStatus {
+                batch_id: manifest.batch_id,
+                time: manifest.time,
+                duration_ms: began.elapsed().as_millis() as u64,
+                size_bytes: manifest.size_bytes(),
+            };
+            self.report.send_modify(|report| {
+                report.checkpoint = Some(status);
+                report.proven = tracker.meta.is_proven();
+            });
         }
-        tracker.meta.succeed_shards();
-        tracker.epoch += 1;
-        let Some(session) = tracker.session else {
-            return Ok(());
-        };
-
-        session.pin(tracker.meta.fallback().map(|it| it.batch_id));
-        let meta = serde_json::to_value(&tracker.meta).map_err(internal)?;
-        let manifest = session
-            .commit(Commit { meta, states })
-            .await
-            .map_err(from_state)?;
-        for (source, group) in &tracker.groups {
-            group.commit(&positions(tracker.meta.partitions(source)));
-        }
-        let status = CheckpointStatus {
-            batch_id: manifest.batch_id,
-            time: manifest.time,
-            duration_ms: began.elapsed().as_millis() as u64,
-            size_bytes: manifest.size_bytes(),
-        };
-        self.report.send_modify(|report| {
-            report.checkpoint = Some(status);
-            report.proven = tracker.meta.is_proven();
-        });
-        Ok(())
+        tracker.commit_output().await
     }
 
     /// Waits for one answer from each member.
@@ -359,6 +301,6 @@ impl Coordinator<'_> {
 }
 
 async fn asked_to_end(shared: &CoordinatorState) {
-    // The desk holds the sender, so this can't fail.
+    // `shared` holds the sender, so this can't fail.
     let _ = shared.ending.subscribe().wait_for(Option::is_some).await;
 }

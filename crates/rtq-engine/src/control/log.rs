@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use rtq_connectors::Position;
+use rtq_connectors::Split;
 
 use super::protocol::Start;
 
 /// A source may have thousands.
 const MAX_LISTED: usize = 64;
 
-pub fn partitions(source: &str, mut held: Vec<Position>) {
-    held.sort_by(|a, b| (&a.topic, a.partition).cmp(&(&b.topic, b.partition)));
-    let name = |it: &Position| match it.shard {
-        Some(_) => it.partition_name(),
-        None => format!("{}@{}", it.partition_name(), it.next_offset),
+pub fn partitions(source: &str, mut held: Vec<Split>) {
+    held.sort_by_cached_key(|it| it.position.split_id());
+    let name = |it: &Split| match it.by_time {
+        Some(_) => it.position.split_name(),
+        None => format!("{}@{}", it.position.split_name(), it.position.next_offset),
     };
     let mut names: Vec<_> = held.iter().take(MAX_LISTED).map(name).collect();
     if held.len() > MAX_LISTED {

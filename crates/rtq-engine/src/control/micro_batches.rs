@@ -6,8 +6,9 @@ use rtq_api::Fault;
 use rtq_plan::Trigger;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::coordinator::{CheckpointTracker, Coordinator};
+use super::coordinator::Coordinator;
 use super::protocol::{Checkpoint, CoordinatorMessage};
+use super::tracker::CheckpointTracker;
 use crate::micro_batch::{BatchEnd, EndCause, MicroBatches, Next, StepReport};
 use crate::time::now;
 use crate::watermark;
@@ -37,7 +38,7 @@ impl Coordinator<'_> {
         if let Some(start) = job.endpoints.simulated_start() {
             batches.simulate(&job.plan, start, is_periodic);
         }
-        let reads_files = (job.plan.sources.iter()).all(|it| job.endpoints.is_file(it));
+        let reads_files = job.reads_only_files();
         let mut checkpoint = Checkpoint::default();
         while !checkpoint.is_last {
             let due = Instant::now() + job.plan.checkpoint_interval;
@@ -116,7 +117,7 @@ impl Coordinator<'_> {
                     None => return Ok(None),
                     Some(Wakeup::Report(other)) => report.add(other),
                     Some(wakeup) => {
-                        // A source asks for one to get new shards, which belong in this batch.
+                        // A source asks for one to get new splits, which belong in this batch.
                         is_stale |= matches!(wakeup, Wakeup::CheckpointRequested);
                         self.checkpoint_batch(tracker, batches, Checkpoint::default())
                             .await?;

@@ -1,26 +1,43 @@
 //! The protocol by which workers start together, checkpoint together and fail together.
 //!
-//! Worker 0 runs the coordinator. Every worker, that one too, runs a member.
+//! Worker 0 runs the coordinator, and takes part as a worker too. A checkpoint is an aligned barrier
+//! checkpoint, as in Flink, and one is in flight at a time.
 //!
 //! ```text
-//! coordinator  Welcome   Start        Go   Checkpoint       Committed ...   Ended
-//! member                      Ready                   Part
+//! coordinator  Welcome  Start       Go  Checkpoint               Committed ...  Ended
+//! worker                      Ready                CheckpointAck
 //! ```
 //!
-//! Throughout, a member sends heartbeats, and each answer extends its leave to write. Heartbeats
-//! also tell when the sources have reached the end of their files. With a batch trigger, the
-//! coordinator also orders each `Step` of reading, and members answer `StepEnded`.
+//! 1. `coordinator` sends `Checkpoint(e)`. Each source task notes its positions and ends epoch `e`.
+//! 2. The end of the epoch is the barrier. It follows the rows through `dataflow`, and a later task
+//!    snapshots its state once the barrier has come from all of its inputs.
+//! 3. When all its tasks have done so, a `worker` stores their changes (`upload`), waits until its
+//!    sinks' output is durable (`prepare`), and sends `CheckpointAck`.
+//! 4. With every worker's, `tracker` writes the manifest. From then on the checkpoint exists. The
+//!    sinks that hold output back commit it (`connectors`), and the coordinator sends `Committed`.
+//!
+//! Any fault ends the attempt on all workers, and the next attempt starts from the last manifest
+//! (`recovery`, `starting_point`). Rows that were written after it are written again.
+//!
+//! A worker writes only while it has a write lease, which each answer to its heartbeats extends
+//! (`heartbeat`). So one that is cut off stops before its successor starts. With a batch trigger, the
+//! coordinator also orders each `Step` of reading, and workers answer `StepEnded` (`micro_batches`).
 
+mod connectors;
 mod coordinator;
 mod heartbeat;
 mod link;
 mod log;
 mod micro_batches;
 mod migration;
+mod prepare;
 mod processors;
 mod protocol;
 mod recovery;
 mod setup;
+mod sources;
+mod starting_point;
+mod tracker;
 mod upload;
 mod worker;
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use rtq_api::Fault;
+use rtq_connectors::Committable;
 use rtq_state::{ClaimNumber, StateFile, StateManifest};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{CheckpointMeta, PartitionMeta, Shards};
+use crate::checkpoint::{CheckpointMeta, PartitionMeta, Positions};
 use crate::ids::Epoch;
 use crate::metrics::WorkerMetrics;
 use crate::micro_batch::{Step, StepReport};
@@ -24,7 +25,7 @@ pub enum CoordinatorMessage {
     /// With a batch trigger, what the sources are to read next.
     Step(Box<Step>),
     Checkpoint(Epoch, Checkpoint),
-    Committed(Shards),
+    Committed(Positions),
     /// The checkpoint just committed has all that the sources will ever give.
     Completed,
     Ended(Result<(), Fault>),
@@ -77,13 +78,15 @@ pub enum WorkerMessage {
     Failed(Fault),
 }
 
-/// One worker's share of a checkpoint: its files are stored, and its output acknowledged.
+/// One worker's share of a checkpoint: its files are stored, and its output is durable.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CheckpointAck {
     /// By the source's name.
     pub sources: BTreeMap<String, Vec<PartitionMeta>>,
     /// By the state's name.
     pub states: BTreeMap<String, StateAck>,
+    /// By the sink's name.
+    pub committables: BTreeMap<String, Vec<Committable>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,24 +1,17 @@
-//! Where an attempt starts: the stored checkpoint, after any reset, checked against the plan.
-
-use std::collections::BTreeMap;
-use std::sync::Arc;
+//! Which stored checkpoint an attempt goes on from, after any rollback or reset, and whether it fits the plan.
 
 use rtq_api::worker::QueryId;
 use rtq_api::{Fault, Reset, ValidationError};
-use rtq_connectors::Position;
-use rtq_plan::{Plan, SourcePlan, Trigger};
+use rtq_plan::Plan;
 use rtq_state::{Claimant, Manifest, Owner, Salvage, Session, Settings};
 
 use super::migration::migrate;
-use crate::checkpoint::{CheckpointMeta, LastGood, PartitionMeta, Run, positions};
+use crate::checkpoint::{CheckpointMeta, LastGood};
 use crate::faults::from_state;
-use crate::job::{Checkpoints, Job};
-use crate::micro_batch::MicroBatches;
-use crate::off_thread::off_thread;
+use crate::job::Checkpoints;
 use crate::old_keys::{self, OldStates};
 use crate::processor;
 use crate::python::Python;
-use crate::time::now;
 
 pub fn owner(query: &QueryId) -> Owner {
     Owner {
@@ -99,17 +92,17 @@ fn replaces_base(reset: &Reset) -> bool {
 
 /// What the next commit is to build on.
 #[derive(Default)]
-struct Base {
+pub(super) struct Base {
     /// None for a first start.
-    meta: Option<CheckpointMeta>,
-    resets: Vec<String>,
+    pub meta: Option<CheckpointMeta>,
+    pub resets: Vec<String>,
     /// Of this location, whatever a reset goes on from.
-    last_good: Option<LastGood>,
-    former_good: Option<LastGood>,
+    pub last_good: Option<LastGood>,
+    pub former_good: Option<LastGood>,
     switch: Switch,
     /// The reset that this start applies, or one that does nothing.
     pending: Reset,
-    old_keys: OldStates,
+    pub old_keys: OldStates,
 }
 
 #[derive(Default)]
@@ -232,82 +225,12 @@ pub async fn check_stored_state(
     Ok(incompatibilities)
 }
 
-/// Leaves the session's base holding just the state to restore, and returns the rest.
-pub async fn starting_point(
-    job: &Arc<Job>,
-    session: Option<&Session>,
-    run: u64,
-) -> Result<CheckpointMeta, Fault> {
-    let base = match job.checkpoints.as_ref().zip(session) {
-        Some((checkpoints, session)) => settle(&job.plan, checkpoints, session).await?,
-        None => Base::default(),
-    };
-    let stored = base.meta;
-    let job = job.clone();
-    off_thread(move || {
-        let mut meta = CheckpointMeta {
-            signatures: job
-                .plan
-                .states()
-                .map(|id| (id.name.clone(), id.signature.clone()))
-                .collect(),
-            variables: (stored.as_ref()).map_or_else(Default::default, |it| it.variables.clone()),
-            time_zone: Some(job.plan.zone.name()),
-            old_keys: Some(base.old_keys),
-            resets: base.resets,
-            revision: job.checkpoints.as_ref().and_then(|it| it.revision.clone()),
-            last_good: base.last_good,
-            former_good: base.former_good,
-            totals: stored
-                .as_ref()
-                .map(|stored| stored.totals.clone())
-                .unwrap_or_default(),
-            ..CheckpointMeta::default()
-        };
-        for source in &job.plan.sources {
-            let known = stored
-                .as_ref()
-                .and_then(|stored| stored_partitions(&job.plan, stored, source));
-            let start = job
-                .endpoints
-                .resolve(source, known.as_deref().map(positions).as_deref())?;
-            let exprs: Vec<_> = source
-                .event_times
-                .iter()
-                .map(|time| time.expr.expr().to_string())
-                .collect();
-            // One column's times say nothing of another's, nor one zone's of another's.
-            let same_times = stored.as_ref().is_some_and(|stored| {
-                let is_moved = (stored.time_zone.as_ref()).is_some_and(|it| !job.plan.is_in(it))
-                    && source.event_times.iter().any(|it| it.depends_on_zone);
-                stored.event_times.get(&source.name) == Some(&exprs) && !is_moved
-            });
-            meta.event_times.insert(source.name.clone(), exprs);
-            let times: BTreeMap<_, _> = known
-                .iter()
-                .flatten()
-                .filter(|_| same_times)
-                .map(|known| (known.key(), known))
-                .collect();
-            let partitions = start.into_iter().map(|position| {
-                let known = times.get(&(position.topic.clone(), position.partition));
-                PartitionMeta {
-                    clocks: known.map(|it| it.clocks.clone()).unwrap_or_default(),
-                    position,
-                }
-            });
-            meta.advance(&source.name, partitions.collect());
-        }
-        if job.plan.trigger == Trigger::AvailableNow {
-            let begun = stored.and_then(|it| it.run).filter(|it| it.id == run);
-            meta.run = Some(begun.map_or_else(|| begin_run(run, &job, &meta), Ok)?);
-        }
-        Ok(meta)
-    })
-    .await
-}
-
-async fn settle(plan: &Plan, checkpoints: &Checkpoints, session: &Session) -> Result<Base, Fault> {
+/// Applies a rollback, a reset or a migration to the session, and checks that its state fits the plan.
+pub(super) async fn prepare_base(
+    plan: &Plan,
+    checkpoints: &Checkpoints,
+    session: &Session,
+) -> Result<Base, Fault> {
     let mut base = Base::choose(checkpoints, session.base().as_ref()).await?;
     match (
         std::mem::replace(&mut base.switch, Switch::Stay),
@@ -349,59 +272,4 @@ async fn settle(plan: &Plan, checkpoints: &Checkpoints, session: &Session) -> Re
         migrate(plan, &meta.signatures, session).await?;
     }
     Ok(base)
-}
-
-/// No edit silently starts from `latest`. A source under a new name goes on from where the sources
-/// that went away had got to, and reads any other topic from its beginning. Only a source that is
-/// purely an addition, and says where to start, starts there.
-fn stored_partitions(
-    plan: &Plan,
-    stored: &CheckpointMeta,
-    source: &SourcePlan,
-) -> Option<Vec<PartitionMeta>> {
-    if let Some(partitions) = stored.sources.get(&source.name) {
-        return Some(partitions.clone());
-    }
-    let gone = stored
-        .sources
-        .iter()
-        .filter(|(name, _)| plan.sources.iter().all(|source| source.name != **name));
-    let mut inherited: Vec<_> = gone
-        .flat_map(|(_, partitions)| partitions.clone())
-        .collect();
-    inherited.sort_by_key(|meta| (meta.key(), meta.position.next_offset));
-    inherited.dedup_by_key(|meta| meta.key());
-    let says_where = (source.spec.kafka.as_ref()).is_some_and(|kafka| {
-        kafka.starting_offsets.is_some() || kafka.starting_timestamp.is_some()
-    }) || (source.spec.kinesis.as_ref())
-        .is_some_and(|it| it.initial_position.is_some());
-    (!inherited.is_empty() || !says_where).then_some(inherited)
-}
-
-/// Asks the sources where they end, and so blocks.
-fn begin_run(id: u64, job: &Job, start: &CheckpointMeta) -> Result<Run, Fault> {
-    let mut run = Run {
-        id,
-        began: now(),
-        ends: BTreeMap::new(),
-        backlog: 0,
-        batches: MicroBatches::default(),
-        earlier: start.totals.clone(),
-    };
-    for source in &job.plan.sources {
-        let start = positions(start.partitions(&source.name));
-        let ends = job.endpoints.find_ends(source, &start)?;
-        let firsts: BTreeMap<_, _> = (start.iter())
-            .map(|it| ((it.topic.as_str(), it.partition), it.next_offset))
-            .collect();
-        let length = |end: &Position| {
-            let first = firsts.get(&(end.topic.as_str(), end.partition))?;
-            u64::try_from(end.next_offset - first).ok()
-        };
-        run.backlog += ends.iter().filter_map(length).sum::<u64>();
-        if !ends.is_empty() {
-            run.ends.insert(source.name.clone(), ends);
-        }
-    }
-    Ok(run)
 }

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use rtq_api::Fault;
-use rtq_connectors::{Decoder, DecoderSetup, Share, Waker};
-use rtq_plan::{StageInput, StateId, Stateful, Trigger};
+use rtq_connectors::Waker;
+use rtq_plan::{StageInput, StateId, Stateful};
 use rtq_state::{Entry, StateError};
 use tokio::sync::mpsc;
 
-use super::log;
 use super::protocol::Start;
-use crate::checkpoint::positions;
+use crate::clock::{SimulatedClock, WallClock};
 use crate::dead_letters::DeadLetters;
 use crate::faults::{from_state, internal};
 use crate::ids::TaskId;
@@ -19,13 +18,9 @@ use crate::memory::MemoryBudget;
 use crate::off_thread::off_thread;
 use crate::operators;
 use crate::python;
-use crate::simulation::SimulatedClock;
+use crate::sinks;
 use crate::tables::Tables;
-use crate::task::{
-    BatchLength, Event, Input, OperatorTask, Pace, Signals, SourceTask, Task, ThreadWaker,
-    WorkerContext,
-};
-use crate::time::micros;
+use crate::task::{Event, Input, OperatorTask, Signals, Task, ThreadWaker, WorkerContext};
 use crate::topology::{Graph, Placement};
 use crate::watermark::NONE;
 
@@ -42,7 +37,7 @@ pub async fn context(
         plan,
         job.memory_bytes,
     )));
-    let sinks = off_thread({
+    let writers = off_thread({
         let (job, budget) = (job.clone(), budget.clone());
         move || {
             let dead_letters = match &job.plan.dead_letter {
@@ -51,18 +46,12 @@ pub async fn context(
                     .open_dead_letters(plan, budget.dead_letters())?,
                 None => None,
             };
-            let sink = match &job.plan.sinks[0].spec.foreach {
-                Some(foreach) if !job.endpoints.replaces_sink() => {
-                    let python = job.endpoints.python().ok_or_else(python::missing)?;
-                    python::open_foreach(&*python, &job.plan, foreach, worker, budget.sink())?
-                }
-                _ => job.endpoints.open_sink(&job.plan, budget.sink())?,
-            };
+            let sink = sinks::open(&job, worker, budget.sinks())?;
             Ok((sink, dead_letters))
         }
     });
     let tables = Tables::load(plan.clone(), job.endpoints.clone(), budget.clone());
-    let ((sink, dead_letters), tables) = tokio::try_join!(sinks, tables)?;
+    let ((sinks, dead_letters), tables) = tokio::try_join!(writers, tables)?;
 
     let wakers: Vec<Arc<ThreadWaker>> = (0..job.threads).map(|_| Arc::default()).collect();
     let waker: Waker = Arc::new({
@@ -74,7 +63,7 @@ pub async fn context(
     });
     dead_letters
         .iter()
-        .chain([&sink])
+        .chain(&sinks)
         .for_each(|sink| sink.set_waker(waker.clone()));
 
     let tasks = plan.stages.iter().map(|stage| stage.tasks);
@@ -82,16 +71,19 @@ pub async fn context(
     Ok(Arc::new(WorkerContext {
         plan: plan.clone(),
         graph: Graph::new(plan),
-        simulated: job.endpoints.simulated_start().map(|start| {
-            let tasks = (0..plan.stages.len()).map(|stage| placement.hosts(stage).len());
-            SimulatedClock::new(start, tasks.sum())
-        }),
+        clock: match job.endpoints.simulated_start() {
+            None => Box::new(WallClock),
+            Some(start) => {
+                let tasks = (0..plan.stages.len()).map(|stage| placement.hosts(stage).len());
+                Box::new(SimulatedClock::new(start, tasks.sum()))
+            }
+        },
         placement,
         worker,
         budget,
         tables: Arc::new(tables),
         python: job.endpoints.python(),
-        sink,
+        sinks,
         dead_letters: DeadLetters::new(plan, dead_letters),
         wakers,
         signals,
@@ -122,7 +114,7 @@ pub async fn tasks(
             hosts: hosts.clone(),
         };
         let inputs = match &stage.input {
-            &StageInput::Source(source) => off_thread(move || setup.readers(source)).await?,
+            &StageInput::Source(source) => off_thread(move || setup.source_tasks(source)).await?,
             StageInput::Repartition => setup.operator_tasks(hosts.iter().map(|_| (None, 0)), NONE),
             StageInput::Stateful {
                 id,
@@ -153,64 +145,6 @@ pub struct StageSetup {
 }
 
 impl StageSetup {
-    fn readers(&self, index: usize) -> Result<Vec<Input>, Fault> {
-        let Job {
-            plan, endpoints, ..
-        } = &*self.job;
-        let source = &plan.sources[index];
-        let start = self.start.meta.partitions(&source.name);
-        let is_file = endpoints.is_file(source);
-        let mut held = Vec::new();
-        let open = |&thread: &usize| {
-            let share = Share {
-                tasks: self.context.placement.tasks_on(self.stage, thread),
-                of: plan.stages[self.stage].tasks,
-            };
-            let part = share.tasks.len() as f64 / f64::from(share.of);
-            let memory =
-                self.context.budget.sources() / (plan.sources.len() * self.hosts.len()) as u64;
-            let mut opened = endpoints.open_source(source, &positions(start), share, memory)?;
-            held.extend(opened.partitions().iter().map(|it| it.position.clone()));
-            let waker = self.context.wakers[thread % self.job.threads].waker();
-            opened.set_waker(waker.clone());
-            let length = match (&self.start.meta.run, plan.trigger) {
-                (_, Trigger::RealTime) => None,
-                (None, _) if endpoints.is_pipe(source) => Some(BatchLength::Pipe {
-                    interval: micros(plan.checkpoint_interval),
-                }),
-                _ if is_file => Some(BatchLength::File),
-                (Some(run), _) => {
-                    opened.stop_at(&run.end_of(&source.name));
-                    Some(BatchLength::Run { began: run.began })
-                }
-                (None, _) => Some(BatchLength::Arrived),
-            };
-            let pace = Pace {
-                is_file,
-                length,
-                records_per_second: (source.max_records_per_second)
-                    .filter(|_| !is_file)
-                    .map(|rate| f64::from(rate) * part),
-            };
-            let setup = DecoderSetup {
-                zone: &plan.zone,
-                secrets: &endpoints.secrets(),
-                waker,
-                is_file,
-            };
-            let decoder = Decoder::new(source, &setup);
-            let old_keys = self.start.meta.old_keys.clone().unwrap_or_default();
-            Ok(Input::Source(Box::new(SourceTask::new(
-                index, source, opened, decoder, start, pace, old_keys,
-            ))))
-        };
-        let readers = self.hosts.iter().map(open).collect::<Result<_, Fault>>()?;
-        if !is_file && !self.hosts.is_empty() {
-            log::partitions(&source.name, held);
-        }
-        Ok(readers)
-    }
-
     /// Each operator comes with what the budget has been charged for it.
     fn operator_tasks(
         &self,

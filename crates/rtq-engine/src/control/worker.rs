@@ -1,4 +1,4 @@
-//! Each worker's part: it runs its tasks for as long as the coordinator's pulses allow.
+//! Each worker's part: it runs its tasks for as long as the write lease lasts.
 
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use rtq_api::Fault;
 use rtq_api::worker::WorkerState;
-use rtq_connectors::{DeadLetter, SinkEvent, WriterFence};
+use rtq_connectors::WriterFence;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::MissedTickBehavior;
 
 use super::link::{Link, LinkSender};
+use super::prepare::Prepared;
 use super::protocol::{CheckpointAck, CoordinatorMessage, HeartbeatAck, Start, WorkerMessage};
 use super::{log, setup, upload};
 use crate::dataflow;
@@ -22,7 +23,7 @@ use crate::job::Job;
 use crate::metrics::{MetricsHandle, WorkerMetrics};
 use crate::micro_batch::{SourceReport, StateUse, StepReport};
 use crate::report::Report;
-use crate::simulation::SimulatedClock;
+use crate::sinks;
 use crate::task::{Event, Signals, Task, WorkerContext};
 use crate::time::{HEARTBEAT, PEER_TIMEOUT};
 
@@ -163,7 +164,9 @@ impl Worker<'_> {
             .map_or_else(WorkerMetrics::default, |running| WorkerMetrics {
                 tasks: running.metrics.iter().map(crate::metrics::read).collect(),
                 dead_letters: running.context.dead_letters.count(),
-                sink_stalled: running.context.sink.degraded().is_some(),
+                stalled_sinks: (running.context.sinks.iter())
+                    .map(|it| it.degraded().is_some())
+                    .collect(),
             })
     }
 
@@ -178,14 +181,13 @@ impl Worker<'_> {
                 .iter()
                 .filter_map(|task| task.counters.degraded.clone()),
         );
-        degraded.extend(
-            context
-                .dead_letters
-                .sink()
-                .into_iter()
-                .chain([&context.sink])
-                .filter_map(|sink| sink.degraded()),
-        );
+        degraded.extend(context.dead_letters.sink().and_then(|it| it.degraded()));
+        for (index, sink) in context.sinks.iter().enumerate() {
+            degraded.extend(
+                sink.degraded()
+                    .map(|it| sinks::named(&context.plan, index, it)),
+            );
+        }
         degraded.dedup();
         self.report.send_if_modified(|report| {
             let is_new =
@@ -245,12 +247,13 @@ impl Worker<'_> {
             metrics,
         });
         let (query, signals) = (&self.job.query, self.signals.clone());
-        context.sink.begin(WriterFence {
+        let fence = WriterFence {
             query: format!("{}/{}", query.namespace, query.name),
             attempt: identity.attempt,
             worker: identity.worker,
             may_write: Arc::new(move || signals.may_write() && !signals.is_halted()),
-        });
+        };
+        (context.sinks.iter()).for_each(|sink| sink.begin(fence.clone()));
         dataflow::start(&context, tasks, streams)?;
         self.report
             .send_modify(|report| report.state = WorkerState::Running);
@@ -268,11 +271,12 @@ impl Worker<'_> {
         let Running { context, metrics } = running;
         let mut refreshes = JoinSet::new();
         refreshes.spawn(context.tables.clone().keep_fresh());
-        // One checkpoint is in flight at a time, and passes through these in turn.
+        // One checkpoint is in flight at a time, and passes through these in order.
         let mut ordered: Option<Epoch> = None;
         let mut snapshots = Vec::new();
         let mut upload = JoinSet::new();
         let mut stored: Option<(Epoch, CheckpointAck)> = None;
+        let mut prepared = Prepared::default();
         let mut step_ends = Vec::new();
         loop {
             tokio::select! {
@@ -286,8 +290,8 @@ impl Worker<'_> {
                         self.signals.begin_step(*step);
                         context.wake_all();
                     }
-                    CoordinatorMessage::Committed(shards) => {
-                        self.signals.set_committed(shards);
+                    CoordinatorMessage::Committed(positions) => {
+                        self.signals.set_committed(positions);
                         self.report.send_modify(|report| report.committed = true);
                     }
                     _ => {}
@@ -320,8 +324,10 @@ impl Worker<'_> {
                 upload.spawn_blocking(move || runtime.block_on(ack).map(|ack| (epoch, ack)));
             }
             let epoch = stored.as_ref().map(|&(epoch, _)| epoch);
-            let acknowledged = check_sinks(context, epoch, self.report)?;
-            if let Some((_, ack)) = stored.take_if(|_| acknowledged) {
+            if let Some(committables) = prepared.poll(context, epoch, self.report)?
+                && let Some((_, mut ack)) = stored.take()
+            {
+                ack.committables = committables;
                 self.coordinator
                     .send(WorkerMessage::CheckpointAck(ack, self.metrics()));
             }
@@ -337,53 +343,9 @@ fn step_report(context: &WorkerContext, tasks: Vec<(Option<SourceReport>, u64)>)
             limit: context.budget.state(),
             workers: 1,
         },
-        simulated_time: context.simulated.as_ref().map(SimulatedClock::now),
+        simulated_time: context.clock.simulated_time(),
         sources: tasks.into_iter().filter_map(|(source, _)| source).collect(),
     }
-}
-
-/// Deals with what the sinks report, and says whether all of the epoch's output is durable. A sink
-/// is asked before its reports are read, so that no rejected row can slip in between.
-fn check_sinks(
-    context: &WorkerContext,
-    epoch: Option<Epoch>,
-    report: &watch::Sender<Report>,
-) -> Result<bool, Fault> {
-    let mut acknowledged = epoch.is_some_and(|epoch| context.sink.is_acknowledged(epoch));
-    for event in context.sink.take_events() {
-        report.send_modify(|report| report.sink_errors += 1);
-        match event {
-            SinkEvent::Rejected {
-                epoch,
-                fault,
-                key,
-                value,
-            } => {
-                let letter = DeadLetter {
-                    fault,
-                    origin: None,
-                    step: "sink".to_owned(),
-                    key,
-                    value,
-                    headers: Vec::new(),
-                };
-                context.dead_letters.send(epoch, letter)?;
-            }
-            SinkEvent::Failed(fault) => return Err(fault),
-        }
-    }
-    if let Some(sink) = context.dead_letters.sink() {
-        acknowledged &= epoch.is_some_and(|epoch| sink.is_acknowledged(epoch));
-        if let Some(SinkEvent::Rejected { fault, .. } | SinkEvent::Failed(fault)) =
-            sink.take_events().into_iter().next()
-        {
-            return Err(Fault {
-                message: format!("A dead letter can't be written: {}", fault.message),
-                ..fault
-            });
-        }
-    }
-    Ok(acknowledged)
 }
 
 /// A stream to each other worker, whose loss is a fault.

@@ -20,7 +20,8 @@ use crate::watermark::{EventTimeMetrics, QueryTimes, Rules, Silence, Watermark};
 pub struct WorkerMetrics {
     pub tasks: Vec<TaskReport>,
     pub dead_letters: u64,
-    pub sink_stalled: bool,
+    /// For each of the plan's sinks, whether it waits out an outage. Empty until the worker runs.
+    pub stalled_sinks: Vec<bool>,
 }
 
 /// A view of an attempt's figures, which costs nothing until it is read.
@@ -45,7 +46,7 @@ pub struct MetricsAggregator {
     now: QueryMetrics,
     /// By worker.
     dead_letters: Vec<u64>,
-    stalled_sinks: Vec<bool>,
+    stalled_sinks: Vec<Vec<bool>>,
     dead_letter_limit: Option<RateLimit>,
     /// What earlier attempts counted, and what the coordinator counts itself.
     resumed: Totals,
@@ -65,7 +66,7 @@ impl MetricsAggregator {
             plan,
             latencies: Default::default(),
             dead_letters: 0,
-            sink_stalled: false,
+            stalled_sinks: Vec::new(),
             watermark: None,
             silent_sources: BTreeSet::new(),
             time: Instant::now(),
@@ -75,7 +76,7 @@ impl MetricsAggregator {
         };
         Self {
             dead_letters: vec![0; workers],
-            stalled_sinks: vec![false; workers],
+            stalled_sinks: vec![Vec::new(); workers],
             dead_letter_limit,
             resumed: Totals::default(),
             rules,
@@ -112,7 +113,7 @@ impl MetricsAggregator {
             self.silence.update(&event_times(&self.now), Instant::now());
             self.set_silent(self.silence.sources(&self.rules));
         }
-        self.stalled_sinks[worker] = metrics.sink_stalled;
+        self.stalled_sinks[worker] = metrics.stalled_sinks;
         let before = std::mem::replace(&mut self.dead_letters[worker], metrics.dead_letters);
         let new = metrics.dead_letters.saturating_sub(before);
         self.dead_letter_limit
@@ -181,7 +182,7 @@ impl MetricsAggregator {
         let mut totals = self.resumed.clone();
         totals.dead_letters += self.dead_letters.iter().sum::<u64>();
         totals.future_rows += self.all().map(|task| task.future_rows).sum::<u64>();
-        totals.output_rows += self.all().map(|task| task.rows_to_sink).sum::<u64>();
+        totals.output_rows += self.all().map(TaskMetrics::rows_written).sum::<u64>();
         for (index, stage) in self.now.plan.stages.iter().enumerate() {
             let add =
                 |counts: &mut BTreeMap<_, u64>, name: &String, figure: fn(&TaskMetrics) -> u64| {
@@ -224,7 +225,8 @@ impl MetricsAggregator {
         self.advance_watermark(Watermark::earliest(marks.map(|(_, it)| it.watermark)));
         self.now.time = Instant::now();
         self.now.dead_letters = self.dead_letters.iter().sum();
-        self.now.sink_stalled = self.stalled_sinks.contains(&true);
+        let is_stalled = |sink| (self.stalled_sinks.iter()).any(|it| it.get(sink) == Some(&true));
+        self.now.stalled_sinks = (0..self.now.plan.sinks.len()).map(is_stalled).collect();
         self.now.totals = self.totals();
         self.now.clone()
     }

@@ -1,11 +1,12 @@
 //! The whole query's figures at one moment, and the progress between two such moments.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rtq_api::{self as api, Bottleneck, BottleneckCause, MAX_LISTED_OFFSETS, Progress};
-use rtq_plan::{Plan, StageInput};
+use rtq_plan::{Plan, SinkPlan, StageInput};
 
 use super::task::{Latencies, Latency, TaskMetrics, TimeBreakdown};
 use crate::checkpoint::{CheckpointMeta, Totals};
@@ -21,8 +22,8 @@ pub struct QueryMetrics {
     pub plan: Arc<Plan>,
     pub latencies: Latencies<Latency>,
     pub dead_letters: u64,
-    /// Whether some worker's writes have gone unacknowledged for seconds.
-    pub sink_stalled: bool,
+    /// For each of the plan's sinks, whether some worker's writes have gone unacknowledged for seconds.
+    pub stalled_sinks: Vec<bool>,
     pub watermark: Option<jiff::Timestamp>,
     /// In the plan's sources, those whose silence holds the watermark.
     pub silent_sources: BTreeSet<usize>,
@@ -39,8 +40,8 @@ pub struct QueryMetrics {
 #[derive(Default)]
 struct StageInterval {
     rows_per_second: f64,
-    rows_to_sink: u64,
-    sink_rows_per_second: f64,
+    /// For each of the plan's sinks, the rows written, and their rate.
+    written: Vec<(u64, f64)>,
     /// Percentages of the time, each from the thread where it is highest: one is enough to hold
     /// up the rest.
     busy: u8,
@@ -87,16 +88,27 @@ impl QueryMetrics {
     pub fn since(&self, earlier: &Self) -> Progress {
         let stages = 0..self.plan.stages.len();
         let intervals: Vec<_> = stages.map(|stage| self.interval(stage, earlier)).collect();
+        let written = |sinks: Range<usize>| {
+            let all = intervals.iter().flat_map(|it| &it.written[sinks.clone()]);
+            api::SinkProgress {
+                name: None,
+                num_output_rows: all.clone().map(|(rows, _)| rows).sum(),
+                output_rows_per_second: rounded(all.map(|(_, rate)| rate).sum()),
+            }
+        };
+        let by_name = |(index, sink): (usize, &SinkPlan)| api::SinkProgress {
+            name: Some(sink.name.clone()),
+            ..written(index..index + 1)
+        };
         let mut progress = Progress {
             num_dead_letters: self.totals.dead_letters,
             event_time: self.event_time(),
             dropped_rows: self.dropped_rows(),
-            sink: api::SinkProgress {
-                num_output_rows: intervals.iter().map(|it| it.rows_to_sink).sum(),
-                output_rows_per_second: rounded(
-                    intervals.iter().map(|it| it.sink_rows_per_second).sum(),
-                ),
-            },
+            sink: written(0..self.plan.sinks.len()),
+            sinks: (self.plan.sinks.iter().enumerate())
+                .filter(|(_, sink)| sink.is_named())
+                .map(by_name)
+                .collect(),
             latencies: self.latencies_since(earlier),
             bottleneck: self.bottleneck(&intervals),
             backlog: self.backlog(),
@@ -157,14 +169,18 @@ impl QueryMetrics {
             num_partitions: partitions.len() as u32,
             offsets: listed
                 .map(|meta| &meta.position)
-                .map(|at| (at.partition_name(), at.next_offset))
+                .map(|at| (at.split_name(), at.next_offset))
                 .collect(),
         }
     }
 
     /// Each thread's figures are set against its own clock, as heartbeats come at their own pace.
     fn interval(&self, stage: usize, earlier: &Self) -> StageInterval {
-        let (mut interval, unstarted) = (StageInterval::default(), TaskMetrics::default());
+        let (mut interval, unstarted) = (
+            StageInterval::default(),
+            TaskMetrics::new(stage, self.plan.sinks.len()),
+        );
+        interval.written = vec![(0, 0.0); self.plan.sinks.len()];
         for (tasks, before) in self.tasks.iter().zip(&earlier.tasks) {
             for (index, now) in tasks.iter().enumerate().filter(|(_, it)| it.stage == stage) {
                 let before = before.get(index).unwrap_or(&unstarted);
@@ -173,10 +189,11 @@ impl QueryMetrics {
                 };
                 let seconds = during(TimeBreakdown::total).max(0.001);
                 let percent = |part| (during(part) / seconds * 100.0).round() as u8;
-                let written = now.rows_to_sink - before.rows_to_sink;
                 interval.rows_per_second += (now.rows_in - before.rows_in) as f64 / seconds;
-                interval.rows_to_sink += written;
-                interval.sink_rows_per_second += written as f64 / seconds;
+                for (sink, (rows, rate)) in interval.written.iter_mut().enumerate() {
+                    let written = now.rows_by_sink[sink] - before.rows_by_sink[sink];
+                    (*rows, *rate) = (*rows + written, *rate + written as f64 / seconds);
+                }
                 interval.busy = interval.busy.max(percent(|it| it.busy));
                 interval.occupied = interval.occupied.max(percent(|it| it.busy + it.ready));
                 interval.on_sink = interval.on_sink.max(percent(|it| it.on_sink));
@@ -203,8 +220,9 @@ impl QueryMetrics {
             stage: stage as u32,
             cause,
         };
-        if self.sink_stalled || intervals.iter().any(|it| it.on_sink >= HELD_BACK) {
-            let written = |stage| self.sum(stage, |task| task.rows_to_sink);
+        if self.stalled_sinks.contains(&true) || intervals.iter().any(|it| it.on_sink >= HELD_BACK)
+        {
+            let written = |stage| self.sum(stage, TaskMetrics::rows_written);
             let (stage, _) = stages().max_by_key(|(stage, it)| (it.on_sink, written(*stage)))?;
             return Some(at(stage, BottleneckCause::Sink));
         }

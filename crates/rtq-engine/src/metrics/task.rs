@@ -15,7 +15,8 @@ use crate::watermark::EventTimeMetrics;
 pub struct TaskMetrics {
     pub stage: usize,
     pub rows_in: u64,
-    pub rows_to_sink: u64,
+    /// In the order of the plan's sinks.
+    pub rows_by_sink: Vec<u64>,
     pub late_rows: u64,
     pub null_time_rows: u64,
     pub future_rows: u64,
@@ -32,6 +33,20 @@ pub struct TaskMetrics {
     pub spent: TimeBreakdown,
     /// The stage that it last waited for.
     pub held_by: Option<usize>,
+}
+
+impl TaskMetrics {
+    pub fn new(stage: usize, sinks: usize) -> Self {
+        Self {
+            stage,
+            rows_by_sink: vec![0; sinks],
+            ..Self::default()
+        }
+    }
+
+    pub fn rows_written(&self) -> u64 {
+        self.rows_by_sink.iter().sum()
+    }
 }
 
 /// What a task is doing.

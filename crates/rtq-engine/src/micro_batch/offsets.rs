@@ -5,21 +5,18 @@ use std::collections::BTreeMap;
 use rtq_connectors::Position;
 use serde::{Deserialize, Serialize};
 
-/// By the source's name, and then by `TOPIC-PARTITION`.
+/// By the source's name, and then by the split's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ByPartition(BTreeMap<String, BTreeMap<String, i64>>);
 
 impl ByPartition {
     pub fn get(&self, source: &str, partition: &Position) -> Option<i64> {
-        self.0
-            .get(source)?
-            .get(&partition.partition_name())
-            .copied()
+        self.0.get(source)?.get(&partition.split_name()).copied()
     }
 
     pub fn set(&mut self, source: &str, partition: &Position, value: i64) {
         let partitions = self.0.entry(source.to_owned()).or_default();
-        partitions.insert(partition.partition_name(), value);
+        partitions.insert(partition.split_name(), value);
     }
 }
 

@@ -24,7 +24,7 @@ pub struct SourceReport {
     /// At the end of a run or a file.
     pub has_ended: bool,
     /// The simulated time of its next record.
-    pub waits_for: Option<i64>,
+    pub next_record_time: Option<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -26,7 +26,7 @@ impl SimulatedBatches {
     pub fn next_end(&mut self, report: &StepReport) -> Option<i64> {
         let interval = self.interval?;
         let unread = report.sources.iter().filter(|it| !it.has_ended);
-        let next_record = unread.map(|it| it.waits_for).min().flatten();
+        let next_record = unread.map(|it| it.next_record_time).min().flatten();
         let wait = next_record.map_or(0, |time| time.saturating_sub(self.end));
         // One batch with no record moves the watermark, and more would do nothing.
         let length = match self.was_empty {

@@ -9,17 +9,17 @@ use rtq_connectors::Waker;
 use super::{Child, Python};
 
 /// How soon a caller learns that it may stop waiting.
-const GLANCE: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Blocking {
     child: Box<dyn Child>,
-    rings: mpsc::Receiver<()>,
+    wakeups: mpsc::Receiver<()>,
     successor: Arc<OnceLock<Waker>>,
 }
 
 impl Blocking {
     pub fn start(python: &dyn Python, role: &str, subject: &str) -> Self {
-        let (wake, rings) = mpsc::sync_channel(1);
+        let (wake, wakeups) = mpsc::sync_channel(1);
         let successor = Arc::<OnceLock<Waker>>::default();
         let waker = Arc::new({
             let successor = successor.clone();
@@ -30,7 +30,7 @@ impl Blocking {
         });
         Self {
             child: python.start(role, subject, waker),
-            rings,
+            wakeups,
             successor,
         }
     }
@@ -50,7 +50,7 @@ impl Blocking {
             if let Some(reply) = self.child.poll()? {
                 return Ok(reply);
             }
-            let _ = self.rings.recv_timeout(GLANCE);
+            let _ = self.wakeups.recv_timeout(POLL_INTERVAL);
         }
         Err(Fault::outage(
             "PYTHON_CALL_ABANDONED",

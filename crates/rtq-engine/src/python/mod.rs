@@ -4,7 +4,6 @@
 //! The method is one of the child's *role*, a module of `python/rtq/_child`.
 
 mod blocking;
-pub(crate) mod foreach;
 pub(crate) mod functions;
 
 use std::collections::BTreeMap;
@@ -16,7 +15,6 @@ use rtq_formats::marshal::Cursor;
 use rtq_plan::Plan;
 
 pub use self::blocking::Blocking;
-pub(crate) use self::foreach::open_foreach;
 pub(crate) use self::functions::Functions;
 use crate::faults::internal;
 
@@ -47,7 +45,7 @@ pub fn is_loss(code: &str) -> bool {
 }
 
 /// Reads a list of `(row, code, message, detail)`.
-fn read_row_errors(cursor: &mut Cursor) -> Result<BTreeMap<usize, Fault>, FormatError> {
+pub fn read_row_errors(cursor: &mut Cursor) -> Result<BTreeMap<usize, Fault>, FormatError> {
     (0..cursor.sequence()?)
         .map(|_| {
             cursor.sequence()?;

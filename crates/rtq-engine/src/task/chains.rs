@@ -124,7 +124,7 @@ impl Chains {
             } else {
                 batch.slice(range.start, range.len())
             };
-            let now = context.time_of(age.read);
+            let now = context.clock.processing_time(age.read);
             let evaluated = match &mut self.evaluator {
                 None => evaluate(context, stage, rows, now),
                 Some(evaluator) => match evaluator.poll(rows, now, epoch) {

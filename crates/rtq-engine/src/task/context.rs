@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rtq_api::Fault;
-use rtq_connectors::Sink;
+use rtq_connectors::SinkWriter;
 use rtq_plan::Plan;
 use rtq_state::Changes;
 use tokio::sync::mpsc;
@@ -11,12 +11,14 @@ use tokio::sync::mpsc;
 use super::signals::Signals;
 use super::waker::ThreadWaker;
 use crate::checkpoint::PartitionMeta;
+use crate::clock::Clock;
 use crate::dead_letters::DeadLetters;
+use crate::exchange::InputChannels;
+use crate::ids::TaskId;
 use crate::memory::MemoryBudget;
 use crate::micro_batch::SourceReport;
 use crate::processor::Signatures;
 use crate::python::{self, Python};
-use crate::simulation::SimulatedClock;
 use crate::tables::Tables;
 use crate::topology::{Graph, Placement};
 
@@ -28,12 +30,13 @@ pub struct WorkerContext {
     pub budget: Arc<MemoryBudget>,
     pub tables: Arc<Tables>,
     pub python: Option<Arc<dyn Python>>,
-    pub sink: Arc<dyn Sink>,
+    /// One for each of the plan's sinks.
+    pub sinks: Vec<Arc<dyn SinkWriter>>,
     pub dead_letters: DeadLetters,
     /// One for each of this worker's threads.
     pub wakers: Vec<Arc<ThreadWaker>>,
     pub signals: Arc<Signals>,
-    pub simulated: Option<SimulatedClock>,
+    pub clock: Box<dyn Clock>,
     pub events: mpsc::UnboundedSender<Event>,
 }
 
@@ -47,9 +50,20 @@ impl WorkerContext {
         let _ = self.events.send(event);
     }
 
-    /// What `current_timestamp()` is for a record that was read at `read_at`.
-    pub fn time_of(&self, read_at: i64) -> i64 {
-        self.simulated.as_ref().map_or(read_at, SimulatedClock::now)
+    /// The channels into each task of `stage`.
+    pub fn input_channels(&self, stage: usize) -> InputChannels {
+        let tasks = |stage| {
+            (self.placement.hosts(stage).into_iter()).map(move |thread| TaskId { stage, thread })
+        };
+        let mut senders: Vec<_> = self.graph.feeders(stage).flat_map(tasks).collect();
+        let (count, receivers) = (senders.len(), self.plan.stages.len() * self.wakers.len());
+        senders.retain(|sender| self.graph.carries_watermark(sender.stage, stage));
+        InputChannels {
+            schemas: self.plan.stages[stage].input_schemas.clone(),
+            count,
+            credit_limit: self.budget.credit_limit(count * receivers),
+            watermark_senders: senders,
+        }
     }
 
     pub fn is_halted(&self) -> bool {
@@ -72,7 +86,7 @@ pub enum Event {
         stage: usize,
         snapshot: Snapshot,
     },
-    /// A task's figures now say that it is at the end of its file.
+    /// A task's metrics now say that it is at the end of its file.
     SourceEnded,
     /// A task has processed all of a batch's step.
     StepEnded {

@@ -2,13 +2,13 @@
 //! their rows in common batches, so that more slots cost no more wake-ups.
 //!
 //! ```text
-//! source, or inbox ─▶ operator ─▶ routes ─▶ outbox ─▶ sink, or the next stage's inbox
+//! source, or input gate ─▶ operator ─▶ operator chains ─▶ output gate ─▶ sinks, or later stages
 //! ```
 
+mod alarm;
 mod chains;
 mod context;
 mod evaluator;
-mod input_gate;
 mod operator;
 mod output_gate;
 mod processor;
@@ -21,24 +21,21 @@ use std::time::Duration;
 
 use rtq_api::Fault;
 
+use self::alarm::Alarm;
 use self::chains::{Chains, Outcome};
 pub use self::context::{Event, Snapshot, WorkerContext};
 pub use self::operator::OperatorTask;
 use self::output_gate::OutputGate;
 pub use self::processor::ProcessorTask;
 pub use self::signals::Signals;
-pub use self::source::{BatchLength, Pace, SourceTask};
+pub use self::source::{BatchLength, RecordReader, SourceTask, Strategy, WatermarkGenerator};
 pub use self::waker::ThreadWaker;
+use crate::clock::Wait;
 use crate::exchange::{Credit, Message};
 use crate::ids::{Epoch, TaskId};
-use crate::metrics::{Activity, MetricsHandle};
+use crate::metrics::{Activity, MetricsHandle, TaskMetrics};
 use crate::micro_batch::SourceReport;
 use crate::operators::Size;
-use crate::simulation::Wait;
-
-/// A batch is whatever has arrived, up to these.
-const BATCH_ROWS: usize = 4096;
-const BATCH_BYTES: usize = 1 << 20;
 
 pub enum Input {
     Source(Box<SourceTask>),
@@ -49,6 +46,7 @@ pub enum Input {
 pub struct Task {
     input: Input,
     cx: TaskContext,
+    alarm: Alarm,
 }
 
 /// What every task has, wherever its rows come from.
@@ -59,12 +57,13 @@ struct TaskContext {
     chains: Chains,
     output_gate: OutputGate,
     metrics: MetricsHandle,
+    is_tick_due: bool,
 }
 
 impl Task {
     pub fn new(context: &Arc<WorkerContext>, task_id: TaskId, epoch: Epoch, input: Input) -> Self {
         let metrics = MetricsHandle::default();
-        metrics.lock().counters.stage = task_id.stage;
+        metrics.lock().counters = TaskMetrics::new(task_id.stage, context.sinks.len());
         let cx = TaskContext {
             context: context.clone(),
             task_id,
@@ -72,8 +71,13 @@ impl Task {
             chains: Chains::new(context, task_id, epoch),
             output_gate: OutputGate::new(context, task_id, metrics.clone()),
             metrics,
+            is_tick_due: false,
         };
-        Self { input, cx }
+        Self {
+            input,
+            cx,
+            alarm: Alarm::default(),
+        }
     }
 
     pub fn epoch(&self) -> Epoch {
@@ -107,27 +111,24 @@ impl Task {
 
     /// How soon it must be stepped even if nothing arrives, unless it has said so before.
     pub fn take_alarm(&mut self) -> Option<Duration> {
-        match &mut self.input {
-            Input::Processor(task) => task.take_alarm(&self.cx),
-            Input::Source(reader) => reader.take_alarm(),
+        let delay = match &self.input {
+            Input::Source(task) => task.delay(&self.cx),
+            Input::Processor(task) => task.delay(&self.cx),
             Input::Shuffle(_) => None,
-        }
+        };
+        self.alarm.set(delay?)
     }
 
-    /// Tells a simulated clock how things stand after a step, in which it sent `messages` more than
-    /// it received.
+    /// Tells the clock how things stand after a step, in which it sent `messages` more than it received.
     pub fn report_to_clock(&self, messages: i64) {
-        let Self { input, cx } = self;
-        let Some(clock) = &cx.context.simulated else {
-            return;
-        };
-        let wait = match input {
+        let Self { input, cx, .. } = self;
+        let wait = || match input {
             _ if cx.chains.is_busy() => Wait::Work,
-            Input::Source(reader) => reader.wait(clock, cx.task_id),
+            Input::Source(task) => task.wait(cx),
             Input::Shuffle(task) => task.wait(),
             Input::Processor(task) => task.wait(cx),
         };
-        if clock.report(cx.task_id, wait, messages) {
+        if cx.context.clock.report(cx.task_id, &wait, messages) {
             cx.context.wake_all();
         }
     }
@@ -137,8 +138,9 @@ impl Task {
     /// Every parcel of the epochs before `arrived` has been received.
     pub fn step(&mut self, arrived: Epoch, tick: bool) -> Result<bool, Fault> {
         self.cx.metrics.lock().set_activity(Activity::Busy);
+        self.cx.is_tick_due |= tick;
         let more = match &mut self.input {
-            Input::Source(reader) => reader.step(&mut self.cx, tick),
+            Input::Source(task) => task.step(&mut self.cx),
             Input::Shuffle(task) => task.step(&mut self.cx, arrived),
             Input::Processor(task) => task.step(&mut self.cx, arrived),
         }?;
@@ -158,9 +160,16 @@ impl TaskContext {
             || !self.context.signals.may_write()
     }
 
-    /// Under a simulated clock, tasks that start work of their own take turns.
     fn is_scheduled(&self) -> bool {
-        (self.context.simulated.as_ref()).is_none_or(|clock| clock.is_scheduled(self.task_id))
+        self.context.clock.is_scheduled(self.task_id)
+    }
+
+    /// Whether periodic work is due. It waits while the chains evaluate on another thread, as the
+    /// task would then seem held up, and none of its splits could become idle.
+    fn take_tick(&mut self) -> bool {
+        self.is_tick_due
+            && (!self.chains.is_waiting() || self.is_blocked())
+            && std::mem::take(&mut self.is_tick_due)
     }
 
     /// What the task does until its next step.
@@ -175,7 +184,7 @@ impl TaskContext {
     }
 
     /// Takes shuffled rows down the routes as far as it can now, and says whether all are through.
-    fn finish_routes(&mut self, step: &str) -> Result<bool, Fault> {
+    fn finish_chains(&mut self, step: &str) -> Result<bool, Fault> {
         while self.chains.is_busy() && !self.is_blocked() {
             let (context, stage) = (&self.context, self.task_id.stage);
             let outcome =

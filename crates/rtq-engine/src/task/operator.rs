@@ -6,12 +6,10 @@ use rtq_plan::StageInput;
 
 use super::TaskContext;
 use super::context::{Snapshot, WorkerContext};
-use super::input_gate::{Arrival, InputGate};
-use crate::exchange::LatencyMarker;
+use crate::clock::Wait;
+use crate::exchange::{Arrival, InputGate, LatencyMarker};
 use crate::ids::{Epoch, TaskId};
 use crate::operators::{Emitted, Operator};
-use crate::simulation::Wait;
-use crate::watermark::Combiner;
 
 pub struct OperatorTask {
     pub(super) input_gate: InputGate,
@@ -19,9 +17,6 @@ pub struct OperatorTask {
     operator: Option<Box<dyn Operator>>,
     /// Names the stage in errors and dead letters.
     step: String,
-    /// Those who send watermarks, in order.
-    senders: Vec<TaskId>,
-    combiner: Combiner,
     /// Rows that the operator has yet to take, because it had enough output for one batch.
     unread: Option<(usize, RecordBatch, LatencyMarker)>,
     /// Whether the watermark waits for the operator to emit what it closes.
@@ -39,17 +34,14 @@ impl OperatorTask {
         charged: u64,
         watermark: i64,
     ) -> Self {
-        let senders = watermark_senders(context, task_id.stage);
         let step = match &context.plan.stages[task_id.stage].input {
             StageInput::Stateful { id, .. } => id.name.clone(),
             _ => format!("stage {}", task_id.stage),
         };
         Self {
-            input_gate: InputGate::new(context, task_id),
+            input_gate: InputGate::new(task_id, context.input_channels(task_id.stage), watermark),
             operator,
             step,
-            combiner: Combiner::new(senders.len(), watermark),
-            senders,
             unread: None,
             is_closing: false,
             oldest: None,
@@ -74,7 +66,7 @@ impl OperatorTask {
                 .as_mut()
                 .map_or(Snapshot::Nothing, |operator| Snapshot::State {
                     changes: operator.take_changes(),
-                    watermark: self.combiner.watermark(),
+                    watermark: self.input_gate.watermarks.watermark(),
                     variables: None,
                 });
             self.account(cx)?;
@@ -89,7 +81,7 @@ impl OperatorTask {
             self.take_input(cx)?;
             self.account(cx)?;
         }
-        if !cx.finish_routes(&self.step)? {
+        if !cx.finish_chains(&self.step)? {
             return Ok(false);
         }
         Ok(self.has_work(cx) || arrived > cx.epoch)
@@ -121,10 +113,7 @@ impl OperatorTask {
                 cx.metrics.lock().counters.rows_in += rows.num_rows() as u64;
                 return self.process(cx, side, rows, age);
             }
-            Some(Arrival::Watermark(from, mark)) => {
-                if let Ok(sender) = self.senders.binary_search(&from) {
-                    self.combiner.update(sender, mark);
-                }
+            Some(Arrival::Watermark) => {
                 return self.pass_watermark(cx);
             }
             Some(Arrival::EndOfStep) => {
@@ -138,17 +127,23 @@ impl OperatorTask {
 
     /// Emits a batch of what the watermark closes, or if nothing is left, sends it on.
     fn pass_watermark(&mut self, cx: &mut TaskContext) -> Result<(), Fault> {
-        let mut onward = self.combiner.onward(0);
+        let mut onward = self.input_gate.watermarks.onward(0);
         if let Some(operator) = &mut self.operator {
-            let emitted = operator.on_watermark(self.combiner.watermark())?;
+            let emitted = operator.on_watermark(self.input_gate.watermarks.watermark())?;
             self.is_closing = emitted.is_some();
             if let Some(emitted) = emitted {
                 return self.release(cx, emitted);
             }
-            operator.evict(self.combiner.watermark());
+            operator.evict(self.input_gate.watermarks.watermark());
             onward = match operator.awaits_watermark() {
-                true => self.combiner.behind(operator.watermark_delay()),
-                false => self.combiner.onward(operator.watermark_delay()),
+                true => self
+                    .input_gate
+                    .watermarks
+                    .behind(operator.watermark_delay()),
+                false => self
+                    .input_gate
+                    .watermarks
+                    .onward(operator.watermark_delay()),
             };
         }
         cx.output_gate.send_watermark(onward);
@@ -176,7 +171,7 @@ impl OperatorTask {
             return Ok(());
         };
         self.oldest.get_or_insert(age);
-        let processed = operator.process(side, &rows, self.combiner.watermark())?;
+        let processed = operator.process(side, &rows, self.input_gate.watermarks.watermark())?;
         let dead_letters = &cx.context.dead_letters;
         for (row, fault) in processed.failed {
             dead_letters.send_row(cx.epoch, &self.step, &row, fault)?;
@@ -210,18 +205,4 @@ impl OperatorTask {
         };
         cx.account(&self.step, &mut self.charged, operator.size())
     }
-}
-
-/// Those who send watermarks to the stage `to`, in order.
-pub(super) fn watermark_senders(context: &WorkerContext, to: usize) -> Vec<TaskId> {
-    (context.graph.feeders(to))
-        .filter(|&stage| context.graph.carries_watermark(stage, to))
-        .flat_map(|stage| {
-            context
-                .placement
-                .hosts(stage)
-                .into_iter()
-                .map(move |thread| TaskId { stage, thread })
-        })
-        .collect()
 }

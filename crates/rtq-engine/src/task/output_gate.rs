@@ -1,6 +1,6 @@
-//! A task's way out: to the sink, or by key to the threads of a later stage.
+//! A task's output: to the sinks, or by key to the threads of a later stage.
 //!
-//! Each link may have a window of bytes in flight. A task with a full link or a full sink takes no
+//! Each channel may have so many bytes in flight. A task with a full channel or a full sink takes no
 //! more input, so returns no credits, and that is how a slow sink slows the sources.
 
 use std::collections::BTreeMap;
@@ -21,25 +21,12 @@ use crate::operators::take_rows;
 use crate::time::now;
 use crate::watermark::Watermark;
 
-/// The bytes that may be in flight on each link into `stage`.
-pub fn credit_limit(context: &WorkerContext, stage: usize) -> u64 {
-    let receivers = context.plan.stages.len() * context.wakers.len();
-    context
-        .budget
-        .credit_limit(senders(context, stage) * receivers)
-}
-
-/// How many tasks send to each task of `stage`.
-pub fn senders(context: &WorkerContext, stage: usize) -> usize {
-    let feeders = context.graph.feeders(stage);
-    feeders.map(|it| context.placement.hosts(it).len()).sum()
-}
-
 pub struct OutputGate {
     context: Arc<WorkerContext>,
     task_id: TaskId,
     metrics: MetricsHandle,
-    writes_to_sink: bool,
+    /// Those of the plan's sinks that it writes to.
+    sinks: Vec<usize>,
     /// By the stage that they lead to.
     shuffles: BTreeMap<usize, Shuffle>,
 }
@@ -78,7 +65,7 @@ impl OutputGate {
                         rows: Vec::new(),
                     })
                     .collect(),
-                credit_limit: credit_limit(context, stage),
+                credit_limit: context.input_channels(stage).credit_limit,
                 next_channel: task_id.thread,
                 watermark: None,
                 messages: Vec::new(),
@@ -89,9 +76,12 @@ impl OutputGate {
             context: context.clone(),
             task_id,
             metrics,
-            writes_to_sink: chains
-                .iter()
-                .any(|chain| matches!(chain.target, Target::Sink(_))),
+            sinks: (chains.iter())
+                .filter_map(|chain| match chain.target {
+                    Target::Sink(sink) => Some(sink),
+                    _ => None,
+                })
+                .collect(),
             shuffles: (context.graph.targets(task_id.stage).into_iter())
                 .map(|stage| (stage, shuffle(stage)))
                 .collect(),
@@ -104,7 +94,11 @@ impl OutputGate {
 
     /// What it waits for, if it is full.
     pub fn backpressure(&self) -> Option<Activity> {
-        if self.writes_to_sink && self.context.sink.is_full() {
+        if self
+            .sinks
+            .iter()
+            .any(|&sink| self.context.sinks[sink].is_full())
+        {
             return Some(Activity::AwaitingSink);
         }
         let is_full = |shuffle: &Shuffle| {
@@ -128,8 +122,8 @@ impl OutputGate {
             _ if rows.num_rows() == 0 => Ok(()),
             // The process may have been frozen since the task last looked.
             Target::Sink(_) if !self.context.signals.may_write() => Err(lease_expired()),
-            Target::Sink(_) => {
-                self.write(rows, age, epoch);
+            Target::Sink(sink) => {
+                self.write(*sink, rows, age, epoch);
                 Ok(())
             }
             Target::EventTime(_) => Ok(()),
@@ -137,11 +131,11 @@ impl OutputGate {
         }
     }
 
-    fn write(&self, rows: &RecordBatch, age: LatencyMarker, epoch: Epoch) {
-        self.context.sink.write(epoch, rows);
+    fn write(&self, sink: usize, rows: &RecordBatch, age: LatencyMarker, epoch: Epoch) {
+        self.context.sinks[sink].write(epoch, rows);
         let (now, count) = (now(), rows.num_rows() as u64);
         let mut metrics = self.metrics.lock();
-        metrics.counters.rows_to_sink += count;
+        metrics.counters.rows_by_sink[sink] += count;
         metrics.latencies.processing.record(now - age.read, count);
         metrics
             .latencies

@@ -1,44 +1,37 @@
 //! A task that runs `transformWithState`. It gives its processor the initial state, then rows and
 //! watermarks in their order, and wakes it when a timer is due.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use rtq_api::Fault;
 use rtq_plan::{TimeMode, Trigger};
 
+use super::TaskContext;
 use super::context::{Snapshot, WorkerContext};
-use super::input_gate::{Arrival, InputGate};
-use super::operator::watermark_senders;
-use super::{BATCH_BYTES, BATCH_ROWS, TaskContext};
-use crate::exchange::LatencyMarker;
+use crate::batch::{BATCH_BYTES, BATCH_ROWS};
+use crate::clock::Wait;
+use crate::exchange::{Arrival, InputGate, LatencyMarker};
 use crate::ids::{Epoch, TaskId};
 use crate::operators::{batch_bytes, take_rows, time_at, timestamps};
 use crate::processor::{Running, Segment};
-use crate::simulation::{SimulatedClock, Wait};
 use crate::time::now;
-use crate::watermark::{Combiner, NONE};
+use crate::watermark::NONE;
 
 /// Every call sees expired state as gone, so an idle processor needn't be woken for each entry.
 const EXPIRY_SLACK_MS: i64 = 1000;
-/// A later timer needs no alarm yet, as the thread's tick comes first.
-const ALARM_HORIZON: Duration = Duration::from_secs(1);
 
 pub struct ProcessorTask {
     pub(super) input_gate: InputGate,
     processor: Running,
     /// Names the stage in errors and dead letters.
     step: String,
-    /// Those who send watermarks, in order.
-    senders: Vec<TaskId>,
-    combiner: Combiner,
     /// Whether a later stage goes by the watermark.
     passes_watermark: bool,
     /// What is left of this task's share of the initial state.
     initial: Option<RecordBatch>,
     /// Of the rows that the processor has.
     age: LatencyMarker,
-    alarm: Option<Instant>,
     /// The last epoch at whose end it fired the timers that were due.
     fired_in: Option<Epoch>,
     /// Whether the processor has been given all of a batch's step.
@@ -56,18 +49,14 @@ impl ProcessorTask {
         watermark: i64,
         initial: Option<RecordBatch>,
     ) -> Self {
-        let senders = watermark_senders(context, task_id.stage);
         let mut targets = context.graph.targets(task_id.stage).into_iter();
         Self {
-            input_gate: InputGate::new(context, task_id),
+            input_gate: InputGate::new(task_id, context.input_channels(task_id.stage), watermark),
             processor,
             step: step.to_owned(),
-            combiner: Combiner::new(senders.len(), watermark),
-            senders,
             passes_watermark: targets.any(|to| context.graph.carries_watermark(task_id.stage, to)),
             initial: initial.filter(|rows| rows.num_rows() > 0),
             age: LatencyMarker::fresh(),
-            alarm: None,
             fired_in: None,
             has_whole_step: false,
             charged,
@@ -75,7 +64,7 @@ impl ProcessorTask {
     }
 
     pub(super) fn step(&mut self, cx: &mut TaskContext, arrived: Epoch) -> Result<bool, Fault> {
-        if !cx.finish_routes(&self.step)? {
+        if !cx.finish_chains(&self.step)? {
             return Ok(false);
         }
         if let Some(reply) = self.processor.poll()? {
@@ -84,7 +73,7 @@ impl ProcessorTask {
             }
             cx.account(&self.step, &mut self.charged, self.processor.size())?;
             cx.chains.begin(reply.output, self.age, Vec::new(), &[]);
-            if !cx.finish_routes(&self.step)? {
+            if !cx.finish_chains(&self.step)? {
                 return Ok(false);
             }
         }
@@ -97,8 +86,8 @@ impl ProcessorTask {
             let has_timers = self.processor.plan.time_mode == TimeMode::Event
                 && self.processor.next_timer.is_some();
             cx.output_gate.send_watermark(match has_timers {
-                true => self.combiner.behind(0),
-                false => self.combiner.onward(0),
+                true => self.input_gate.watermarks.behind(0),
+                false => self.input_gate.watermarks.onward(0),
             });
         }
         if std::mem::take(&mut self.has_whole_step) {
@@ -122,18 +111,19 @@ impl ProcessorTask {
             None => self.take_input(cx)?,
         };
         let has_moved = segments.last().is_some_and(|last| {
-            last.watermark < self.combiner.watermark() && self.processor.plan.event_time.is_some()
+            last.watermark < self.input_gate.watermarks.watermark()
+                && self.processor.plan.event_time.is_some()
         });
         if has_moved || segments.is_empty() && self.is_due(cx) {
             segments.push(Segment {
-                watermark: self.combiner.watermark(),
+                watermark: self.input_gate.watermarks.watermark(),
                 rows: None,
             });
         }
         if segments.is_empty() {
             return Ok(has_input);
         }
-        let simulated = cx.context.simulated.as_ref().map(SimulatedClock::now);
+        let simulated = cx.context.clock.simulated_time();
         let batch_watermark = match self.processor.plan.time_mode {
             TimeMode::Event | TimeMode::Processing => cx.context.signals.batch_watermark(),
             TimeMode::None => NONE,
@@ -146,22 +136,13 @@ impl ProcessorTask {
         self.processor.is_busy()
     }
 
-    /// How soon the task must be stepped even if nothing arrives, unless it has said so before.
-    pub(super) fn take_alarm(&mut self, cx: &TaskContext) -> Option<Duration> {
+    /// How soon the task must be stepped even if nothing arrives.
+    pub(super) fn delay(&self, cx: &TaskContext) -> Option<Duration> {
         // Whatever holds the task up wakes it when it is over.
         let is_held_up = self.processor.is_busy() || cx.chains.is_busy() || cx.is_blocked();
-        if is_held_up || cx.context.simulated.is_some() {
-            return None;
-        }
-        let micros = u64::try_from(self.next_wake()?.saturating_sub(now())).unwrap_or(0);
-        let (delay, now) = (Duration::from_micros(micros), Instant::now());
-        let is_set =
-            |alarm: Instant| now < alarm && alarm < now + delay + Duration::from_micros(200);
-        if delay > ALARM_HORIZON || self.alarm.is_some_and(is_set) {
-            return None;
-        }
-        self.alarm = Some(now + delay);
-        Some(delay)
+        cx.context
+            .clock
+            .delay_until(self.next_wake().filter(|_| !is_held_up)?)
     }
 
     pub(super) fn wait(&self, cx: &TaskContext) -> Wait {
@@ -189,12 +170,13 @@ impl ProcessorTask {
 
     fn is_due(&self, cx: &TaskContext) -> bool {
         if self.processor.plan.time_mode == TimeMode::Event {
-            let watermark = self.combiner.watermark();
+            let watermark = self.input_gate.watermarks.watermark();
             let has_passed = |time: i64| watermark != NONE && time <= watermark.div_euclid(1000);
             return self.processor.next_timer.is_some_and(has_passed);
         }
-        (self.next_wake())
-            .is_some_and(|time| cx.is_scheduled() && time <= cx.context.time_of(now()))
+        (self.next_wake()).is_some_and(|time| {
+            cx.is_scheduled() && time <= cx.context.clock.processing_time(now())
+        })
     }
 
     /// A run may be over before the task has had a free moment. Once is enough: a timer can set another.
@@ -212,7 +194,7 @@ impl ProcessorTask {
         }
         self.initial = (taken < all).then(|| rows.slice(taken, all - taken));
         Segment {
-            watermark: self.combiner.watermark(),
+            watermark: self.input_gate.watermarks.watermark(),
             rows: Some(rows.slice(0, taken)),
         }
     }
@@ -230,14 +212,11 @@ impl ProcessorTask {
                     bytes += batch_bytes(&rows);
                     self.age = self.age.oldest(age);
                     segments.push(Segment {
-                        watermark: self.combiner.watermark(),
+                        watermark: self.input_gate.watermarks.watermark(),
                         rows: Some(self.drop_late(cx, rows)?),
                     });
                 }
-                Arrival::Watermark(from, mark) => {
-                    if let Ok(sender) = self.senders.binary_search(&from) {
-                        self.combiner.update(sender, mark);
-                    }
+                Arrival::Watermark => {
                     // A later stage must get it before what later rows yield.
                     if self.passes_watermark {
                         break;
@@ -257,7 +236,10 @@ impl ProcessorTask {
         let Some(column) = self.processor.plan.event_time else {
             return Ok(rows);
         };
-        let (times, watermark) = (timestamps(&rows, column), self.combiner.watermark());
+        let (times, watermark) = (
+            timestamps(&rows, column),
+            self.input_gate.watermarks.watermark(),
+        );
         let is_late = |&row: &u32| time_at(times, row as usize).is_some_and(|it| it < watermark);
         let (late, on_time): (Vec<_>, Vec<_>) = (0..rows.num_rows() as u32).partition(is_late);
         cx.metrics.lock().counters.late_rows += late.len() as u64;
@@ -281,7 +263,8 @@ impl ProcessorTask {
         cx.close_epoch(Snapshot::State {
             changes,
             // In other modes nothing ties the state to the watermark's column, which may change.
-            watermark: (self.processor.plan.event_time).map_or(NONE, |_| self.combiner.watermark()),
+            watermark: (self.processor.plan.event_time)
+                .map_or(NONE, |_| self.input_gate.watermarks.watermark()),
             variables: Some(variables),
         });
         Ok(true)

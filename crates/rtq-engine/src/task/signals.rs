@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use crate::checkpoint::Shards;
+use crate::checkpoint::Positions;
 use crate::ids::Epoch;
 use crate::micro_batch::Step;
 use crate::watermark::QueryTimes;
@@ -24,8 +24,8 @@ pub struct Signals {
     step: Mutex<(u64, Arc<Step>)>,
     /// By source.
     pub times: Mutex<Vec<QueryTimes>>,
-    /// How many checkpoints this attempt has committed, and the shards of the last.
-    committed: Mutex<(u64, Arc<Shards>)>,
+    /// How many checkpoints this attempt has committed, and the positions of the last.
+    committed: Mutex<(u64, Arc<Positions>)>,
 }
 
 impl Signals {
@@ -96,13 +96,13 @@ impl Signals {
         self.step.lock().1.watermark
     }
 
-    pub fn set_committed(&self, shards: Shards) {
+    pub fn set_committed(&self, positions: Positions) {
         let mut committed = self.committed.lock();
-        *committed = (committed.0 + 1, Arc::new(shards));
+        *committed = (committed.0 + 1, Arc::new(positions));
     }
 
-    /// The shards of the last checkpoint, unless the caller has `seen` it.
-    pub fn take_committed(&self, seen: &mut u64) -> Option<Arc<Shards>> {
+    /// The positions of the last checkpoint, unless the caller has `seen` it.
+    pub fn take_committed(&self, seen: &mut u64) -> Option<Arc<Positions>> {
         take_unseen(&self.committed, seen)
     }
 }

@@ -82,7 +82,7 @@ struct Tracker {
 }
 
 #[derive(Debug, Default)]
-struct Partition {
+struct Split {
     trackers: Vec<Tracker>,
     finished: bool,
     retired: bool,
@@ -97,7 +97,7 @@ struct Partition {
     alignment: Alignment,
 }
 
-impl Partition {
+impl Split {
     fn keeps_up(&self) -> bool {
         self.since_drained.is_some_and(|since| since < KEEPING_UP)
     }
@@ -123,7 +123,7 @@ pub struct PartitionClocks {
     rules: Rules,
     /// A run isn't there as records arrive, so it tells silence by their timestamps.
     is_run: bool,
-    partitions: Vec<Partition>,
+    partitions: Vec<Split>,
     deliveries: Vec<Deliveries>,
     query: QueryTimes,
 }
@@ -153,9 +153,9 @@ impl PartitionClocks {
                 ..Tracker::default()
             }
         };
-        self.partitions.push(Partition {
+        self.partitions.push(Split {
             trackers: (0..self.rules.delays.len()).map(tracker).collect(),
-            ..Partition::default()
+            ..Split::default()
         });
     }
 
@@ -196,7 +196,7 @@ impl PartitionClocks {
         (partition.retired, partition.alignment) = (true, Alignment::default());
     }
 
-    fn is_idle(&self, partition: &Partition, index: usize) -> bool {
+    fn is_idle(&self, partition: &Split, index: usize) -> bool {
         let is_silent = partition.trackers[index].silent_for >= self.rules.idle_timeout;
         partition.retired || (!partition.finished && is_silent)
     }

@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rtq_api::Fault;
-use rtq_connectors::{End, Partition, Position, Record, Records, Share, Source, Waker};
+use rtq_connectors::kafka::KafkaSource;
+use rtq_connectors::{
+    Boundedness, End, Enumerator, Position, ReaderOutput, Record, Records, Share, Source, Split,
+    SplitReader, Waker,
+};
 
 #[derive(Clone)]
 pub struct Feed(Arc<Mutex<Topic>>);
@@ -47,59 +52,84 @@ impl Feed {
             .map(|(all, read)| all.len() - read)
             .sum()
     }
+}
 
-    pub fn beginning(&self) -> Vec<Position> {
+impl Enumerator for Feed {
+    fn start(&mut self, stored: Option<&[Position]>) -> Result<Vec<Position>, Fault> {
         let topic = self.0.lock();
-        (0..topic.partitions.len() as i32)
-            .map(|partition| Position {
-                topic: topic.name.clone(),
-                partition,
-                next_offset: 0,
-                topic_id: None,
-                shard: None,
-            })
-            .collect()
+        let beginning =
+            (0..topic.partitions.len() as i32).map(|it| Position::new(&topic.name, it, 0));
+        Ok(stored.map_or_else(|| beginning.collect(), <[_]>::to_vec))
     }
 
-    pub fn ends(&self) -> Vec<Position> {
-        let mut ends = self.beginning();
-        for (end, records) in ends.iter_mut().zip(&self.0.lock().partitions) {
-            end.next_offset = records.len() as i64;
+    fn ends(&mut self, _: &[Position]) -> Result<Vec<Position>, Fault> {
+        let topic = self.0.lock();
+        let end = |(number, records): (i32, &Vec<_>)| {
+            Position::new(&topic.name, number, records.len() as i64)
+        };
+        Ok((0..).zip(&topic.partitions).map(end).collect())
+    }
+}
+
+pub struct FeedSource {
+    pub feed: Feed,
+    /// Its records have the columns of this one's.
+    pub columns: KafkaSource,
+    pub max_batch: usize,
+    /// Whether the records that are there are all.
+    pub ends: bool,
+}
+
+impl Source for FeedSource {
+    fn count_splits(&self) -> Result<u32, Fault> {
+        Ok(self.feed.partitions() as u32)
+    }
+
+    fn enumerator(&self) -> Result<Box<dyn Enumerator>, Fault> {
+        Ok(Box::new(self.feed.clone()))
+    }
+
+    fn raw_columns(&self, records: &Records, splits: &[Split]) -> Vec<ArrayRef> {
+        self.columns.raw_columns(records, splits)
+    }
+
+    fn boundedness(&self) -> Boundedness {
+        match self.ends {
+            true => Boundedness::Bounded,
+            false => Boundedness::Unbounded,
         }
-        ends
     }
 
-    /// Batches have up to `max_batch` rows. With `ends`, the records that are there are all.
-    pub fn open(
+    fn reader(
         &self,
         start: &[Position],
-        share: &Share,
-        max_batch: usize,
-        ends: bool,
-    ) -> Box<dyn Source> {
+        share: Share,
+        _: u64,
+    ) -> Result<Box<dyn SplitReader>, Fault> {
+        let (max_batch, ends) = (self.max_batch, self.ends);
         let ours = start
             .iter()
-            .filter(|at| share.tasks.contains(&(at.partition as u32 % share.of)));
-        let partitions: Vec<_> = ours.cloned().map(Partition::at).collect();
-        for Partition { position, .. } in &partitions {
-            self.0.lock().read[position.partition as usize] = position.next_offset as usize;
+            .filter(|at| share.includes(at.partition as usize));
+        let partitions: Vec<_> = ours.cloned().map(Split::at).collect();
+        for Split { position, .. } in &partitions {
+            self.feed.0.lock().read[position.partition as usize] = position.next_offset as usize;
         }
         let random = StdRng::seed_from_u64(max_batch as u64);
-        Box::new(FeedSource {
-            feed: self.clone(),
+        Ok(Box::new(FeedReader {
+            feed: self.feed.clone(),
             paused: vec![false; partitions.len()],
             partitions,
             random,
             max_batch,
             ends,
             limits: Vec::new(),
-        })
+        }))
     }
 }
 
-struct FeedSource {
+struct FeedReader {
     feed: Feed,
-    partitions: Vec<Partition>,
+    partitions: Vec<Split>,
     paused: Vec<bool>,
     random: StdRng,
     max_batch: usize,
@@ -108,13 +138,10 @@ struct FeedSource {
     limits: Vec<usize>,
 }
 
-impl Source for FeedSource {
-    fn poll(
-        &mut self,
-        records: &mut Records,
-        max_records: usize,
-        max_bytes: usize,
-    ) -> Result<bool, Fault> {
+impl SplitReader for FeedReader {
+    fn poll(&mut self, output: &mut ReaderOutput<'_>) -> Result<bool, Fault> {
+        let (records, max_records, max_bytes) =
+            (&mut *output.records, output.max_records, output.max_bytes);
         let topic = &mut *self.feed.0.lock();
         let limit = self
             .random
@@ -136,7 +163,7 @@ impl Source for FeedSource {
                     break;
                 }
                 records.push(Record {
-                    partition: index,
+                    split: index,
                     offset: *offset,
                     value: Some(value.as_bytes()),
                     ..Record::default()
@@ -150,7 +177,7 @@ impl Source for FeedSource {
         Ok(more)
     }
 
-    fn partitions(&self) -> &[Partition] {
+    fn splits(&self) -> &[Split] {
         &self.partitions
     }
 
@@ -174,10 +201,6 @@ impl Source for FeedSource {
             .iter()
             .map(|it| it.next_offset as usize)
             .collect();
-    }
-
-    fn degraded(&self) -> Option<Fault> {
-        None
     }
 
     fn set_waker(&mut self, waker: Waker) {

@@ -11,15 +11,16 @@ use arrow::array::RecordBatch;
 use parking_lot::{Mutex, RwLock};
 use rtq_api::worker::QueryId;
 use rtq_api::{Facts, Fault, Progress, RealTimeQuerySpec};
-use rtq_connectors::kafka::GroupOffsets;
-use rtq_connectors::{Position, Share, Sink, SinkEvent, Source, Waker, json_lines_sink};
+use rtq_connectors::kafka::KafkaSource;
+use rtq_connectors::{Committable, Environment, JsonLinesSink, Sink, SinkWriter, Source};
 use rtq_engine::{Checkpoints, Deployment, Endpoints, Job, Report, TableInput};
-use rtq_plan::{DeadLetterPlan, Plan, SourcePlan, TablePlan};
+use rtq_formats::json::Encoder;
+use rtq_plan::{DeadLetterPlan, Plan, SinkPlan, SourcePlan, TablePlan};
 use rtq_state::Store;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::feed::Feed;
+use crate::feed::{Feed, FeedSource};
 
 /// A query's surroundings, which outlast its attempts.
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub struct World {
     pub feeds: BTreeMap<String, Feed>,
     pub tables: BTreeMap<String, TableInput>,
     pub output: Output,
+    /// By name, the sinks that don't write to `output`.
+    pub sinks: BTreeMap<String, Arc<dyn Sink>>,
     pub dead_letters: Arc<Letters>,
     pub max_batch: usize,
     /// Whether the feeds end, as files do.
@@ -63,6 +66,7 @@ impl World {
             spec,
             tables: BTreeMap::new(),
             output: Output::default(),
+            sinks: BTreeMap::new(),
             dead_letters: Arc::default(),
             max_batch: 4096,
             ends: true,
@@ -195,53 +199,35 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 }
 
 impl Endpoints for World {
-    fn resolve(
-        &self,
-        source: &SourcePlan,
-        stored: Option<&[Position]>,
-    ) -> Result<Vec<Position>, Fault> {
-        Ok(stored.map_or_else(|| self.feeds[&source.name].beginning(), <[_]>::to_vec))
-    }
-
-    fn find_ends(&self, source: &SourcePlan, _: &[Position]) -> Result<Vec<Position>, Fault> {
-        Ok(self.feeds[&source.name].ends())
-    }
-
-    fn open_source(
-        &self,
-        source: &SourcePlan,
-        start: &[Position],
-        share: Share,
-        _: u64,
-    ) -> Result<Box<dyn Source>, Fault> {
-        Ok(self.feeds[&source.name].open(start, &share, self.max_batch, self.ends))
-    }
-
-    fn is_file(&self, _: &SourcePlan) -> bool {
-        self.ends
-    }
-
-    fn group_offsets(&self, _: &SourcePlan) -> Result<Option<GroupOffsets>, Fault> {
-        Ok(None)
+    fn source(&self, plan: &Plan, source: &SourcePlan) -> Arc<dyn Source> {
+        let env = Environment {
+            query: "test".to_owned(),
+            zone: plan.zone.clone(),
+            secrets: Default::default(),
+            is_read_only: true,
+        };
+        Arc::new(FeedSource {
+            feed: self.feeds[&source.name].clone(),
+            columns: KafkaSource::new(source.origin.kafka().unwrap(), &env),
+            max_batch: self.max_batch,
+            ends: self.ends,
+        })
     }
 
     fn table(&self, table: &TablePlan) -> Option<TableInput> {
         self.tables.get(&table.name).cloned()
     }
 
-    fn open_sink(&self, plan: &Plan, _: u64) -> Result<Arc<dyn Sink>, Fault> {
-        Ok(json_lines_sink(
-            &plan.sinks[0],
-            &plan.zone,
-            Box::new(self.output.clone()),
-        ))
+    fn sink(&self, plan: &Plan, sink: &SinkPlan) -> Arc<dyn Sink> {
+        let lines = || JsonLinesSink::new(sink, Encoder::new(&plan.zone), self.output.clone());
+        (self.sinks.get(&sink.name).cloned()).unwrap_or_else(|| Arc::new(lines()))
     }
 
     fn open_dead_letters(
         &self,
         _: &DeadLetterPlan,
         _: u64,
-    ) -> Result<Option<Arc<dyn Sink>>, Fault> {
+    ) -> Result<Option<Arc<dyn SinkWriter>>, Fault> {
         Ok(Some(self.dead_letters.clone()))
     }
 }
@@ -328,26 +314,12 @@ impl Letters {
     }
 }
 
-impl Sink for Letters {
+impl SinkWriter for Letters {
     fn write(&self, _: u64, rows: &RecordBatch) {
         self.0.lock().push(rows.clone());
     }
 
-    fn is_full(&self) -> bool {
-        false
+    fn prepare(&self, _: u64) -> Option<Vec<Committable>> {
+        Some(Vec::new())
     }
-
-    fn is_acknowledged(&self, _: u64) -> bool {
-        true
-    }
-
-    fn take_events(&self) -> Vec<SinkEvent> {
-        Vec::new()
-    }
-
-    fn degraded(&self) -> Option<Fault> {
-        None
-    }
-
-    fn set_waker(&self, _: Waker) {}
 }

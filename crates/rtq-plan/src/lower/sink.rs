@@ -48,6 +48,13 @@ pub struct SinkPlan {
     pub has_groups: bool,
 }
 
+impl SinkPlan {
+    /// Whether the user has named it, in `sinks`.
+    pub fn is_named(&self) -> bool {
+        self.field != "spec.sink"
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SinkValue {
     Columns(Vec<usize>),

@@ -167,13 +167,13 @@ impl<'e> Message<'e> {
     }
 
     /// The message without its headers, as a record of the source's partition number `partition`.
-    pub fn record(self, partition: usize) -> Record<'e> {
+    pub fn record(self, split: usize) -> Record<'e> {
         use c::rd_kafka_timestamp_type_t::*;
         let mut kind = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
         // SAFETY: the message is live.
         let timestamp = unsafe { c::rd_kafka_message_timestamp(self.0, &mut kind) };
         Record {
-            partition,
+            split,
             offset: self.0.offset,
             timestamp_ms: (timestamp != -1).then_some(timestamp),
             log_append_time: kind == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME,

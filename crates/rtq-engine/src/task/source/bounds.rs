@@ -3,9 +3,7 @@
 use std::collections::VecDeque;
 
 use rtq_api::Fault;
-use rtq_connectors::{Partition, Position, Records, Source};
-
-use crate::task::BATCH_BYTES;
+use rtq_connectors::{Position, ReaderOutput, Record, Records, Split, SplitReader};
 
 /// A poll that asked for fewer would cost more than the records that it spares holding.
 const LEAST_POLLED: usize = 64;
@@ -31,19 +29,19 @@ impl Bounds {
     /// `end` gives a partition's first offset that is not to be read.
     pub fn set(
         &mut self,
-        source: &dyn Source,
+        source: &dyn SplitReader,
         default: i64,
         end: impl Fn(&Position) -> Option<i64>,
     ) {
         self.default_end = default;
         self.grow(source);
-        for (bound, partition) in self.partitions.iter_mut().zip(source.partitions()) {
+        for (bound, partition) in self.partitions.iter_mut().zip(source.splits()) {
             bound.end = end(&partition.position).unwrap_or(default);
         }
     }
 
-    fn grow(&mut self, source: &dyn Source) {
-        (self.partitions).resize_with(source.partitions().len(), || Bound {
+    fn grow(&mut self, source: &dyn SplitReader) {
+        (self.partitions).resize_with(source.splits().len(), || Bound {
             end: self.default_end,
             is_paused: false,
             held: Records::default(),
@@ -60,78 +58,68 @@ impl Bounds {
     }
 
     /// The offset of the next record that it would hand on.
-    pub fn next_offset(&self, index: usize, partition: &Partition) -> i64 {
+    pub fn next_offset(&self, index: usize, partition: &Split) -> i64 {
         let held = self.partitions.get(index).and_then(|it| it.offsets.front());
         held.copied().unwrap_or(partition.position.next_offset)
     }
 
-    pub fn is_at_end(&self, index: usize, partition: &Partition) -> bool {
+    pub fn is_at_end(&self, index: usize, partition: &Split) -> bool {
         let end = (self.partitions.get(index)).map_or(self.default_end, |bound| bound.end);
         self.next_offset(index, partition) >= end
     }
 
-    /// Takes the source's own position back to the first record that is held.
-    pub fn rewind(&self, index: usize, position: &mut Position) {
-        if let Some(Bound { held, offsets, .. }) = self.partitions.get(index) {
-            let rows = held.len() - offsets.len()..held.len();
-            rows.rev().for_each(|row| position.rewind(&held.get(row)));
-        }
+    pub fn held(&self, index: usize) -> impl Iterator<Item = Record<'_>> {
+        (self.partitions.get(index).into_iter())
+            .flat_map(|Bound { held, offsets, .. }| held.iter().skip(held.len() - offsets.len()))
     }
 
-    /// As [`Source::poll`], into empty `records`.
+    /// As [`SplitReader::poll`], into an empty `output`.
     pub fn poll(
         &mut self,
-        source: &mut dyn Source,
-        records: &mut Records,
-        max_records: usize,
+        source: &mut dyn SplitReader,
+        output: &mut ReaderOutput<'_>,
     ) -> Result<bool, Fault> {
         self.grow(source);
-        self.serve(records, max_records);
-        if !records.is_empty() {
+        self.serve(output);
+        if !output.records.is_empty() {
             return Ok(true);
         }
-        let left = |(bound, partition): (&Bound, &Partition)| {
+        let left = |(bound, partition): (&Bound, &Split)| {
             let left = bound.end.saturating_sub(partition.position.next_offset);
             let is_open = bound.offsets.is_empty() && !partition.finished;
             usize::try_from(left)
                 .ok()
                 .filter(|&left| left > 0 && is_open)
         };
-        let open = Vec::from_iter(self.partitions.iter().zip(source.partitions()).map(left));
+        let open = Vec::from_iter(self.partitions.iter().zip(source.splits()).map(left));
         let Some(&most) = open.iter().flatten().max() else {
             // A pause would make the source drop what it has fetched ahead.
-            return source.poll(records, 0, BATCH_BYTES).map(|_| false);
+            output.max_records = 0;
+            return source.poll(output).map(|_| false);
         };
         for (index, (bound, left)) in self.partitions.iter_mut().zip(open).enumerate() {
             if std::mem::replace(&mut bound.is_paused, left.is_none()) != left.is_none() {
                 source.set_paused(index, left.is_none());
             }
         }
-        let more = source.poll(
-            records,
-            max_records.min(most.max(LEAST_POLLED)),
-            BATCH_BYTES,
-        )?;
+        output.max_records = output.max_records.min(most.max(LEAST_POLLED));
+        let more = source.poll(output)?;
         self.grow(source);
-        let is_past = |index: usize| {
-            source.partitions()[index].position.next_offset > self.partitions[index].end
-        };
-        if records.iter().any(|record| is_past(record.partition)) {
-            self.hold_excess(source.partitions(), records);
+        let is_past =
+            |index: usize| source.splits()[index].position.next_offset > self.partitions[index].end;
+        if output.records.iter().any(|record| is_past(record.split)) {
+            self.hold_excess(source.splits(), output.records);
         }
         Ok(more)
     }
 
-    fn serve(&mut self, records: &mut Records, max_records: usize) {
+    fn serve(&mut self, output: &mut ReaderOutput<'_>) {
         for Bound {
             end, held, offsets, ..
         } in &mut self.partitions
         {
-            while offsets.front().is_some_and(|offset| offset < end)
-                && records.len() < max_records
-                && records.bytes() < BATCH_BYTES
-            {
-                records.push(held.get(held.len() - offsets.len()));
+            while offsets.front().is_some_and(|offset| offset < end) && output.has_room() {
+                output.records.push(held.get(held.len() - offsets.len()));
                 offsets.pop_front();
             }
             if offsets.is_empty() && !held.is_empty() {
@@ -140,18 +128,18 @@ impl Bounds {
         }
     }
 
-    fn hold_excess(&mut self, partitions: &[Partition], records: &mut Records) {
-        // A shard's offsets merely count its records.
+    fn hold_excess(&mut self, partitions: &[Split], records: &mut Records) {
+        // Where progress is by time, offsets merely count the records.
         let mut counted = Vec::from_iter(partitions.iter().map(|it| it.position.next_offset));
-        records.iter().for_each(|it| counted[it.partition] -= 1);
+        records.iter().for_each(|it| counted[it.split] -= 1);
         self.scratch.clear();
         for record in records.iter() {
-            let offset = match partitions[record.partition].position.shard {
-                Some(_) => counted[record.partition],
+            let offset = match partitions[record.split].by_time {
+                Some(_) => counted[record.split],
                 None => record.offset,
             };
-            counted[record.partition] += 1;
-            let bound = &mut self.partitions[record.partition];
+            counted[record.split] += 1;
+            let bound = &mut self.partitions[record.split];
             if offset < bound.end {
                 self.scratch.push(record);
             } else {

@@ -11,8 +11,6 @@ pub struct RateLimit {
     per_second: f64,
     tokens: f64,
     refilled: Instant,
-    /// When the thread was last asked to wake the task.
-    alarm: Option<Instant>,
 }
 
 impl RateLimit {
@@ -21,7 +19,6 @@ impl RateLimit {
             per_second,
             tokens: 0.0,
             refilled: Instant::now(),
-            alarm: None,
         }
     }
 
@@ -41,14 +38,10 @@ impl RateLimit {
         self.tokens < 1.0
     }
 
-    /// How soon there will be more, if it is spent and has not said so before.
-    pub fn take_alarm(&mut self) -> Option<Duration> {
-        let now = Instant::now();
-        if !self.is_spent() || self.alarm.is_some_and(|alarm| now < alarm) {
-            return None;
-        }
-        let wait = Duration::from_secs_f64((1.0 - self.tokens) / self.per_second).max(LEAST_WAIT);
-        self.alarm = Some(now + wait);
-        Some(wait)
+    /// How soon there will be more, if it is spent.
+    pub fn delay(&self) -> Option<Duration> {
+        let delay =
+            || Duration::from_secs_f64((1.0 - self.tokens) / self.per_second).max(LEAST_WAIT);
+        self.is_spent().then(delay)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rtq_api::Fault;
-use rtq_connectors::{Partition, Position, Records, Source};
+use rtq_connectors::{Position, ReaderOutput, Record, Split, SplitReader};
 
 use super::bounds::Bounds;
 use crate::micro_batch::{PartitionReport, SourceReport, Step};
@@ -60,7 +60,7 @@ impl Steps {
     }
 
     /// Takes up the coordinator's step for the source `name`, and says whether there is a new one.
-    pub fn begin(&mut self, signals: &Signals, name: &str, source: &dyn Source) -> bool {
+    pub fn begin(&mut self, signals: &Signals, name: &str, source: &dyn SplitReader) -> bool {
         let Some(step) = signals.take_step(&mut self.steps_seen) else {
             return false;
         };
@@ -76,7 +76,7 @@ impl Steps {
         true
     }
 
-    pub fn is_resting(&self) -> bool {
+    pub fn is_between_steps(&self) -> bool {
         self.step.is_none()
     }
 
@@ -86,15 +86,14 @@ impl Steps {
 
     pub fn poll(
         &mut self,
-        source: &mut dyn Source,
-        records: &mut Records,
-        max_records: usize,
+        source: &mut dyn SplitReader,
+        output: &mut ReaderOutput<'_>,
     ) -> Result<bool, Fault> {
-        let has_more = self.bounds.poll(source, records, max_records)?;
-        if has_more || !records.is_empty() || self.length != BatchLength::Arrived {
+        let has_more = self.bounds.poll(source, output)?;
+        if has_more || !output.records.is_empty() || self.length != BatchLength::Arrived {
             self.empty_since = None;
         } else if self.empty_since.get_or_insert_with(Instant::now).elapsed() >= FETCH_TIMEOUT {
-            let partitions = source.partitions().iter().enumerate();
+            let partitions = source.splits().iter().enumerate();
             let awaited = partitions.filter(|&(index, it)| match self.remaining(index, it) {
                 None if self.is_survey() => true,
                 remaining => remaining != Some(0) && !self.bounds.is_at_end(index, it),
@@ -105,15 +104,13 @@ impl Steps {
         Ok(has_more)
     }
 
-    /// After the last record that `poll` has handed on.
-    pub fn position(&self, index: usize, partition: &Partition) -> Position {
-        let mut position = partition.position.clone();
-        self.bounds.rewind(index, &mut position);
-        position
+    /// The records that the source has given of the split, and `poll` has not handed on.
+    pub fn held(&self, index: usize) -> impl Iterator<Item = Record<'_>> {
+        self.bounds.held(index)
     }
 
     /// The source's lag, with what it has given and is held here.
-    pub fn lag(&self, index: usize, partition: &Partition) -> Option<u64> {
+    pub fn lag(&self, index: usize, partition: &Split) -> Option<u64> {
         let next = self.bounds.next_offset(index, partition);
         Some(partition.lag? + partition.position.next_offset.abs_diff(next))
     }
@@ -124,15 +121,15 @@ impl Steps {
     }
 
     /// Takes note of partitions whose lag has just been brought up to date.
-    pub fn survey(&mut self, partitions: &[Partition]) {
-        if self.length != BatchLength::Arrived || self.is_resting() {
+    pub fn survey(&mut self, partitions: &[Split]) {
+        if self.length != BatchLength::Arrived || self.is_between_steps() {
             return;
         }
         self.ends.resize(partitions.len(), None);
         for (end, partition) in self.ends.iter_mut().zip(partitions) {
             let next = partition.position.next_offset;
-            // A shard's lag is an estimate, so its part of a batch ends at a time.
-            let lag = (partition.lag).filter(|_| partition.position.shard.is_none());
+            // Where the lag is an estimate, the split's part of a batch ends at a time.
+            let lag = (partition.lag).filter(|_| partition.by_time.is_none());
             let known = lag.or(partition.drained.then_some(0));
             let now = known.map(|lag| next.saturating_add_unsigned(lag));
             // A log can be cut short.
@@ -141,9 +138,8 @@ impl Steps {
     }
 
     /// The offsets that the partition has left in the batch, if that is known.
-    fn remaining(&self, index: usize, partition: &Partition) -> Option<u64> {
-        let shard = partition.position.shard.as_ref();
-        let is_past = shard.is_some_and(|shard| shard.read_until > self.began / 1000);
+    fn remaining(&self, index: usize, partition: &Split) -> Option<u64> {
+        let is_past = (partition.by_time).is_some_and(|it| it.read_until > self.began / 1000);
         let has_ended = partition.finished || is_past && self.length == BatchLength::Arrived;
         if has_ended && !self.bounds.holds(index) || self.timed_out.contains(&index) {
             return Some(0);
@@ -155,48 +151,50 @@ impl Steps {
                 Some(u64::try_from(left).unwrap_or(0))
             }
             // Only the source can tell that it has ended.
-            BatchLength::Run { .. } if shard.is_none() => Some(self.lag(index, partition)?.max(1)),
+            BatchLength::Run { .. } if partition.by_time.is_none() => {
+                Some(self.lag(index, partition)?.max(1))
+            }
             _ => None,
         }
     }
 
     /// A time up to which the partition is known to have given all that it had.
-    fn complete_until(&self, index: usize, partition: &Partition) -> Option<i64> {
-        // A shard that has ended stands in for its children, which are still to be read.
-        let has_children = (partition.position.shard.as_ref()).is_some_and(|it| it.has_ended());
+    fn complete_until(&self, index: usize, partition: &Split) -> Option<i64> {
+        let has_successors = partition.by_time.is_some_and(|it| it.has_successors);
         match self.length {
-            _ if has_children || self.bounds.holds(index) => None,
+            _ if has_successors || self.bounds.holds(index) => None,
             BatchLength::Run { began } if partition.finished => Some(began),
             BatchLength::Arrived if partition.drained => Some(self.began),
             _ => None,
         }
     }
 
-    fn has_ended(&self, source: &dyn Source) -> bool {
+    fn has_ended(&self, source: &dyn SplitReader) -> bool {
         self.length != BatchLength::Arrived && source.has_ended() && !self.bounds.holds_any()
     }
 
-    fn is_batch_read(&self, step: &Step, source: &dyn Source) -> bool {
-        let mut partitions = source.partitions().iter().enumerate();
+    fn is_batch_read(&self, step: &Step, source: &dyn SplitReader) -> bool {
+        let mut partitions = source.splits().iter().enumerate();
         match self.length {
             BatchLength::Arrived => {
                 partitions.all(|(index, it)| self.remaining(index, it) == Some(0))
             }
             _ if self.has_ended(source) => true,
             BatchLength::Pipe { interval } => !step.is_survey && now() - self.began >= interval,
-            _ => (step.simulated_end.zip(source.waits_for())).is_some_and(|(end, next)| next > end),
+            _ => (step.simulated_end.zip(source.next_record_time()))
+                .is_some_and(|(end, next)| next > end),
         }
     }
 
     /// Once all that was polled has been sent: whether the step has been read.
-    pub fn is_step_read(&self, source: &dyn Source) -> bool {
+    pub fn is_step_read(&self, source: &dyn SplitReader) -> bool {
         let Some(step) = &self.step else {
             return false;
         };
-        let mut partitions = source.partitions().iter().enumerate();
+        let mut partitions = source.splits().iter().enumerate();
         if step.is_survey {
-            let is_known = |(index, it): (usize, &Partition)| {
-                it.position.shard.is_some() || self.remaining(index, it).is_some()
+            let is_known = |(index, it): (usize, &Split)| {
+                it.by_time.is_some() || self.remaining(index, it).is_some()
             };
             let tells_length =
                 matches!(self.length, BatchLength::Arrived | BatchLength::Run { .. });
@@ -211,14 +209,17 @@ impl Steps {
     pub fn end(
         &mut self,
         index: usize,
-        source: &dyn Source,
+        source: &dyn SplitReader,
         clocks: &PartitionClocks,
     ) -> Option<SourceReport> {
         let step = self.step.take()?;
-        let partitions = source.partitions().iter().enumerate();
+        let partitions = source.splits().iter().enumerate();
         let partitions =
             (partitions.filter(|(_, it)| !it.retired)).map(|(index, it)| PartitionReport {
-                position: self.position(index, it),
+                position: Position {
+                    next_offset: self.bounds.next_offset(index, it),
+                    ..it.position.clone()
+                },
                 clocks: clocks.clocks(index),
                 remaining: self.remaining(index, it),
                 has_timed_out: self.timed_out.contains(&index),
@@ -229,7 +230,7 @@ impl Steps {
             partitions: partitions.collect(),
             is_batch_read: self.is_batch_read(&step, source),
             has_ended: self.has_ended(source),
-            waits_for: source.waits_for(),
+            next_record_time: source.next_record_time(),
         })
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use rtq_api::{Fault, FaultKind};
-use rtq_engine::Connections;
+
+use crate::connections::Connections;
 
 /// The files that stand in for sources, by the name that their records have as a topic.
 pub struct Files(HashMap<String, File>);

@@ -1,7 +1,9 @@
 //! `rtq run`: a query on this machine, in one process, on the workers' engine.
 
+mod attempts;
 mod bad_record;
 mod environment;
+mod sink_files;
 mod storage;
 mod substitutes;
 
@@ -10,21 +12,21 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use rtq_api::worker::{QueryId, WorkerState};
-use rtq_api::{Facts, Fault, FaultKind, Progress};
+use rtq_api::Facts;
+use rtq_api::worker::QueryId;
 use rtq_connectors::Sink;
-use rtq_engine::{Connections, Deployment, Job, Report};
+use rtq_engine::{Endpoints, Job};
 use rtq_operator::defaults::lacks_brokers;
 use rtq_plan::{Plan, Trigger};
-use tokio::sync::watch;
 use tokio::time::sleep;
 
+pub use self::sink_files::by_sink;
 use self::storage::Storage;
 use self::substitutes::Input;
+use crate::connections::Connections;
 use crate::defaults::{DefaultsFile, assume_brokers};
 use crate::lifecycle::{self, STOP_DEADLINE, interrupted};
 use crate::manifest::Query;
-use crate::progress_bar;
 
 /// The query, and the files that it reads in place of its own sources and tables.
 #[derive(clap::Args)]
@@ -67,9 +69,9 @@ impl Inputs {
 pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
-    /// Write JSON Lines to FILE, or to standard output for -, in place of the sink
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Write JSON Lines to FILE, or to standard output for -, in place of the sink; with several sinks, give one for each
+    #[arg(long, value_name = "[SINK=]FILE")]
+    output: Vec<PathBuf>,
     /// Keep checkpoints in DIR, and go on from the last one there
     #[arg(long, value_name = "DIR")]
     checkpoint: Option<PathBuf>,
@@ -90,13 +92,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.checkpoint.is_some() {
         rtq_sql::functions::ignore_seeds();
     }
-    let query = args.inputs.load(args.output.is_some())?;
+    let query = args.inputs.load(!args.output.is_empty())?;
     let mut connections = substitutes::inputs(&args.inputs, &query)?;
     let plan = plan(&query, &connections)?;
     let storage = Storage::choose(&args, &query.spec)?;
     connections.python = substitutes::python(&args.inputs, &query, &plan, &connections);
-    connections.output = substitutes::output(&args, &plan)?;
-    connections.console = substitutes::console(&args, &plan);
+    connections.sinks = substitutes::sinks(&args, &plan)?;
+    connections.is_read_only = !args.output.is_empty();
     let runs = (query.spec.trigger.as_ref()).and_then(|it| it.available_now.as_ref());
     if runs.is_some_and(|it| it.schedule.is_some()) {
         tracing::info!("running once; the schedule is kept only on a cluster");
@@ -108,7 +110,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 impl Args {
     /// Whether nothing stands in for a part of the query.
     fn as_written(&self) -> bool {
-        self.inputs.input.is_empty() && self.inputs.records.is_empty() && self.output.is_none()
+        self.inputs.input.is_empty() && self.inputs.records.is_empty() && self.output.is_empty()
     }
 }
 
@@ -138,9 +140,11 @@ impl OnFiles {
         })
     }
 
-    /// Runs to the end of the files, and keeps no checkpoint.
-    pub fn run(mut self, sink: Arc<dyn Sink>) -> anyhow::Result<()> {
-        self.connections.output = Some(sink);
+    /// Runs to the end of the files, and keeps no checkpoint. `sinks` stand in for the plan's, in order.
+    pub fn run(mut self, sinks: Vec<Arc<dyn Sink>>) -> anyhow::Result<()> {
+        let names = self.plan.sinks.iter().map(|sink| sink.name.clone());
+        self.connections.sinks = names.zip(sinks).collect();
+        self.connections.is_read_only = true;
         let storage = Storage::at(None);
         if execute(self.query, self.plan, self.connections, &storage, false)? {
             anyhow::bail!("interrupted before the end of the input");
@@ -162,11 +166,14 @@ fn execute(
         true => plan.sizing.required_slots as usize,
         false => 1,
     };
-    let errors = rtq_engine::check_python(&plan, &connections);
+    let errors = connections.check_python(&plan);
     if !errors.is_empty() {
         return Err(query.problems(errors).into());
     }
 
+    // Rows that go to the same terminal would tear the bar.
+    let writes_to_terminal = !connections.sinks.is_empty() && std::io::stdout().is_terminal();
+    let has_bar = plan.trigger == Trigger::AvailableNow && !writes_to_terminal;
     let files = bad_record::Files::of(&connections);
     let job = Arc::new(Job {
         query: QueryId {
@@ -192,7 +199,7 @@ fn execute(
             }
         };
         tokio::select! {
-            outcome = persevere(&job, &interruptions, repeatable) => outcome.map_err(|fault| files.explain(fault))?,
+            outcome = attempts::retry(&job, &interruptions, repeatable, has_bar) => outcome.map_err(|fault| files.explain(fault))?,
             () = deadline => Err(lifecycle::stop_timed_out())?,
         }
         Ok(*interruptions.borrow() > 0)
@@ -216,140 +223,11 @@ fn plan(query: &Query, connections: &Connections) -> anyhow::Result<Plan> {
             .iter()
             .filter(|source| !connections.source_files.contains_key(&source.name))
         {
-            facts
-                .partitions
-                .insert(source.name.clone(), connections.count_partitions(source)?);
+            facts.partitions.insert(
+                source.name.clone(),
+                connections.source(&draft, source).count_splits()?,
+            );
         }
     }
     Ok(query.plan(&facts)?)
-}
-
-/// Outages are waited out once the query has run, if a checkpoint lets it go on and it reads and
-/// writes nothing that can be had only once, such as a pipe.
-async fn persevere(
-    job: &Arc<Job>,
-    interruptions: &watch::Receiver<u32>,
-    repeatable: bool,
-) -> Result<(), Fault> {
-    let (mut has_run, mut failures) = (false, 0);
-    let mut last = None;
-    let run = jiff::Timestamp::now().as_microsecond().unsigned_abs();
-    loop {
-        let (outcome, report) = attempt(job, run, interruptions).await;
-        progress_bar::clear();
-        has_run |= report.state == WorkerState::Running;
-        failures = if report.committed { 1 } else { failures + 1 };
-        match outcome.map_err(|fault| lifecycle::lose_patience(fault, last.as_deref(), failures)) {
-            Err(fault)
-                if fault.kind == FaultKind::Outage
-                    && has_run
-                    && repeatable
-                    && job.checkpoints.is_some() =>
-            {
-                tracing::warn!("{fault}");
-                last = Some(fault.code.clone());
-                tokio::select! {
-                    biased;
-                    () = interrupted(interruptions, 1) => return Err(fault),
-                    () = sleep(lifecycle::backoff(failures)) => {}
-                }
-            }
-            outcome => {
-                report.progress.iter().for_each(point_out_losses);
-                let backlog = report.progress.and_then(|it| it.backlog);
-                if let Some(backlog) = backlog.filter(|_| outcome.is_ok()) {
-                    let end = if report.completed {
-                        "completed"
-                    } else {
-                        "stopped"
-                    };
-                    tracing::info!(
-                        "{end}, having read {} of {} offsets",
-                        backlog.read,
-                        backlog.total
-                    );
-                }
-                return outcome;
-            }
-        }
-    }
-}
-
-async fn attempt(
-    job: &Arc<Job>,
-    run: u64,
-    interruptions: &watch::Receiver<u32>,
-) -> (Result<(), Fault>, Report) {
-    let ((stop, stopped), (reporter, mut report)) =
-        (watch::channel(false), watch::channel(Report::default()));
-    let deployment = Deployment::Local {
-        id: job.query.uid.clone(),
-        generation: 0,
-        run,
-    };
-    let mut attempt = std::pin::pin!(rtq_engine::attempt(
-        job.clone(),
-        deployment,
-        stopped,
-        reporter
-    ));
-    let mut announced = job
-        .plan
-        .sources
-        .iter()
-        .all(|source| job.endpoints.is_file(source));
-    // Rows that go to the same terminal would tear the bar.
-    let writes_out = job.endpoints.replaces_sink() || job.plan.sinks[0].spec.console.is_some();
-    let has_bar = job.plan.trigger == Trigger::AvailableNow
-        && !(writes_out && std::io::stdout().is_terminal());
-    let mut refreshes = tokio::time::interval(progress_bar::REFRESH);
-    loop {
-        tokio::select! {
-            _ = refreshes.tick(), if has_bar => {
-                let gauges = report.borrow().gauges.clone();
-                gauges.read().and_then(|it| it.backlog()).into_iter().for_each(progress_bar::show);
-            }
-            outcome = &mut attempt => return (outcome, report.borrow().clone()),
-            () = interrupted(interruptions, 1), if !*stop.borrow() => drop(stop.send_replace(true)),
-            true = async { report.wait_for(|report| report.state == WorkerState::Running).await.is_ok() }, if !announced => {
-                announced = true;
-                tracing::info!("running; Ctrl-C stops it");
-            }
-        }
-    }
-}
-
-/// Here there is no status in which to see them.
-fn point_out_losses(progress: &Progress) {
-    let event_time = progress.event_time.clone().unwrap_or_default();
-    let counts = [
-        (
-            progress.dropped_rows.map_or(0, |it| it.late),
-            "late rows dropped by the watermark",
-        ),
-        (
-            progress.dropped_rows.map_or(0, |it| it.null_event_time),
-            "rows dropped because their event time is null",
-        ),
-        (
-            event_time.num_future_rows,
-            "rows dated in the future, which moved no watermark",
-        ),
-        (
-            event_time.num_batches_ended_early,
-            "batches that ended early, as their state nearly filled compute.memoryPerSlot",
-        ),
-        (
-            progress
-                .sources
-                .iter()
-                .map(|source| source.num_lost_records)
-                .sum(),
-            "records deleted before they were read",
-        ),
-        (progress.num_dead_letters, "dead letters"),
-    ];
-    for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
-        tracing::warn!("{what}: {count}");
-    }
 }

@@ -1,21 +1,25 @@
-//! Files that stand in for a query's sources, tables and sink.
+//! Files that stand in for a query's sources, tables and sinks.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use rtq_connectors::{Script, Sink, json_lines_sink_with, output_file};
+use rtq_connectors::stand_in::{Script, append_to};
+use rtq_connectors::{JsonLinesSink, Sink};
+use rtq_engine::TableInput;
 use rtq_engine::python::Python;
-use rtq_engine::{Connections, Endpoints, TableInput};
 use rtq_formats::Zone;
 use rtq_formats::json::Encoder;
-use rtq_plan::Plan;
+use rtq_plan::{Destination, Plan};
 use rtq_python::{ConfigMap, Options};
 
+use super::sink_files::by_sink;
 use super::{Args, Binary, Inputs};
+use crate::connections::Connections;
 use crate::manifest::Query;
 use crate::usage;
 
@@ -138,20 +142,53 @@ pub fn python(
         reveals_errors: plan
             .sources
             .iter()
-            .all(|source| connections.is_file(source)),
+            .all(|source| connections.source_files.contains_key(&source.name)),
         ..Options::default()
     };
     rtq_python::interpreter(plan, options)
 }
 
-/// A run that goes on from a checkpoint adds to the file, which holds the earlier runs' rows.
-pub fn output(args: &Args, plan: &Plan) -> anyhow::Result<Option<Arc<dyn Sink>>> {
-    let Some(path) = &args.output else {
-        return Ok(None);
-    };
-    let writer: Box<dyn Write + Send> = if path == "-" {
-        Box::new(std::io::stdout())
-    } else {
+/// With `--output` no sink is contacted. The console prints as for a person either way.
+pub fn sinks(args: &Args, plan: &Plan) -> anyhow::Result<BTreeMap<String, Arc<dyn Sink>>> {
+    let files = by_sink("--output", &args.output, plan)?;
+    // Before any file is emptied.
+    check_outputs(args, plan, &files)?;
+    let mut sinks = BTreeMap::new();
+    for (sink, file) in plan.sinks.iter().zip(files) {
+        let (writer, default) = match file {
+            Some(path) => open_output(args, path)?,
+            None if matches!(sink.destination, Destination::Console) => {
+                (Box::new(std::io::stdout()) as _, Binary::Text)
+            }
+            None => continue,
+        };
+        let encoder = match args.binary.unwrap_or(default) {
+            Binary::Text => Encoder::for_people(&plan.zone),
+            Binary::Base64 => Encoder::new(&plan.zone),
+        };
+        sinks.insert(
+            sink.name.clone(),
+            Arc::new(JsonLinesSink::new(sink, encoder, writer)) as _,
+        );
+    }
+    Ok(sinks)
+}
+
+fn check_outputs(args: &Args, plan: &Plan, files: &[Option<&Path>]) -> anyhow::Result<()> {
+    let mut written = Vec::new();
+    for (sink, file) in plan.sinks.iter().zip(files) {
+        let Some(path) = file else {
+            if !args.output.is_empty() && !matches!(sink.destination, Destination::Console) {
+                bail!(usage(format!(
+                    "with --output, every sink needs a file; give --output {0}=FILE, or {0}=/dev/null to drop its rows",
+                    sink.name
+                )));
+            }
+            continue;
+        };
+        if *path == "-" {
+            continue;
+        }
         if let Ok(output) = path.canonicalize()
             && read_paths(&args.inputs)
                 .any(|input| input.canonicalize().is_ok_and(|input| input == output))
@@ -161,33 +198,39 @@ pub fn output(args: &Args, plan: &Plan) -> anyhow::Result<Option<Arc<dyn Sink>>>
                 path.display()
             )));
         }
-        let file = match args.checkpoint {
-            Some(_) => output_file::append_to(path),
-            None => File::create(path).map(|file| Box::new(file) as _),
-        };
-        file.with_context(|| format!("can't write {}", path.display()))?
-    };
+        if path.is_file() || !path.exists() {
+            let output = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            if written.contains(&output) {
+                bail!(usage(format!(
+                    "--output gives {} to two sinks",
+                    path.display()
+                )));
+            }
+            written.push(output);
+        }
+    }
+    Ok(())
+}
+
+/// The writer, and how it prints BINARY by default. A run that goes on from a checkpoint adds to
+/// the file, which holds the earlier runs' rows.
+fn open_output(args: &Args, path: &Path) -> anyhow::Result<(Box<dyn Write + Send>, Binary)> {
     // A file or a pipe is read by a program, which needs one form for a column.
-    let default = match path == "-" && std::io::stdout().is_terminal() {
-        true => Binary::Text,
-        false => Binary::Base64,
+    if path == "-" {
+        let is_terminal = std::io::stdout().is_terminal();
+        let default = if is_terminal {
+            Binary::Text
+        } else {
+            Binary::Base64
+        };
+        return Ok((Box::new(std::io::stdout()), default));
+    }
+    let file = match args.checkpoint {
+        Some(_) => append_to(path),
+        None => File::create(path).map(|file| Box::new(file) as _),
     };
-    Ok(Some(lines(plan, args.binary.unwrap_or(default), writer)))
-}
-
-/// The query's own sink, if that is the console.
-pub fn console(args: &Args, plan: &Plan) -> Option<Arc<dyn Sink>> {
-    let binary = args.binary.unwrap_or(Binary::Text);
-    (args.output.is_none() && plan.sinks[0].spec.console.is_some())
-        .then(|| lines(plan, binary, Box::new(std::io::stdout())))
-}
-
-fn lines(plan: &Plan, binary: Binary, writer: Box<dyn Write + Send>) -> Arc<dyn Sink> {
-    let encoder = match binary {
-        Binary::Text => Encoder::for_people(&plan.zone),
-        Binary::Base64 => Encoder::new(&plan.zone),
-    };
-    json_lines_sink_with(&plan.sinks[0], encoder, writer)
+    let file = file.with_context(|| format!("can't write {}", path.display()))?;
+    Ok((file, Binary::Base64))
 }
 
 fn read_paths(args: &Inputs) -> impl Iterator<Item = &PathBuf> {

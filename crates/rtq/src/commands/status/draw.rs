@@ -117,12 +117,20 @@ fn pace(stage: &StageProgress) -> String {
 fn sink(progress: Option<&Progress>) -> String {
     let name = style("sink").bold();
     // A worker that lists no stages gives no rate here either.
-    match progress.filter(|it| !it.stages.is_empty()) {
-        Some(it) => format!(
-            "▼ {name} {:>5} rows/s",
-            rate(it.sink.output_rows_per_second)
-        ),
-        None => format!("▼ {name}"),
+    let Some(progress) = progress.filter(|it| !it.stages.is_empty()) else {
+        return format!("▼ {name}");
+    };
+    let total = rate(progress.sink.output_rows_per_second);
+    let by_name = progress.sinks.iter().filter_map(|it| {
+        Some(format!(
+            "{} {}",
+            it.name.as_ref()?,
+            rate(it.output_rows_per_second)
+        ))
+    });
+    match &Vec::from_iter(by_name)[..] {
+        [] => format!("▼ {name} {total:>5} rows/s"),
+        sinks => format!("▼ {name} {total:>5} rows/s ({})", sinks.join(", ")),
     }
 }
 

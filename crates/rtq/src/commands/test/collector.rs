@@ -1,21 +1,23 @@
 //! The sink of a test. It keeps what a compacted topic would: the last row for each key.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use rtq_api::Fault;
-use rtq_connectors::{Sink, SinkEvent, Waker};
+use rtq_connectors::{Committable, Sink, SinkWriter};
 use rtq_formats::Zone;
 use rtq_formats::json::{Encoder, Rows};
 use rtq_plan::{SinkKey, SinkPlan};
 
+/// Its copies keep their rows together.
+#[derive(Clone)]
 pub struct Collector {
     plan: SinkPlan,
     keys: Encoder,
     values: Encoder,
     all_rows: bool,
-    kept: Mutex<Kept>,
+    kept: Arc<Mutex<Kept>>,
 }
 
 #[derive(Default)]
@@ -39,7 +41,7 @@ impl Collector {
             keys: Encoder::for_keys(zone),
             values: Encoder::new(zone),
             all_rows,
-            kept: Mutex::default(),
+            kept: Arc::default(),
         }
     }
 
@@ -80,6 +82,12 @@ fn encode(encoder: &Encoder, batch: &RecordBatch, columns: impl Iterator<Item = 
 }
 
 impl Sink for Collector {
+    fn writer(&self, _worker: usize, _memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+impl SinkWriter for Collector {
     fn write(&self, _epoch: u64, batch: &RecordBatch) {
         let key_columns = match &self.plan.key {
             SinkKey::None => &[],
@@ -112,21 +120,7 @@ impl Sink for Collector {
         }
     }
 
-    fn is_full(&self) -> bool {
-        false
+    fn prepare(&self, _epoch: u64) -> Option<Vec<Committable>> {
+        Some(Vec::new())
     }
-
-    fn is_acknowledged(&self, _epoch: u64) -> bool {
-        true
-    }
-
-    fn take_events(&self) -> Vec<SinkEvent> {
-        Vec::new()
-    }
-
-    fn degraded(&self) -> Option<Fault> {
-        None
-    }
-
-    fn set_waker(&self, _waker: Waker) {}
 }

@@ -17,40 +17,70 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::bail;
+use rtq_connectors::{JsonLinesSink, Sink};
+use rtq_formats::json::Encoder;
 
 use self::collector::Collector;
 use self::difference::Difference;
 use self::row::Reader;
-use super::run::{Inputs, OnFiles};
+use super::run::{Inputs, OnFiles, by_sink};
 use crate::usage;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
-    /// The rows that the query must give, as JSON Lines in any order
-    #[arg(long, value_name = "FILE")]
-    expect: PathBuf,
+    /// The rows that the query must give, as JSON Lines in any order; with several sinks, give one for each to compare
+    #[arg(long, value_name = "[SINK=]FILE", required = true)]
+    expect: Vec<PathBuf>,
     /// Compare every row written, not only the last one for each sink key
     #[arg(long)]
     all_rows: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    if args.expect.as_os_str() == "-" {
-        bail!(usage("--expect takes a file, not standard input"));
-    }
     let query = OnFiles::new(&args.inputs)?;
     let plan = &query.plan;
-    let reader = Reader::new(&plan.sinks[0], &plan.zone);
-    let expected = expected::read(&args.expect, &reader)?;
-    let collector = Arc::new(Collector::new(&plan.sinks[0], &plan.zone, args.all_rows));
-    query.run(collector.clone())?;
+    let (mut sinks, mut checks) = (Vec::<Arc<dyn Sink>>::new(), Vec::new());
+    for (sink, file) in plan
+        .sinks
+        .iter()
+        .zip(by_sink("--expect", &args.expect, plan)?)
+    {
+        let Some(file) = file else {
+            sinks.push(Arc::new(JsonLinesSink::new(
+                sink,
+                Encoder::new(&plan.zone),
+                std::io::sink(),
+            )));
+            continue;
+        };
+        if file == "-" {
+            bail!(usage("--expect takes a file, not standard input"));
+        }
+        let reader = Reader::new(sink, &plan.zone);
+        let expected = expected::read(file, &reader)?;
+        let collector = Collector::new(sink, &plan.zone, args.all_rows);
+        sinks.push(Arc::new(collector.clone()));
+        let heading = (plan.sinks.len() > 1).then(|| format!("sink `{}`\n", sink.name));
+        checks.push((
+            heading.unwrap_or_default(),
+            file,
+            reader,
+            expected,
+            collector,
+        ));
+    }
+    query.run(sinks)?;
 
-    let result = collector.take();
-    let rows = result.rows.iter().map(|json| reader.parse(json));
-    let difference = Difference::between(expected, rows.collect::<Result<_, _>>()?);
-    let report = difference.report(&args.expect, result.replaced);
-    std::io::stdout().write_all(report.as_bytes())?;
-    Ok(ExitCode::from(u8::from(!difference.is_empty())))
+    let mut has_failed = false;
+    for (heading, file, reader, expected, collector) in checks {
+        let result = collector.take();
+        let rows = result.rows.iter().map(|json| reader.parse(json));
+        let difference = Difference::between(expected, rows.collect::<Result<_, _>>()?);
+        let report = heading + &difference.report(file, result.replaced);
+        std::io::stdout().write_all(report.as_bytes())?;
+        has_failed |= !difference.is_empty();
+    }
+    Ok(ExitCode::from(u8::from(has_failed)))
 }

@@ -15,7 +15,7 @@ use prometheus_client::registry::Registry;
 use rtq_api::CheckpointStatus;
 use rtq_api::worker::WorkerState;
 use rtq_engine::{Latency, QueryMetrics, Report, TaskMetrics, TimeBreakdown};
-use rtq_plan::StageInput;
+use rtq_plan::{SinkPlan, StageInput};
 use tokio::sync::watch;
 
 use super::memory::Memory;
@@ -217,14 +217,29 @@ fn state(page: &mut Page, reading: &QueryMetrics) -> fmt::Result {
 }
 
 fn output(page: &mut Page, reading: &QueryMetrics) -> fmt::Result {
-    let stages = 0..reading.plan.stages.len();
-    let written = stages.map(|stage| reading.sum(stage, |it| it.rows_to_sink));
-    page.counter("sink_rows", "Rows handed to the sink.", written.sum())?;
-    page.gauge(
-        "sink_stalled",
+    let (stages, sinks) = (0..reading.plan.stages.len(), &reading.plan.sinks);
+    let written = |sink: usize| {
+        (stages.clone())
+            .map(|stage| reading.sum(stage, |it| it.rows_by_sink[sink]))
+            .sum()
+    };
+    let (rows, stalled) = (
+        "Rows handed to the sink.",
         "1 while writes go unacknowledged.",
-        reading.sink_stalled,
-    )?;
+    );
+    if sinks[0].is_named() {
+        let labelled = |(index, sink): (usize, &SinkPlan)| (index, [("sink", sink.name.clone())]);
+        let sinks = sinks.iter().enumerate().map(labelled).collect();
+        page.each("sink_rows", rows, &sinks, |sink| {
+            Some(ConstCounter::<u64>::new(written(sink)))
+        })?;
+        page.each("sink_stalled", stalled, &sinks, |sink| {
+            Some(ConstGauge::new(f64::from(reading.stalled_sinks[sink])))
+        })?;
+    } else {
+        page.counter("sink_rows", rows, written(0))?;
+        page.gauge("sink_stalled", stalled, reading.stalled_sinks[0])?;
+    }
     page.counter(
         "dead_letters",
         "Records sent to the dead-letter topic.",
@@ -274,7 +289,7 @@ fn checkpoint(page: &mut Page, last: &CheckpointStatus, reading: &QueryMetrics) 
     )
 }
 
-/// Some of the stages, each with the label of its series.
+/// Some of the stages or sinks, each with the label of its series.
 type Named = Vec<(usize, [(&'static str, String); 1])>;
 
 fn named(

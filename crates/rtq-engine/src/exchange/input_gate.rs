@@ -1,4 +1,5 @@
-//! Parcels that have reached a task, kept by epoch, and the credits that it owes for them.
+//! A task's input. It aligns barriers: the messages of a later epoch wait until the task has ended
+//! its own. It also combines the senders' watermarks, and returns credits for what the task has taken.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -7,13 +8,22 @@ use arrow::compute::concat_batches;
 use arrow::datatypes::SchemaRef;
 use rtq_api::Fault;
 
-use super::context::WorkerContext;
-use super::output_gate::{credit_limit, senders};
-use super::{BATCH_BYTES, BATCH_ROWS};
-use crate::exchange::{Credit, LatencyMarker, Message, Payload};
+use super::message::{Credit, LatencyMarker, Message, Payload};
+use crate::batch::{BATCH_BYTES, BATCH_ROWS};
 use crate::faults::internal;
 use crate::ids::{Epoch, TaskId};
-use crate::watermark::Watermark;
+use crate::watermark::Combiner;
+
+/// The channels that lead into one task.
+pub struct InputChannels {
+    /// By side.
+    pub schemas: Vec<SchemaRef>,
+    pub count: usize,
+    /// The bytes that may be in flight on each.
+    pub credit_limit: u64,
+    /// Those who send watermarks, in order.
+    pub watermark_senders: Vec<TaskId>,
+}
 
 pub enum Arrival {
     Rows {
@@ -21,7 +31,8 @@ pub enum Arrival {
         rows: RecordBatch,
         age: LatencyMarker,
     },
-    Watermark(TaskId, Watermark),
+    /// `InputGate::watermarks` may have moved.
+    Watermark,
     /// Every sender has sent all of a batch's step.
     EndOfStep,
 }
@@ -30,25 +41,30 @@ pub struct InputGate {
     task_id: TaskId,
     schemas: Vec<SchemaRef>,
     epochs: BTreeMap<Epoch, VecDeque<Message>>,
-    /// Credits go back a quarter of a window at a time, so a quiet link sends hardly any.
+    /// Credits go back a quarter of the limit at a time, so a quiet channel sends hardly any.
     threshold: u64,
     owed: BTreeMap<TaskId, u64>,
     due: Vec<(TaskId, Credit)>,
     senders: usize,
     /// How many of them have ended the step.
     steps_ended: usize,
+    watermark_senders: Vec<TaskId>,
+    pub watermarks: Combiner,
 }
 
 impl InputGate {
-    pub fn new(context: &WorkerContext, task_id: TaskId) -> Self {
+    /// `watermark` is the restored one.
+    pub fn new(task_id: TaskId, channels: InputChannels, watermark: i64) -> Self {
         Self {
             task_id,
-            schemas: context.plan.stages[task_id.stage].input_schemas.clone(),
+            schemas: channels.schemas,
             epochs: BTreeMap::new(),
-            threshold: credit_limit(context, task_id.stage) / 4,
+            threshold: channels.credit_limit / 4,
             owed: BTreeMap::new(),
             due: Vec::new(),
-            senders: senders(context, task_id.stage),
+            senders: channels.count,
+            watermarks: Combiner::new(channels.watermark_senders.len(), watermark),
+            watermark_senders: channels.watermark_senders,
             steps_ended: 0,
         }
     }
@@ -72,7 +88,12 @@ impl InputGate {
         };
         let mut bytes = message.cost() as usize;
         let (side, rows, mut age) = match message.payload {
-            Payload::Watermark(mark) => return Ok(Some(Arrival::Watermark(message.from, mark))),
+            Payload::Watermark(mark) => {
+                if let Ok(sender) = self.watermark_senders.binary_search(&message.from) {
+                    self.watermarks.update(sender, mark);
+                }
+                return Ok(Some(Arrival::Watermark));
+            }
             Payload::EndOfStep => {
                 self.steps_ended = (self.steps_ended + 1) % self.senders;
                 return Ok((self.steps_ended == 0).then_some(Arrival::EndOfStep));
@@ -130,3 +151,6 @@ impl InputGate {
         Some(message)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -13,8 +13,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::file::{open_text, unreadable};
-use crate::{Fingerprint, Record, Records};
+use super::file::{open_text, unreadable};
+use super::fingerprint::Fingerprint;
+use crate::{Record, Records};
 
 /// It is read whole, since a watermark must know of every partition before the first record.
 const MAX_BYTES: usize = 256 << 20;
@@ -188,7 +189,7 @@ impl Script {
         };
         let (key, value) = (contents(line.key)?, contents(line.value)?);
         let record = Record {
-            partition: self.partition_index(line.partition.unwrap_or(0))?,
+            split: self.partition_index(line.partition.unwrap_or(0))?,
             offset: number,
             timestamp_ms: line.timestamp.as_ref().map(millis).transpose()?,
             key: key.as_deref(),

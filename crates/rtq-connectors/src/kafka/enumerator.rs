@@ -1,4 +1,4 @@
-//! What is settled before a source opens: that its topics exist, and where reading starts and ends.
+//! A Kafka source's enumerator: its topics exist, and each partition has a start and an end.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,10 +8,32 @@ use rtq_plan::{KafkaPlan, Start, StartOffset};
 
 use super::cluster::{Cluster, Topics};
 use super::cursor::{is_recreated, recreated};
+use super::group_offsets::GroupOffsets;
 use super::native::Right;
 use super::producer;
-use super::subscription::{Place, Subscription};
-use crate::{Position, Secrets};
+use super::subscription::Subscription;
+use crate::SplitId;
+use crate::{Enumerator, Position, Secrets};
+
+pub(super) struct KafkaEnumerator {
+    pub plan: KafkaPlan,
+    pub secrets: Secrets,
+    pub group: Option<GroupOffsets>,
+}
+
+impl Enumerator for KafkaEnumerator {
+    fn start(&mut self, stored: Option<&[Position]>) -> Result<Vec<Position>, Fault> {
+        resolve(&self.plan, stored, &self.secrets)
+    }
+
+    fn ends(&mut self, start: &[Position]) -> Result<Vec<Position>, Fault> {
+        find_ends(&self.plan, start, &self.secrets)
+    }
+
+    fn after_commit(&mut self, positions: &[Position]) {
+        self.group.iter().for_each(|group| group.commit(positions));
+    }
+}
 
 /// Checks that a topic to write to exists, and that the properties suit a producer.
 pub fn check_topic(
@@ -41,10 +63,10 @@ pub fn resolve(
     secrets: &Secrets,
 ) -> Result<Vec<Position>, Fault> {
     let subscription = Subscription::new(&plan.topics)?;
-    let mut positions: BTreeMap<Place, Position> = (stored.unwrap_or_default().iter())
-        .filter(|position| position.shard.is_none())
+    let mut positions: BTreeMap<SplitId, Position> = (stored.unwrap_or_default().iter())
+        .filter(|position| position.state.is_empty())
         .filter(|position| subscription.includes(&position.topic, position.partition))
-        .map(|position| (position.place(), position.clone()))
+        .map(|position| (position.split_id(), position.clone()))
         .collect();
     Cluster::inspect(&plan.connection, secrets, |cluster| {
         let topics = find_topics(cluster, &subscription, &positions)?;
@@ -73,9 +95,9 @@ pub fn resolve(
                 topic,
                 partition,
                 next_offset,
-                shard: None,
+                state: Default::default(),
             };
-            positions.insert(position.place(), position);
+            positions.insert(position.split_id(), position);
         }
         Ok(positions.into_values().collect())
     })
@@ -83,7 +105,7 @@ pub fn resolve(
 
 /// Where each of the partitions of `start` ends now, which is in front of any open transaction. One
 /// that is missing has no end, unless the query must wait for it.
-pub fn find_ends(
+fn find_ends(
     plan: &KafkaPlan,
     start: &[Position],
     secrets: &Secrets,
@@ -102,7 +124,7 @@ pub fn find_ends(
                 ..cluster.not_found(name)
             });
         }
-        let places: Vec<_> = present.iter().map(|it| it.place()).collect();
+        let places: Vec<_> = present.iter().map(|it| it.split_id()).collect();
         let ends = present
             .into_iter()
             .zip(cluster.bounds(&places, Offset::End)?);
@@ -118,10 +140,10 @@ pub fn find_ends(
 fn find_topics(
     cluster: &Cluster,
     subscription: &Subscription,
-    stored: &BTreeMap<Place, Position>,
+    stored: &BTreeMap<SplitId, Position>,
 ) -> Result<Topics, Fault> {
     let topics = cluster.describe_expected(Right::Read, &subscription.names(cluster)?)?;
-    let mut known: BTreeSet<Place> = stored.keys().cloned().collect();
+    let mut known: BTreeSet<SplitId> = stored.keys().cloned().collect();
     known.extend(subscription.places(&topics));
     match subscription.first_missing(&known) {
         Some(missing) => Err(cluster.not_found(missing)),
@@ -129,7 +151,11 @@ fn find_topics(
     }
 }
 
-fn starting_offsets(cluster: &Cluster, places: &[Place], start: &Start) -> Result<Vec<i64>, Fault> {
+fn starting_offsets(
+    cluster: &Cluster,
+    places: &[SplitId],
+    start: &Start,
+) -> Result<Vec<i64>, Fault> {
     match start {
         Start::Earliest => cluster.bounds(places, Offset::Beginning),
         Start::Latest => cluster.bounds(places, Offset::End),
@@ -149,7 +175,7 @@ fn starting_offsets(cluster: &Cluster, places: &[Place], start: &Start) -> Resul
 
 fn given_offsets(
     cluster: &Cluster,
-    places: &[Place],
+    places: &[SplitId],
     given: &BTreeMap<String, BTreeMap<i32, StartOffset>>,
 ) -> Result<Vec<i64>, Fault> {
     let mismatch = |what: String| {
@@ -168,7 +194,7 @@ fn given_offsets(
     }
     let beginnings = cluster.bounds(places, Offset::Beginning)?;
     let ends = cluster.bounds(places, Offset::End)?;
-    let offset = |(index, (topic, number)): (usize, &Place)| match given
+    let offset = |(index, (topic, number)): (usize, &SplitId)| match given
         .get(topic)
         .and_then(|offsets| offsets.get(number))
     {

@@ -10,13 +10,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rtq_api::Fault;
 use rtq_formats::csv::{Flaw, Sheet, line_ending};
 
-use crate::file_format::read_start;
-use crate::fingerprint::without_ending;
-use crate::records::{Backlog, Batch};
+use super::file_format::{FileFormat, read_start};
+use super::fingerprint::{Fingerprint, rewind, without_ending};
+use crate::records::{Backlog, ReaderOutput};
 use crate::waker::WakerSlot;
-use crate::{
-    FileFormat, Fingerprint, Partition, Position, Record, Records, Source, Waker, threads,
-};
+use crate::{Position, Record, Records, Split, SplitReader, Waker, threads};
 
 /// The longest line that is read, without its line ending.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
@@ -28,19 +26,19 @@ const CHUNKS_AHEAD: usize = 4;
 ///
 /// A record's offset is its line number, counted from 1. Blank lines hold no record. In CSV,
 /// a record is a row, whose offset is that of its first line.
-pub fn open_source(
+pub fn open_file(
     name: &str,
     path: impl AsRef<Path>,
     start: Option<&Position>,
     format: FileFormat,
-) -> Result<Box<dyn Source>, Fault> {
+) -> Result<Box<dyn SplitReader>, Fault> {
     let path = path.as_ref();
     let (label, input) = open_text(path)?;
     let next_offset = start.map_or(1, |position| position.next_offset);
     let stored = start.map_or(Ok(None), |position| Fingerprint::of(position, &label))?;
     let (sender, chunks) = sync_channel(CHUNKS_AHEAD);
     let waker = Arc::new(WakerSlot::default());
-    let mut reader = Reader {
+    let mut reader = LineReader {
         label,
         is_pipe: path == "-" || !path.is_file(),
         format,
@@ -62,10 +60,10 @@ pub fn open_source(
         partition: 0,
         next_offset,
         topic_id: stored.map(Fingerprint::id),
-        shard: None,
+        state: Default::default(),
     };
-    Ok(Box::new(FileSource {
-        partition: [Partition::at(position)],
+    Ok(Box::new(FileReader {
+        split: [Split::at(position)],
         backlog: Backlog::default(),
         backlog_end: Fingerprint::default(),
         chunks,
@@ -102,7 +100,7 @@ enum Message {
     End(Result<(), Fault>),
 }
 
-struct Reader {
+struct LineReader {
     label: String,
     is_pipe: bool,
     format: FileFormat,
@@ -116,7 +114,7 @@ struct Reader {
     waker: Arc<WakerSlot>,
 }
 
-impl Reader {
+impl LineReader {
     fn read(&mut self, text: impl Read) -> Result<(), Fault> {
         let mut input = BufReader::with_capacity(CHUNK_BYTES, text);
         let FileFormat::Csv(fields, options) = &self.format else {
@@ -176,7 +174,7 @@ impl Reader {
             if offset >= self.first_line {
                 self.chunk.push(Record {
                     offset,
-                    follows: Some(&self.read),
+                    resume_state: Some(&self.read.to_bytes()),
                     value: Some(&value),
                     ..Record::default()
                 });
@@ -230,8 +228,8 @@ impl Reader {
     }
 }
 
-struct FileSource {
-    partition: [Partition; 1],
+struct FileReader {
+    split: [Split; 1],
     backlog: Backlog,
     backlog_end: Fingerprint,
     chunks: Receiver<Message>,
@@ -240,30 +238,23 @@ struct FileSource {
     waker: Arc<WakerSlot>,
 }
 
-impl Source for FileSource {
-    fn poll(
-        &mut self,
-        records: &mut Records,
-        max_records: usize,
-        max_bytes: usize,
-    ) -> Result<bool, Fault> {
+impl SplitReader for FileReader {
+    fn poll(&mut self, batch: &mut ReaderOutput<'_>) -> Result<bool, Fault> {
         if let Some(fault) = &self.failure {
             return Err(fault.clone());
         }
-        let [partition] = &mut self.partition;
-        if self.paused || partition.finished {
+        let [split] = &mut self.split;
+        if self.paused || split.finished {
             return Ok(false);
         }
-        let mut batch = Batch {
-            records,
-            max_records,
-            max_bytes,
-        };
         loop {
-            if let Some(next_offset) = self.backlog.serve(&mut batch) {
-                let read = self.backlog.peek().and_then(|next| next.follows);
-                partition.position.next_offset = next_offset;
-                partition.position.topic_id = Some(read.unwrap_or(&self.backlog_end).id());
+            if let Some(next_offset) = self.backlog.serve(batch) {
+                let read = self
+                    .backlog
+                    .peek()
+                    .and_then(|next| Fingerprint::before(&next));
+                split.position.next_offset = next_offset;
+                split.position.topic_id = Some(read.unwrap_or(self.backlog_end).id());
             }
             if !self.backlog.is_empty() {
                 return Ok(true);
@@ -273,9 +264,9 @@ impl Source for FileSource {
                     (self.backlog, self.backlog_end) = (Backlog::new(chunk), end);
                 }
                 Ok(Message::End(Ok(()))) => {
-                    partition.finished = true;
-                    partition.drained = true;
-                    partition.lag = Some(0);
+                    split.finished = true;
+                    split.drained = true;
+                    split.lag = Some(0);
                     return Ok(false);
                 }
                 // Raised by the next poll, so that this one's records are processed.
@@ -286,24 +277,24 @@ impl Source for FileSource {
                 Err(TryRecvError::Empty) => return Ok(false),
                 Err(TryRecvError::Disconnected) => {
                     let error = io::Error::other("its reader stopped");
-                    return Err(unreadable(&partition.position.topic, &error));
+                    return Err(unreadable(&split.position.topic, &error));
                 }
             }
         }
     }
 
-    fn partitions(&self) -> &[Partition] {
-        &self.partition
+    fn splits(&self) -> &[Split] {
+        &self.split
     }
 
-    fn set_paused(&mut self, _partition: usize, paused: bool) {
+    fn set_paused(&mut self, _split: usize, paused: bool) {
         if std::mem::replace(&mut self.paused, paused) && !paused {
             self.waker.wake();
         }
     }
 
-    fn degraded(&self) -> Option<Fault> {
-        None
+    fn snapshot(&self, _split: usize, unread: &[Record<'_>]) -> Position {
+        rewind(&self.split[0].position, unread)
     }
 
     fn set_waker(&mut self, waker: Waker) {

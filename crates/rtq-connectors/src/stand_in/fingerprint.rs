@@ -3,7 +3,7 @@
 use rtq_api::Fault;
 use twox_hash::XxHash64;
 
-use crate::Position;
+use crate::{Position, Record};
 
 /// Of a file's first lines, without their endings. Checkpoints store it as the topic's id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +45,26 @@ impl Fingerprint {
         format!("lines:{}:{}:{:x}", self.lines, self.last_bytes, self.hash)
     }
 
+    /// As the resume state of the record that follows these lines.
+    pub(crate) fn to_bytes(self) -> [u8; 24] {
+        let mut bytes = [0; 24];
+        let words = [self.lines as u64, self.last_bytes as u64, self.hash];
+        bytes.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+        bytes
+    }
+
+    /// Of the lines up to the end of the split's previous record.
+    pub(crate) fn before(record: &Record<'_>) -> Option<Self> {
+        let &[lines, last_bytes, hash] = record.resume_state?.as_chunks().0 else {
+            return None;
+        };
+        Some(Self {
+            lines: i64::from_le_bytes(lines),
+            last_bytes: u64::from_le_bytes(last_bytes) as usize,
+            hash: u64::from_le_bytes(hash),
+        })
+    }
+
     /// With one more line.
     pub(crate) fn then(self, line: &[u8]) -> Self {
         let line = without_ending(line);
@@ -74,6 +94,18 @@ impl Fingerprint {
              that run with reset.toCheckpoint, or use a new checkpoint folder",
             self.lines
         ))
+    }
+}
+
+/// A file's position in front of the `unread` records.
+pub(crate) fn rewind(position: &Position, unread: &[Record<'_>]) -> Position {
+    match unread.first() {
+        None => position.clone(),
+        Some(record) => Position {
+            next_offset: record.offset,
+            topic_id: Fingerprint::before(record).map(Fingerprint::id),
+            ..position.clone()
+        },
     }
 }
 

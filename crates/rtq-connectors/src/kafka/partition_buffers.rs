@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::native::{Outgoing, partition_of};
 use crate::Records;
-use crate::ledger::Ticket;
+use crate::ack_tracker::WriteId;
 
 /// Both are librdkafka's: the records in flight at which it stops, and the most in a request.
 const WINDOW: usize = 5;
@@ -24,26 +24,26 @@ const RECORD_FRAMING: usize = 24;
 /// Names a record in its delivery report.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Tag {
-    pub ticket: Ticket,
+    pub write_id: WriteId,
     /// None for a record that never waits.
-    pub lane: Option<usize>,
+    pub buffer: Option<usize>,
 }
 
 /// A row of a write, and the way that it goes.
 pub(super) struct Routed {
-    pub lane: usize,
+    pub buffer: usize,
     pub row: usize,
     pub partition: Option<i32>,
 }
 
-pub(super) struct Lanes {
+pub(super) struct PartitionBuffers {
     /// One for each partition, or none if no record is to wait.
-    lanes: Vec<Mutex<Lane>>,
+    buffers: Vec<Mutex<PartitionBuffer>>,
     request_bytes: usize,
 }
 
 #[derive(Default)]
-struct Lane {
+struct PartitionBuffer {
     in_flight: usize,
     waiting: VecDeque<Request>,
 }
@@ -62,18 +62,18 @@ struct Request {
 pub(super) trait Produce: Fn(&[Outgoing<'_>]) -> usize {}
 impl<F: Fn(&[Outgoing<'_>]) -> usize> Produce for F {}
 
-impl Lanes {
+impl PartitionBuffers {
     pub fn new(partitions: Option<usize>, request_bytes: usize) -> Self {
         let count = partitions.map_or(0, |partitions| partitions.max(1));
         Self {
-            lanes: (0..count).map(|_| Mutex::default()).collect(),
+            buffers: (0..count).map(|_| Mutex::default()).collect(),
             request_bytes,
         }
     }
 
     /// The lane of a record for the sink's own topic.
     pub fn choose(&self, partition: Option<i32>, key: Option<&[u8]>) -> Option<usize> {
-        let partitions = Some(self.lanes.len()).filter(|&count| count > 0)?;
+        let partitions = Some(self.buffers.len()).filter(|&count| count > 0)?;
         match (partition, key) {
             (Some(number), _) => usize::try_from(number).ok().filter(|&n| n < partitions),
             (None, Some(key)) => Some(partition_of(key, partitions)),
@@ -84,53 +84,53 @@ impl Lanes {
 
     /// A tag as the one word that librdkafka carries.
     pub fn pack(&self, tag: Tag) -> usize {
-        tag.ticket * (self.lanes.len() + 1) + tag.lane.unwrap_or(self.lanes.len())
+        tag.write_id * (self.buffers.len() + 1) + tag.buffer.unwrap_or(self.buffers.len())
     }
 
     pub fn unpack(&self, word: usize) -> Tag {
-        let places = self.lanes.len() + 1;
+        let places = self.buffers.len() + 1;
         Tag {
-            ticket: word / places,
-            lane: Some(word % places).filter(|&lane| lane < self.lanes.len()),
+            write_id: word / places,
+            buffer: Some(word % places).filter(|&buffer| buffer < self.buffers.len()),
         }
     }
 
     pub fn enter(
         &self,
-        ticket: Ticket,
+        write_id: WriteId,
         records: &Records,
         mut rows: Vec<Routed>,
         produce: &impl Produce,
     ) {
-        rows.sort_by_key(|routed| routed.lane);
-        for run in rows.chunk_by(|a, b| a.lane == b.lane) {
+        rows.sort_by_key(|routed| routed.buffer);
+        for run in rows.chunk_by(|a, b| a.buffer == b.buffer) {
             let tag = self.pack(Tag {
-                ticket,
-                lane: Some(run[0].lane),
+                write_id,
+                buffer: Some(run[0].buffer),
             });
-            let mut lane = self.lanes[run[0].lane].lock();
+            let mut buffer = self.buffers[run[0].buffer].lock();
             for (done, routed) in run.iter().enumerate() {
                 let record = records.get(routed.row);
-                let request = lane.room_for(record.size() + RECORD_FRAMING, self.request_bytes);
+                let request = buffer.room_for(record.size() + RECORD_FRAMING, self.request_bytes);
                 request.records.push(record);
                 request.addresses.push((routed.partition, tag));
                 if done == 0 {
                     request.records.reserve_like_these(run.len() - 1);
                 }
             }
-            lane.release(produce);
+            buffer.release(produce);
         }
     }
 
     /// Takes note of delivery reports, good or bad.
-    pub fn answered(&self, lane: usize, records: usize, produce: &impl Produce) {
-        let mut lane = self.lanes[lane].lock();
-        lane.in_flight -= records;
-        lane.release(produce);
+    pub fn answered(&self, buffer: usize, records: usize, produce: &impl Produce) {
+        let mut buffer = self.buffers[buffer].lock();
+        buffer.in_flight -= records;
+        buffer.release(produce);
     }
 }
 
-impl Lane {
+impl PartitionBuffer {
     /// The request that a record of `bytes` joins, which is then counted in it.
     fn room_for(&mut self, bytes: usize, limit: usize) -> &mut Request {
         let fits =

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use rtq_api::Fault;
 
-use crate::records::Batch;
-use crate::{Fingerprint, Partition, Position, Record, Records, Script, Source, Waker};
+use super::fingerprint::{Fingerprint, rewind};
+use super::script::Script;
+use crate::records::ReaderOutput;
+use crate::{Position, Record, Records, Split, SplitReader};
 
 /// Opens the script as a topic called `name`, with the clock at `origin`.
 ///
@@ -17,15 +19,15 @@ pub fn play(
     script: Arc<Script>,
     origin: i64,
     start: &[Position],
-) -> Result<Box<dyn Source>, Fault> {
+) -> Result<Box<dyn SplitReader>, Fault> {
     let partition = |&partition: &i32| {
         let stored = (start.iter()).find(|it| it.topic == name && it.partition == partition);
-        Partition::at(Position {
+        Split::at(Position {
             topic: name.to_owned(),
             partition,
             next_offset: stored.map_or(1, |stored| stored.next_offset),
             topic_id: stored.and_then(|stored| stored.topic_id.clone()),
-            shard: None,
+            state: Default::default(),
         })
     };
     let last_line = script.records.iter().last().map_or(0, |it| it.offset);
@@ -53,36 +55,24 @@ pub fn play(
         stops: script.stops(origin)?.into(),
         script,
         next: 0,
-        now: origin,
     }))
 }
 
 struct Playback {
     script: Arc<Script>,
-    partitions: Vec<Partition>,
+    partitions: Vec<Split>,
     /// For each partition, the lines up to its last record so far.
     read: Vec<Fingerprint>,
     /// Each is in front of a record, until a time.
     stops: VecDeque<(usize, i64)>,
     next: usize,
-    now: i64,
 }
 
-impl Source for Playback {
-    fn poll(
-        &mut self,
-        records: &mut Records,
-        max_records: usize,
-        max_bytes: usize,
-    ) -> Result<bool, Fault> {
-        let batch = Batch {
-            records,
-            max_records,
-            max_bytes,
-        };
+impl SplitReader for Playback {
+    fn poll(&mut self, batch: &mut ReaderOutput<'_>) -> Result<bool, Fault> {
         while batch.has_room() {
-            match self.waits_for() {
-                Some(time) if time > self.now => return Ok(false),
+            match self.next_record_time() {
+                Some(time) if time > batch.now => return Ok(false),
                 Some(_) => drop(self.stops.pop_front()),
                 None if self.next == self.script.records.len() => {
                     for partition in &mut self.partitions {
@@ -91,50 +81,43 @@ impl Source for Playback {
                     }
                     return Ok(false);
                 }
-                None => self.serve(batch.records),
+                None => self.serve(batch.records, batch.now),
             }
         }
         Ok(true)
     }
 
-    fn partitions(&self) -> &[Partition] {
+    fn splits(&self) -> &[Split] {
         &self.partitions
     }
 
     /// The file has one order, which no partition leaves.
     fn set_paused(&mut self, _partition: usize, _paused: bool) {}
 
-    fn degraded(&self) -> Option<Fault> {
-        None
+    fn snapshot(&self, split: usize, unread: &[Record<'_>]) -> Position {
+        rewind(&self.partitions[split].position, unread)
     }
 
-    /// All of it is at hand.
-    fn set_waker(&mut self, _waker: Waker) {}
-
-    fn waits_for(&self) -> Option<i64> {
+    fn next_record_time(&self) -> Option<i64> {
         let &(before, time) = self.stops.front()?;
         (before == self.next).then_some(time)
-    }
-
-    fn set_simulated_time(&mut self, now: i64) {
-        self.now = now;
     }
 }
 
 impl Playback {
     /// A record with no timestamp is stamped as a broker would stamp it.
-    fn serve(&mut self, records: &mut Records) {
+    fn serve(&mut self, records: &mut Records, now: i64) {
         let record = self.script.records.get(self.next);
         let seen = self.script.fingerprints[self.next];
-        let follows = std::mem::replace(&mut self.read[record.partition], seen);
+        let follows = std::mem::replace(&mut self.read[record.split], seen);
         self.next += 1;
-        let position = &mut self.partitions[record.partition].position;
+        let position = &mut self.partitions[record.split].position;
         if record.offset >= position.next_offset {
             position.next_offset = record.offset + 1;
             position.topic_id = Some(seen.id());
             records.push(Record {
-                follows: Some(&follows),
-                timestamp_ms: record.timestamp_ms.or(Some(self.now.div_euclid(1000))),
+                resume_state: Some(&follows.to_bytes()),
+                timestamp_ms: record.timestamp_ms.or(Some(now.div_euclid(1000))),
                 log_append_time: record.timestamp_ms.is_none(),
                 ..record
             });

@@ -9,8 +9,8 @@ use rtq_api::Fault;
 use crate::waker::WakerSlot;
 use crate::{SinkEvent, Waker};
 
-/// Names one call of `Sink::write`.
-pub(crate) type Ticket = usize;
+/// Names one call of `SinkWriter::write`.
+pub(crate) type WriteId = usize;
 
 /// How much may be unacknowledged before the sink is full.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ pub(crate) struct Capacity {
     pub rows: usize,
 }
 
-pub(crate) struct Ledger {
+pub(crate) struct AckTracker {
     capacity: Capacity,
     state: Mutex<State>,
     waker: WakerSlot,
@@ -27,8 +27,8 @@ pub(crate) struct Ledger {
 
 #[derive(Default)]
 struct State {
-    writes: BTreeMap<Ticket, Write>,
-    next_ticket: Ticket,
+    writes: BTreeMap<WriteId, Write>,
+    next_write_id: WriteId,
     bytes: usize,
     rows: usize,
     events: Vec<SinkEvent>,
@@ -51,11 +51,11 @@ impl State {
     }
 }
 
-fn covers(writes: &BTreeMap<Ticket, Write>, epoch: u64) -> bool {
+fn covers(writes: &BTreeMap<WriteId, Write>, epoch: u64) -> bool {
     writes.values().all(|write| write.epoch > epoch)
 }
 
-impl Ledger {
+impl AckTracker {
     pub fn new(capacity: Capacity) -> Self {
         Self {
             capacity,
@@ -65,10 +65,10 @@ impl Ledger {
     }
 
     /// Enters a write of at least one row. Each of its rows must be settled once.
-    pub fn open(&self, epoch: u64, rows: usize, bytes: usize) -> Ticket {
+    pub fn open(&self, epoch: u64, rows: usize, bytes: usize) -> WriteId {
         let mut state = self.state.lock();
-        let ticket = state.next_ticket;
-        state.next_ticket += 1;
+        let write_id = state.next_write_id;
+        state.next_write_id += 1;
         state.rows += rows;
         state.bytes += bytes;
         let write = Write {
@@ -77,15 +77,15 @@ impl Ledger {
             bytes,
             since: Instant::now(),
         };
-        state.writes.insert(ticket, write);
-        ticket
+        state.writes.insert(write_id, write);
+        write_id
     }
 
     /// Counts `rows` of a write as done with.
-    pub fn settle(&self, ticket: Ticket, rows: usize) {
+    pub fn settle(&self, write_id: WriteId, rows: usize) {
         let mut guard = self.state.lock();
         let state = &mut *guard;
-        let Some(write) = state.writes.get_mut(&ticket) else {
+        let Some(write) = state.writes.get_mut(&write_id) else {
             return;
         };
         let bytes = write.bytes * rows / write.rows;
@@ -96,7 +96,7 @@ impl Ledger {
 
         let awaited = state.awaited_epochs.len();
         if write.rows == 0 {
-            state.writes.remove(&ticket);
+            state.writes.remove(&write_id);
             let writes = &state.writes;
             state.awaited_epochs.retain(|&epoch| !covers(writes, epoch));
         }
@@ -109,9 +109,15 @@ impl Ledger {
     }
 
     /// Reports one row of a write as refused, and settles it.
-    pub fn reject(&self, ticket: Ticket, fault: Fault, key: Option<&[u8]>, value: Option<&[u8]>) {
+    pub fn reject(
+        &self,
+        write_id: WriteId,
+        fault: Fault,
+        key: Option<&[u8]>,
+        value: Option<&[u8]>,
+    ) {
         let mut state = self.state.lock();
-        if let Some(epoch) = state.writes.get(&ticket).map(|write| write.epoch) {
+        if let Some(epoch) = state.writes.get(&write_id).map(|write| write.epoch) {
             state.events.push(SinkEvent::Rejected {
                 epoch,
                 fault,
@@ -120,7 +126,7 @@ impl Ledger {
             });
         }
         drop(state);
-        self.settle(ticket, 1);
+        self.settle(write_id, 1);
         self.waker.wake();
     }
 

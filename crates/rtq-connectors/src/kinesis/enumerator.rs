@@ -1,19 +1,33 @@
-//! What is settled before a source opens: that its stream and consumer exist, and where reading starts.
+//! A Kinesis source's enumerator: where each shard starts, and which shards follow those that end.
 
 use rtq_api::Fault;
 use rtq_plan::InitialPosition;
 
 use super::faults;
 use super::service::{Description, FRESH, Listed, Stream};
-use super::shard::{Child, Next, Shard};
-use crate::{Position, aws};
+use super::shard::{Next, Shard, ShardPosition, succeed};
+use crate::{Enumerator, Position, aws};
 
 /// A start at the oldest record races its expiry. Those with less than this to live are read if
 /// they are still there, and their expiry is no error.
 pub(super) const EXPIRY_MARGIN_MS: i64 = 10 * 60_000;
 
+pub(super) struct KinesisEnumerator(pub Stream);
+
+impl Enumerator for KinesisEnumerator {
+    fn start(&mut self, stored: Option<&[Position]>) -> Result<Vec<Position>, Fault> {
+        let shards = resolve(&self.0, stored)?.into_iter();
+        Ok(shards.map(ShardPosition::into_position).collect())
+    }
+
+    fn before_commit(&mut self, positions: Vec<Position>) -> Result<Vec<Position>, Fault> {
+        let shards = succeed(ShardPosition::read_all(&positions)?).into_iter();
+        Ok(shards.map(ShardPosition::into_position).collect())
+    }
+}
+
 /// How many shards are open. It also registers the consumer, so that a refusal is known early.
-pub fn count_shards(stream: &Stream) -> Result<u32, Fault> {
+pub(super) fn count_shards(stream: &Stream) -> Result<u32, Fault> {
     aws::block_on(async {
         let description = stream.describe(FRESH).await?;
         stream.list(&description).await?;
@@ -26,15 +40,16 @@ pub fn count_shards(stream: &Stream) -> Result<u32, Fault> {
 ///
 /// With no `stored` positions these follow from `initialPosition`. A stream that the stored ones
 /// don't have is read from its beginning.
-pub fn resolve(stream: &Stream, stored: Option<&[Position]>) -> Result<Vec<Position>, Fault> {
+fn resolve(stream: &Stream, stored: Option<&[Position]>) -> Result<Vec<ShardPosition>, Fault> {
     let plan = &stream.plan;
-    let mut known: Vec<_> = (stored.unwrap_or_default().iter())
-        .filter(|position| position.shard.is_some() && position.topic == plan.stream)
-        .cloned()
-        .collect();
+    let mut known = ShardPosition::read_all(stored.unwrap_or_default())?;
+    known.retain(|it| it.position.topic == plan.stream);
     aws::block_on(async {
         let description = stream.describe(FRESH).await?;
-        if known.iter().any(|it| it.topic_id != Some(description.id())) {
+        if known
+            .iter()
+            .any(|it| it.position.topic_id != Some(description.id()))
+        {
             if plan.fail_on_data_loss {
                 return Err(faults::recreated(plan));
             }
@@ -57,7 +72,7 @@ fn begin(
     description: &Description,
     mut listed: Vec<Listed>,
     start: InitialPosition,
-) -> Result<Vec<Position>, Fault> {
+) -> Result<Vec<ShardPosition>, Fault> {
     let now = stream.clock.now();
     let time = match start {
         InitialPosition::Earliest => None,
@@ -76,43 +91,30 @@ fn begin(
         return Err(faults::unavailable(&stream.plan, "ListShards", cause));
     }
     let oldest = (now - description.retention_ms + EXPIRY_MARGIN_MS).max(description.created);
-    let position = |Listed { shard, .. }| Position {
-        topic: stream.plan.stream.clone(),
-        partition: shard.number,
-        next_offset: 0,
-        topic_id: Some(description.id()),
-        shard: Some(Box::new(Shard {
+    let position = |Listed { shard, .. }| ShardPosition {
+        position: Position {
+            topic_id: Some(description.id()),
+            ..Position::new(&stream.plan.stream, shard.number, 0)
+        },
+        shard: Shard {
             hash_keys: shard.hash_keys,
             next: time.map_or(Next::Beginning, Next::Time),
             read_until: time.unwrap_or(0).max(oldest),
-        })),
+        },
     };
     Ok(listed.into_iter().map(position).collect())
 }
 
 /// Adds the shards that were made while the query was stopped, which also tells that their parents
 /// are closed. Any other shard without a position has been read.
-fn add_descendants(mut positions: Vec<Position>, listed: Vec<Listed>) -> Vec<Position> {
+fn add_descendants(mut known: Vec<ShardPosition>, listed: Vec<Listed>) -> Vec<ShardPosition> {
     for Listed { shard, .. } in listed {
-        if positions.iter().any(|it| it.partition == shard.number) {
-            continue;
+        if known.iter().all(|it| it.number() != shard.number)
+            && let Some(ancestor) = known.iter().find(|it| shard.descends_from(&it.as_child()))
+        {
+            known.push(ancestor.descendant(&shard));
         }
-        let is_ancestor = |it: &&Position| Child::of(it).is_some_and(|it| shard.descends_from(&it));
-        let Some(ancestor) = positions.iter().find(is_ancestor) else {
-            continue;
-        };
-        let begun = |ancestor: &Shard| Shard {
-            hash_keys: shard.hash_keys,
-            next: Next::Beginning,
-            read_until: ancestor.read_until,
-        };
-        positions.push(Position {
-            partition: shard.number,
-            next_offset: 0,
-            shard: ancestor.shard.as_deref().map(begun).map(Box::new),
-            ..ancestor.clone()
-        });
     }
-    positions.sort_by_key(|position| position.partition);
-    positions
+    known.sort_by_key(ShardPosition::number);
+    known
 }

@@ -6,22 +6,23 @@ use std::sync::{Arc, OnceLock};
 use arrow::array::RecordBatch;
 use arrow::datatypes::DataType;
 use parking_lot::Mutex;
-use rtq_api::{Fault, ForeachSink};
-use rtq_connectors::{Sink, SinkEvent, Waker};
-use rtq_formats::json;
+use rtq_api::{self as api, Fault};
+use rtq_connectors::{Committable, Sink, SinkEvent, SinkWriter, Waker};
 use rtq_formats::marshal::{Cursor, Message};
 use rtq_formats::utf8;
-use rtq_plan::Plan;
+use rtq_formats::{Zone, json};
+use rtq_plan::{Plan, SinkPlan};
 
-use super::{Blocking, Child, Python, read_row_errors};
-use crate::faults::internal;
-use crate::ids::Epoch;
+use rtq_engine::python::{Blocking, Child, Python, read_row_errors};
+use rtq_engine::{Epoch, internal};
 
 /// Rows that wait for the writer hold up the next checkpoint, so few may.
 const MAX_ROWS_IN_FLIGHT: usize = 8192;
 
-struct Foreach {
-    plan: Arc<Plan>,
+struct ForeachWriter {
+    /// How many of the columns are the query's own.
+    visible: usize,
+    zone: Zone,
     memory: usize,
     waker: Arc<OnceLock<Waker>>,
     state: Mutex<State>,
@@ -44,61 +45,81 @@ enum Pending {
     Close(Epoch),
 }
 
-/// A process that has loaded the writer. Spark's partition id is the worker's number.
-pub fn start(
-    python: &dyn Python,
-    plan: &Plan,
-    sink: &ForeachSink,
-    worker: usize,
-) -> Result<Blocking, Fault> {
-    let fields = plan.sinks[0].schema.fields()[..plan.sinks[0].visible].into();
-    let mut request = Message::default();
-    (request.tuple(6).str("load").str(&sink.writer))
-        .str(&sink.args.to_json())
-        .data_type(&DataType::Struct(fields))
-        .int(worker as i64)
-        .bool(plan.dead_letter.is_some());
-    let mut child = Blocking::start(python, "foreach", "the foreach writer");
-    child.call(request.into_bytes())?;
-    Ok(child)
+pub struct ForeachSink {
+    python: Arc<dyn Python>,
+    spec: api::ForeachSink,
+    plan: SinkPlan,
+    zone: Zone,
+    has_dead_letters: bool,
 }
 
-pub fn open_foreach(
-    python: &dyn Python,
-    plan: &Arc<Plan>,
-    sink: &ForeachSink,
-    worker: usize,
-    memory: u64,
-) -> Result<Arc<dyn Sink>, Fault> {
-    let waker = Arc::<OnceLock<Waker>>::default();
-    let child = start(python, plan, sink, worker)?.into_child(Arc::new({
-        let waker = waker.clone();
-        move || waker.get().into_iter().for_each(|wake| wake())
-    }));
-    Ok(Arc::new(Foreach {
-        plan: plan.clone(),
-        memory: memory as usize,
-        waker,
-        state: Mutex::new(State {
-            child,
-            pending: VecDeque::new(),
-            rows: 0,
-            bytes: 0,
-            closing: 0,
-            closed: 0,
-            failed: false,
-        }),
-    }))
+impl ForeachSink {
+    pub fn new(
+        python: Arc<dyn Python>,
+        spec: &api::ForeachSink,
+        plan: &Plan,
+        sink: &SinkPlan,
+    ) -> Self {
+        Self {
+            python,
+            spec: spec.clone(),
+            plan: sink.clone(),
+            zone: plan.zone.clone(),
+            has_dead_letters: plan.dead_letter.is_some(),
+        }
+    }
+
+    /// A process that has loaded the writer. Spark's partition id is the worker's number.
+    fn start(&self, worker: usize) -> Result<Blocking, Fault> {
+        let fields = self.plan.schema.fields()[..self.plan.visible].into();
+        let mut request = Message::default();
+        (request.tuple(6).str("load").str(&self.spec.writer))
+            .str(&self.spec.args.to_json())
+            .data_type(&DataType::Struct(fields))
+            .int(worker as i64)
+            .bool(self.has_dead_letters);
+        let mut child = Blocking::start(&*self.python, "foreach", "the foreach writer");
+        child.call(request.into_bytes())?;
+        Ok(child)
+    }
 }
 
-impl Sink for Foreach {
+impl Sink for ForeachSink {
+    /// Imports and constructs the writer, which runs users' code.
+    fn check(&self) -> Result<(), Fault> {
+        self.start(0).map(drop)
+    }
+
+    fn writer(&self, worker: usize, memory: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
+        let waker = Arc::<OnceLock<Waker>>::default();
+        let child = self.start(worker)?.into_child(Arc::new({
+            let waker = waker.clone();
+            move || waker.get().into_iter().for_each(|wake| wake())
+        }));
+        Ok(Arc::new(ForeachWriter {
+            visible: self.plan.visible,
+            zone: self.zone.clone(),
+            memory: memory as usize,
+            waker,
+            state: Mutex::new(State {
+                child,
+                pending: VecDeque::new(),
+                rows: 0,
+                bytes: 0,
+                closing: 0,
+                closed: 0,
+                failed: false,
+            }),
+        }))
+    }
+}
+
+impl SinkWriter for ForeachWriter {
     fn write(&self, epoch: Epoch, rows: &RecordBatch) {
         let mut request = Message::default();
         let texts = utf8::convert_batch(rows, utf8::to_text);
-        (request.tuple(3).str("process").int(epoch as i64)).rows(
-            &texts.columns()[..self.plan.sinks[0].visible],
-            rows.num_rows(),
-        );
+        (request.tuple(3).str("process").int(epoch as i64))
+            .rows(&texts.columns()[..self.visible], rows.num_rows());
         let request = request.into_bytes();
         // The batch is kept too, for the dead letters of its rows.
         let bytes = request.len() * 2;
@@ -114,7 +135,7 @@ impl Sink for Foreach {
     }
 
     /// The engine asks only once all of the epoch's rows are written, so its writer can be closed.
-    fn is_acknowledged(&self, epoch: Epoch) -> bool {
+    fn prepare(&self, epoch: Epoch) -> Option<Vec<Committable>> {
         let mut state = self.state.lock();
         if state.closing <= epoch {
             state.closing = epoch + 1;
@@ -123,7 +144,7 @@ impl Sink for Foreach {
             state.pending.push_back(Pending::Close(epoch));
             state.child.send(request.into_bytes());
         }
-        epoch < state.closed
+        (epoch < state.closed).then(Vec::new)
     }
 
     fn take_events(&self) -> Vec<SinkEvent> {
@@ -144,10 +165,6 @@ impl Sink for Foreach {
         events
     }
 
-    fn degraded(&self) -> Option<Fault> {
-        None
-    }
-
     fn set_waker(&self, waker: Waker) {
         self.waker.get_or_init(|| waker)();
     }
@@ -159,7 +176,7 @@ impl State {
     }
 }
 
-impl Foreach {
+impl ForeachWriter {
     fn take_replies(&self, state: &mut State, events: &mut Vec<SinkEvent>) -> Result<(), Fault> {
         while let Some(reply) = state.child.poll()? {
             match state.pending.pop_front() {
@@ -185,10 +202,10 @@ impl Foreach {
     }
 
     fn as_json(&self, rows: &RecordBatch, row: usize) -> Result<Vec<u8>, Fault> {
-        let visible: Vec<_> = (0..self.plan.sinks[0].visible).collect();
+        let visible: Vec<_> = (0..self.visible).collect();
         let rows = rows.project(&visible).map_err(internal)?;
         let mut value = Vec::new();
-        json::Encoder::new(&self.plan.zone)
+        json::Encoder::new(&self.zone)
             .rows(&rows)
             .write(row, &mut value);
         Ok(value)

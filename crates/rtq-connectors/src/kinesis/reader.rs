@@ -7,38 +7,38 @@ use rtq_api::Fault;
 
 use super::cursor::Cursor;
 use super::service::Stream;
-use super::shard::{Child, Shard};
+use super::shard::{Child, Shard, ShardPosition};
 use super::subscription::Order;
-use crate::records::Batch;
+use crate::records::ReaderOutput;
 use crate::waker::WakerSlot;
-use crate::{End, Partition, Position, Records, Share, Source, Waker};
+use crate::{End, Position, Record, Share, Split, SplitReader, Waker};
 
-/// Opens `share`'s shards. `start` has the positions of the whole source, from
-/// [`resolve`](super::resolve), and must be the same on every thread.
-pub fn open_source(
+/// Opens `share`'s shards.
+pub(super) fn open_reader(
     stream: Stream,
     start: &[Position],
     share: Share,
     memory_bytes: u64,
-) -> Result<Box<dyn Source>, Fault> {
-    let mut source = KinesisSource {
+) -> Result<Box<dyn SplitReader>, Fault> {
+    let mut source = KinesisReader {
         stream: Arc::new(stream),
         share,
         memory_bytes,
         waker: Arc::default(),
         owners: BTreeMap::new(),
-        partitions: Vec::new(),
+        splits: Vec::new(),
+        shards: Vec::new(),
         cursors: BTreeMap::new(),
         replaced: Vec::new(),
-        turn: 0,
+        last_served: 0,
         end: i64::MAX,
         recorded: BTreeMap::new(),
     };
-    source.committed(start)?;
+    source.on_checkpoint(start)?;
     Ok(Box::new(source))
 }
 
-struct KinesisSource {
+struct KinesisReader {
     stream: Arc<Stream>,
     share: Share,
     memory_bytes: u64,
@@ -46,24 +46,26 @@ struct KinesisSource {
     /// By its number, the task of each shard that may be read. All threads see the same
     /// checkpoints, so they agree.
     owners: BTreeMap<i32, u32>,
-    partitions: Vec<Partition>,
-    /// By the index of their partitions. A shard has one until a checkpoint holds its end.
+    /// These two have the same indexes.
+    splits: Vec<Split>,
+    shards: Vec<Shard>,
+    /// By the index of their splits. A shard has one until a checkpoint holds its end.
     cursors: BTreeMap<usize, Cursor>,
-    /// The partitions whose children the last checkpoint brought. They hold the watermark until the
+    /// The splits whose children the last checkpoint brought. They hold the watermark until the
     /// next, by when the children's tasks have taken it over.
     replaced: Vec<usize>,
-    /// The partition that the last full batch ended in.
-    turn: usize,
+    /// The split that the last full batch ended in.
+    last_served: usize,
     /// No record is read that arrived after this time, in Unix milliseconds.
     end: i64,
     /// By its number, up to when the last checkpoint has read each shard of `owners`.
     recorded: BTreeMap<i32, i64>,
 }
 
-impl KinesisSource {
+impl KinesisReader {
     /// Gives each shard whose ancestors have all been read to the task with the fewest, and
     /// returns those that fall to this thread.
-    fn deal(&mut self, shards: &[Child]) -> BTreeSet<i32> {
+    fn assign(&mut self, shards: &[Child]) -> BTreeSet<i32> {
         let mut loads = vec![0_usize; self.share.of as usize];
         (self.owners.values()).for_each(|&task| loads[task as usize] += 1);
         let mut ours = BTreeSet::new();
@@ -84,10 +86,8 @@ impl KinesisSource {
         ours
     }
 
-    fn open(&mut self, position: &Position, is_closed: bool, bytes: u64) -> Result<(), Fault> {
-        let Some(shard) = position.shard.as_deref() else {
-            return Ok(());
-        };
+    fn open(&mut self, start: &ShardPosition, is_closed: bool, bytes: u64) -> Result<(), Fault> {
+        let ShardPosition { position, shard } = start;
         let order = Order {
             stream: self.stream.clone(),
             stream_id: position.topic_id.clone(),
@@ -100,34 +100,33 @@ impl KinesisSource {
         let skip = (self.stream.plan.skip.iter())
             .filter(|it| it.topic == position.topic && it.partition == position.partition)
             .filter_map(|it| Some((it.sequence_number.clone()?, it.offset as usize)));
-        let index = self.partitions.len();
+        let index = self.splits.len();
         let cursor = Cursor::new(index, order.subscribe()?, skip.collect());
         self.cursors.insert(index, cursor);
-        self.partitions.push(Partition::at(position.clone()));
+        self.splits.push(Split {
+            by_time: Some(shard.progress()),
+            ..Split::at(position.clone())
+        });
+        self.shards.push(shard.clone());
         Ok(())
     }
 }
 
-impl Source for KinesisSource {
-    fn poll(
-        &mut self,
-        records: &mut Records,
-        max_records: usize,
-        max_bytes: usize,
-    ) -> Result<bool, Fault> {
-        let mut batch = Batch {
-            records,
-            max_records,
-            max_bytes,
-        };
+impl SplitReader for KinesisReader {
+    fn poll(&mut self, batch: &mut ReaderOutput<'_>) -> Result<bool, Fault> {
         // One shard's backlog must not keep the others waiting.
-        for range in [self.turn + 1..usize::MAX, 0..self.turn + 1] {
+        for range in [self.last_served + 1..usize::MAX, 0..self.last_served + 1] {
             for (&index, cursor) in self.cursors.range_mut(range) {
                 if !cursor.is_paused {
-                    cursor.serve(&mut self.partitions[index], &mut batch, self.end)?;
+                    cursor.serve(
+                        &mut self.splits[index],
+                        &mut self.shards[index],
+                        batch,
+                        self.end,
+                    )?;
                 }
                 if !batch.has_room() {
-                    self.turn = index;
+                    self.last_served = index;
                     return Ok(true);
                 }
             }
@@ -135,14 +134,24 @@ impl Source for KinesisSource {
         Ok(false)
     }
 
-    fn partitions(&self) -> &[Partition] {
-        &self.partitions
+    fn splits(&self) -> &[Split] {
+        &self.splits
+    }
+
+    fn snapshot(&self, split: usize, unread: &[Record<'_>]) -> Position {
+        let (mut position, mut shard) = (
+            self.splits[split].position.clone(),
+            self.shards[split].clone(),
+        );
+        unread.iter().rev().for_each(|record| shard.rewind(record));
+        position.next_offset -= unread.len() as i64;
+        ShardPosition { position, shard }.into_position()
     }
 
     fn refresh(&mut self) {
         let now = self.stream.clock.now();
         for (&index, cursor) in &self.cursors {
-            cursor.measure(&mut self.partitions[index], now);
+            cursor.measure(&mut self.splits[index], now);
         }
     }
 
@@ -163,7 +172,7 @@ impl Source for KinesisSource {
     }
 
     fn degraded(&self) -> Option<Fault> {
-        let number = |index: usize| self.partitions[index].position.partition;
+        let number = |index: usize| self.splits[index].position.partition;
         (self.cursors.iter()).find_map(|(&index, cursor)| cursor.degraded(number(index)))
     }
 
@@ -171,47 +180,51 @@ impl Source for KinesisSource {
         self.waker.set(waker);
     }
 
-    fn committed(&mut self, positions: &[Position]) -> Result<(), Fault> {
+    fn on_checkpoint(&mut self, positions: &[Position]) -> Result<(), Fault> {
         self.refresh();
         for index in self.replaced.drain(..) {
-            self.partitions[index].retired = true;
+            self.splits[index].retired = true;
         }
-        let shards: Vec<_> = positions.iter().filter_map(Child::of).collect();
+        let positions = ShardPosition::read_all(positions)?;
+        let shards: Vec<_> = positions.iter().map(ShardPosition::as_child).collect();
         let numbers: BTreeSet<_> = shards.iter().map(|shard| shard.number).collect();
         self.owners.retain(|number, _| numbers.contains(number));
         let is_replaced = |&index: &usize, _: &mut Cursor| {
-            !numbers.contains(&self.partitions[index].position.partition)
+            !numbers.contains(&self.splits[index].position.partition)
         };
         let replaced = self.cursors.extract_if(.., is_replaced);
         self.replaced.extend(replaced.map(|(index, _)| index));
 
-        let new = self.deal(&shards);
+        let new = self.assign(&shards);
         let waiting: Vec<_> = (shards.iter())
             .filter(|shard| !self.owners.contains_key(&shard.number))
             .collect();
-        let is_closed = |position: &Position| {
-            Child::of(position).is_some_and(|it| waiting.iter().any(|w| w.descends_from(&it)))
-        };
+        let is_closed = |shard: &Child| waiting.iter().any(|it| it.descends_from(shard));
         let bytes = self.memory_bytes / (self.cursors.len() + new.len()).max(1) as u64;
-        for position in positions.iter().filter(|it| new.contains(&it.partition)) {
-            self.open(position, is_closed(position), bytes)?;
+        for start in positions.iter().filter(|it| new.contains(&it.number())) {
+            self.open(start, is_closed(&start.as_child()), bytes)?;
         }
         for (&index, cursor) in &mut self.cursors {
-            cursor.is_closed = is_closed(&self.partitions[index].position);
+            cursor.is_closed = is_closed(&Child {
+                number: self.splits[index].position.partition,
+                hash_keys: self.shards[index].hash_keys,
+            });
         }
         self.recorded = (positions.iter())
-            .filter(|it| self.owners.contains_key(&it.partition))
-            .filter_map(|it| Some((it.partition, it.shard.as_ref()?.read_until)))
+            .filter(|it| self.owners.contains_key(&it.number()))
+            .map(|it| (it.number(), it.shard.read_until))
             .collect();
         Ok(())
     }
 
     fn awaits_checkpoint(&self) -> bool {
-        let ours = || self.cursors.keys().map(|&index| &self.partitions[index]);
-        let has_ended = |it: &Partition| it.position.shard.as_deref().is_some_and(Shard::has_ended);
-        let is_news = |it: &Partition| self.recorded.get(&it.position.partition) <= Some(&self.end);
+        let ours = || self.cursors.keys().map(|&index| &self.splits[index]);
+        let is_news = |it: &Split| self.recorded.get(&it.position.partition) <= Some(&self.end);
         !self.replaced.is_empty()
-            || ours().any(has_ended)
+            || self
+                .cursors
+                .keys()
+                .any(|&index| self.shards[index].has_ended())
             || (ours().all(|it| it.finished) && ours().any(is_news))
     }
 }

@@ -1,23 +1,15 @@
 //! The clock of `--records`, which stands still while any row is on its way.
 //!
-//! Once every task rests, the one that waits for the earliest time gets the turn, and the clock
+//! Once every task is idle, the one that waits for the earliest time is scheduled, and the clock
 //! jumps there. So timers fire at their very time, and several files' records merge in one order.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::{Clock, Wait};
 use crate::ids::TaskId;
-
-/// What a task is waiting for. Of two that wait for one time, the lesser goes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wait {
-    /// Work of its own, which takes no simulated time.
-    Work,
-    Timer(i64),
-    Record(i64),
-    Nothing,
-}
 
 pub struct SimulatedClock {
     tasks: usize,
@@ -45,19 +37,24 @@ impl SimulatedClock {
             state: Mutex::new(state),
         }
     }
+}
 
-    /// In Unix microseconds.
-    pub fn now(&self) -> i64 {
-        self.state.lock().now
+impl Clock for SimulatedClock {
+    fn simulated_time(&self) -> Option<i64> {
+        Some(self.state.lock().now)
     }
 
-    pub fn is_scheduled(&self, task: TaskId) -> bool {
+    fn is_scheduled(&self, task: TaskId) -> bool {
         self.state.lock().scheduled == Some(task)
     }
 
-    /// Takes a task's word after a step, with the parcels that it sent less those that it received.
-    /// True if the clock or the turn has moved.
-    pub fn report(&self, task: TaskId, wait: Wait, messages: i64) -> bool {
+    fn delay_until(&self, _: i64) -> Option<Duration> {
+        None
+    }
+
+    fn report(&self, task: TaskId, wait: &dyn Fn() -> Wait, messages: i64) -> bool {
+        // It may read the clock, so it comes before the lock.
+        let wait = wait();
         let mut state = self.state.lock();
         state.waits.insert(task, wait);
         state.messages_in_flight += messages;

@@ -1,0 +1,90 @@
+//! Kafka behind the traits [`Source`] and [`Sink`].
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use rtq_api::Fault;
+use rtq_plan::{KafkaPlan, SinkPlan};
+
+use super::enumerator::{KafkaEnumerator, check_topic, count_partitions};
+use super::group_offsets::GroupOffsets;
+use super::{columns, sink, source};
+use crate::{
+    Enumerator, Environment, Position, Records, Share, Sink, SinkWriter, Source, Split, SplitReader,
+};
+
+pub struct KafkaSource {
+    plan: KafkaPlan,
+    env: Environment,
+}
+
+impl KafkaSource {
+    pub fn new(plan: &KafkaPlan, env: &Environment) -> Self {
+        Self {
+            plan: plan.clone(),
+            env: env.clone(),
+        }
+    }
+}
+
+impl Source for KafkaSource {
+    fn count_splits(&self) -> Result<u32, Fault> {
+        count_partitions(&self.plan, &self.env.secrets)
+    }
+
+    fn enumerator(&self) -> Result<Box<dyn Enumerator>, Fault> {
+        let Self { plan, env } = self;
+        Ok(Box::new(KafkaEnumerator {
+            plan: plan.clone(),
+            secrets: env.secrets.clone(),
+            group: match env.is_read_only {
+                true => None,
+                false => GroupOffsets::open(plan, &env.secrets)?,
+            },
+        }))
+    }
+
+    fn reader(
+        &self,
+        start: &[Position],
+        share: Share,
+        memory_bytes: u64,
+    ) -> Result<Box<dyn SplitReader>, Fault> {
+        source::open_reader(&self.plan, start, share, memory_bytes, &self.env.secrets)
+    }
+
+    fn raw_columns(&self, records: &Records, splits: &[Split]) -> Vec<ArrayRef> {
+        columns::raw_columns(records, splits, self.plan.include_headers)
+    }
+}
+
+pub struct KafkaSink {
+    plan: SinkPlan,
+    env: Environment,
+}
+
+impl KafkaSink {
+    pub fn new(plan: &SinkPlan, env: &Environment) -> Self {
+        Self {
+            plan: plan.clone(),
+            env: env.clone(),
+        }
+    }
+
+    /// None if a column names each row's.
+    fn topic(&self) -> Option<&str> {
+        self.plan.spec.kafka.as_ref()?.topic.as_deref()
+    }
+}
+
+impl Sink for KafkaSink {
+    fn check(&self) -> Result<(), Fault> {
+        let check = |topic| check_topic(&self.plan.connection, topic, &self.env.secrets);
+        self.topic().map_or(Ok(()), check)
+    }
+
+    fn writer(&self, _worker: usize, memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
+        let Environment { zone, secrets, .. } = &self.env;
+        sink::open_writer(&self.plan, self.topic(), zone, memory_bytes, secrets)
+    }
+}

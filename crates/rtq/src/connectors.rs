@@ -1,0 +1,38 @@
+//! The registry of connectors: which code serves each kind of source and sink.
+
+use std::sync::Arc;
+
+use rtq_connectors::kafka::{KafkaSink, KafkaSource};
+use rtq_connectors::kinesis::KinesisSource;
+use rtq_connectors::postgres::PostgresSink;
+use rtq_connectors::{Environment, JsonLinesSink, Sink, Source};
+use rtq_engine::python::Python;
+use rtq_formats::json::Encoder;
+use rtq_plan::{Origin, Plan, SinkPlan, SourcePlan};
+use rtq_python::ForeachSink;
+
+pub fn source(source: &SourcePlan, env: &Environment) -> Arc<dyn Source> {
+    match &source.origin {
+        Origin::Kafka(it) => Arc::new(KafkaSource::new(it, env)),
+        Origin::Kinesis(it) => Arc::new(KinesisSource::new(&source.name, it, env)),
+    }
+}
+
+pub fn sink(
+    plan: &Plan,
+    sink: &SinkPlan,
+    env: &Environment,
+    python: Option<Arc<dyn Python>>,
+) -> Arc<dyn Sink> {
+    let python = || python.expect("a plan with a foreach sink has Python");
+    match (&sink.spec.kafka, &sink.spec.postgres, &sink.spec.foreach) {
+        (Some(_), ..) => Arc::new(KafkaSink::new(sink, env)),
+        (_, Some(it), _) => Arc::new(PostgresSink::new(it, sink, env)),
+        (.., Some(it)) => Arc::new(ForeachSink::new(python(), it, plan, sink)),
+        _ => Arc::new(JsonLinesSink::new(
+            sink,
+            Encoder::new(&env.zone),
+            std::io::stdout(),
+        )),
+    }
+}
