@@ -64,10 +64,8 @@ pub fn open_sink(
     if let Some(table) = &plan.spec.postgres {
         return postgres::open(table, plan, zone, memory_bytes, secrets);
     }
-    match &plan.spec.kafka {
-        Some(target) => {
-            kafka::sink::open(plan, target.topic.as_deref(), zone, memory_bytes, secrets)
-        }
+    match plan.destination.kafka() {
+        Some(target) => kafka::sink::open(plan, target, zone, memory_bytes, secrets),
         None => Ok(json_lines_sink(plan, zone, Box::new(std::io::stdout()))),
     }
 }

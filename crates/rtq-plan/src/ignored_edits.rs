@@ -1,6 +1,8 @@
 //! Finds the edits that a query with a checkpoint would accept, and then not act on.
 
-use rtq_api::{RealTimeQuerySpec, Reset, Source, Step, ValidationError};
+use rtq_api::{RealTimeQuerySpec, Reset, Step, ValidationError};
+
+use crate::connectors::explicit_start;
 
 pub const EDIT_HAS_NO_EFFECT: &str = "EDIT_HAS_NO_EFFECT";
 
@@ -23,8 +25,8 @@ pub fn ignored_edits(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<Va
     }
     for (index, source) in new.sources.iter().enumerate() {
         let before = old.sources.iter().find(|it| it.name == source.name);
-        if let Some((before, (field, _))) = before.zip(start(source))
-            && start(before) != start(source)
+        if let Some((before, (field, _))) = before.zip(explicit_start(source))
+            && explicit_start(before) != explicit_start(source)
         {
             warn(
                 format!("spec.sources[{index}].{field}"),
@@ -51,26 +53,6 @@ pub fn ignored_edits(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<Va
         }
     }
     warnings
-}
-
-/// The field that says where a source starts, and its value.
-fn start(source: &Source) -> Option<(&'static str, &str)> {
-    let (kafka, kinesis) = (source.kafka.as_ref(), source.kinesis.as_ref());
-    let fields = [
-        (
-            "kafka.startingTimestamp",
-            kafka.map(|it| &it.starting_timestamp),
-        ),
-        (
-            "kafka.startingOffsets",
-            kafka.map(|it| &it.starting_offsets),
-        ),
-        (
-            "kinesis.initialPosition",
-            kinesis.map(|it| &it.initial_position),
-        ),
-    ];
-    (fields.into_iter()).find_map(|(field, value)| Some((field, value?.as_deref()?)))
 }
 
 fn initial_state(step: &Step) -> Option<&str> {

@@ -3,11 +3,15 @@
 //!
 //! ```text
 //! spec ──▶ spec::Settings ──▶ logical::Logical ──▶ lower ──▶ Plan
-//!          fields checked     SQL and steps bound   stages and routes, sized
+//!          fields checked     SQL and steps bound   stages and chains, sized
 //! ```
+//!
+//! All that is particular to a connector is in `connectors`.
 
 mod aggregate_change;
+mod connectors;
 mod defaults;
+mod fields;
 mod ignored_edits;
 mod logical;
 mod lower;
@@ -21,29 +25,36 @@ mod spec;
 mod state;
 mod stateful;
 mod status;
+mod transform;
+mod trigger;
+
+use std::collections::BTreeSet;
 
 use rtq_api::{Facts, RealTimeQuerySpec, ValidationError};
 use sha2::{Digest, Sha256};
 
 pub use aggregate_change::AggregateChange;
-pub use defaults::with_defaults;
+pub use connectors::{
+    AvroSubject, DeadLetterPlan, Destination, Encoding, InitialPosition, KafkaDestination,
+    KafkaPlan, KinesisPlan, Origin, SinkKey, SinkPlan, SinkValue, Start, StartOffset, TlsMode,
+    Topics,
+};
+pub use fields::location::{check_checkpoint_root, is_object_name};
 pub use ignored_edits::{EDIT_HAS_NO_EFFECT, ignored_edits};
-pub use lower::{AvroSubject, Encoding, SinkKey, SinkPlan, SinkValue};
-pub use plan::{JoinKind, OperatorChain, Plan, Stage, StageInput, StateId, Target, Transform};
+pub use plan::{OperatorChain, Plan, Stage, StageInput, StateId, Target};
 pub use processor::{InitialState, ProcessorPlan, TimeMode};
+pub use report::NeededSchema;
 pub use schedule::Schedule;
 pub use sizing::Sizing;
-pub use spec::TlsMode;
 pub use spec::spot::check_spot;
-pub use spec::trigger::Trigger;
 pub use spec::{
-    DeadLetterPlan, Decoding, Decodings, EventTime, Format, FunctionKind, FunctionPlan,
-    NeededSchema, PythonPlan, SourcePlan, Start, StartOffset, TableOrigin, TablePlan, Topics,
+    Decoding, Decodings, EventTime, Format, FunctionKind, FunctionPlan, PythonPlan, SourcePlan,
+    TableOrigin, TablePlan, with_defaults,
 };
-pub use spec::{InitialPosition, KafkaPlan, KinesisPlan, Origin};
-pub use spec::{check_checkpoint_root, is_object_name};
 pub use state::{check_edit, check_location, check_state};
 pub use stateful::{IntervalJoinSpec, OuterKind, Stateful, Window};
+pub use transform::{JoinKind, Transform};
+pub use trigger::Trigger;
 
 use logical::Logical;
 use report::Report;
@@ -95,7 +106,11 @@ pub fn validate(spec: &RealTimeQuerySpec, mode: Mode) -> Validation {
         .iter()
         .filter(|source| source.tasks(&facts).is_none())
         .collect();
-    let mut deferred = vec!["that the brokers answer, and the topics exist".to_owned()];
+    let of_sources = (plan.sources.iter()).map(|it| it.origin.connector().deferred_check());
+    let of_sinks = (plan.sinks.iter()).filter_map(|it| it.destination.connector().deferred_check());
+    let of_dead_letters = plan.dead_letter.iter().map(DeadLetterPlan::deferred_check);
+    let checks = BTreeSet::from_iter(of_sources.chain(of_sinks).chain(of_dead_letters));
+    let mut deferred = Vec::from_iter(checks.into_iter().map(str::to_owned));
     deferred.extend(uncounted.iter().map(|source| {
         format!(
             "the number of slots, as the source `{}` has no maxPartitions",
@@ -110,9 +125,6 @@ pub fn validate(spec: &RealTimeQuerySpec, mode: Mode) -> Validation {
         .iter()
         .filter(|table| !matches!(table.origin, TableOrigin::Inline(_)));
     deferred.extend(stored.map(|table| format!("that the table `{}` can be read", table.name)));
-    if plan.sinks.iter().any(|sink| sink.spec.postgres.is_some()) {
-        deferred.push("that Postgres answers, and its table fits the query".to_owned());
-    }
     if !spec.secret_refs().is_empty() {
         deferred.push("that its Secrets exist, and their credentials are accepted".to_owned());
     }
@@ -164,26 +176,24 @@ fn build(spec: &RealTimeQuerySpec, facts: &Facts, mode: Mode, report: &mut Repor
     let settings = Settings::check(spec, &facts.schemas, mode, report)?;
     let logical = Logical::bind(spec, &settings, report)?;
     let lowered = lower::lower(&logical, &settings, facts, report)?;
-    let mut sizing = settings.budget.size(&lowered.stages, report);
+    let tasks: Vec<_> = lowered.stages.iter().map(|stage| stage.tasks).collect();
+    let mut sizing = settings.budget.size(&tasks, report);
     let mut python = settings.python;
     if let Some(python) = &mut python {
         python.check_calls(&lowered.stages, report);
-        python.reserve(
-            &lowered.stages,
-            settings.sink.foreach.is_some(),
-            &mut sizing,
-        );
+        let sinks = lowered.sinks.iter().map(|it| it.destination.connector());
+        let in_sinks = sinks.map(|it| it.python_processes()).sum();
+        python.reserve(&lowered.stages, in_sinks, &mut sizing);
     }
     if !report.errors.is_empty() {
         return None;
     }
-    let tasks: Vec<_> = lowered.stages.iter().map(|stage| stage.tasks).collect();
     let described = serde_json::json!([with_defaults(spec), tasks]).to_string();
     Some(Plan {
         sources: lowered.sources,
         tables: lowered.tables,
         stages: lowered.stages,
-        sinks: vec![lowered.sink],
+        sinks: lowered.sinks,
         dead_letter: settings.dead_letter,
         python,
         sizing,

@@ -1,4 +1,4 @@
-//! What the engine runs: stages of tasks, and the routes that rows take between them.
+//! What the engine runs: stages of tasks, and the operator chains that carry rows between them.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,11 +6,10 @@ use std::time::Duration;
 use arrow::datatypes::SchemaRef;
 use rtq_api::ValidationError;
 use rtq_formats::Zone;
-use rtq_sql::Compiled;
 
 use crate::{
-    DeadLetterPlan, Encoding, Format, PythonPlan, SinkPlan, Sizing, SourcePlan, Stateful,
-    TablePlan, Trigger,
+    DeadLetterPlan, Encoding, Format, ProcessorPlan, PythonPlan, SinkPlan, Sizing, SourcePlan,
+    Stateful, TablePlan, Transform, Trigger,
 };
 
 /// A valid query, laid out as stages and sized.
@@ -56,6 +55,10 @@ impl Plan {
         Zone::find(zone).is_some_and(|zone| zone == self.zone)
     }
 
+    pub fn processors(&self) -> impl Iterator<Item = (&StateId, &ProcessorPlan)> {
+        self.stages.iter().filter_map(Stage::processor)
+    }
+
     /// Every piece of state that the plan keeps.
     pub fn states(&self) -> impl Iterator<Item = &StateId> {
         self.stages.iter().filter_map(|stage| match &stage.input {
@@ -71,8 +74,20 @@ pub struct Stage {
     pub input: StageInput,
     /// The schema of what is shuffled in, by side. A source has none, and a join two.
     pub input_schemas: Vec<SchemaRef>,
-    /// Every route gets all of the head's output.
+    /// Every chain gets all the rows of the stage's input.
     pub chains: Vec<OperatorChain>,
+}
+
+impl Stage {
+    pub fn processor(&self) -> Option<(&StateId, &ProcessorPlan)> {
+        match &self.input {
+            StageInput::Stateful {
+                id,
+                operator: Stateful::Processor(processor),
+            } => Some((id, processor)),
+            _ => None,
+        }
+    }
 }
 
 /// Where a stage's rows come from.
@@ -102,7 +117,7 @@ pub struct StateId {
     pub depends_on_zone: bool,
 }
 
-/// Stateless work on a head's output, and where the result goes. A union is several routes with
+/// Stateless work on the rows of a stage's input, and where the result goes. A union is several chains with
 /// one target.
 pub struct OperatorChain {
     pub transforms: Vec<Transform>,
@@ -123,60 +138,4 @@ pub enum Target {
     /// From a source, with one column: the times that may move the watermark of this one of the
     /// source's event times, as their rows have passed the filters before it.
     EventTime(usize),
-}
-
-#[derive(Clone, Debug)]
-pub enum Transform {
-    Filter(Compiled),
-    Project {
-        exprs: Vec<Compiled>,
-        schema: SchemaRef,
-    },
-    Explode {
-        input: Compiled,
-        /// The input's columns that are repeated for each element.
-        keep: Vec<usize>,
-        position: bool,
-        outer: bool,
-        inline: bool,
-        /// The kept columns, the position if asked for, and then the element, the key and
-        /// value, or (with `inline`) the struct's fields.
-        schema: SchemaRef,
-    },
-    /// Inner and left joins emit `pair`; the others emit the stream's rows.
-    TableJoin {
-        /// An index into [`Plan::tables`].
-        table: usize,
-        /// Applied to the table when it is loaded. Holds no join.
-        prepare: Vec<Transform>,
-        kind: JoinKind,
-        stream_keys: Vec<Compiled>,
-        table_keys: Vec<Compiled>,
-        /// Over `pair`.
-        condition: Option<Compiled>,
-        /// The stream's columns, and then the prepared table's.
-        pair: SchemaRef,
-    },
-}
-
-impl Transform {
-    pub(crate) fn may_drop_rows(&self) -> bool {
-        match self {
-            Self::Filter(_) => true,
-            Self::Project { .. } => false,
-            Self::Explode { outer, .. } => !outer,
-            Self::TableJoin { kind, .. } => *kind != JoinKind::Left,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JoinKind {
-    Inner,
-    Left,
-    Semi,
-    Anti,
-    /// `NOT IN`, with one key and no condition: an empty table keeps every row. Otherwise a null
-    /// key in the table drops every row, and a row with a null key is dropped.
-    NullAwareAnti,
 }

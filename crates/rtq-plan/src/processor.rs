@@ -2,7 +2,7 @@
 
 use arrow::datatypes::SchemaRef;
 
-use crate::{Plan, Stage, StageInput, StateId, Stateful, Transform};
+use crate::Transform;
 
 /// Emits the columns of `outputSchema`, and then the keys.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ pub enum TimeMode {
 
 #[derive(Clone)]
 pub struct InitialState {
-    /// An index into [`Plan::tables`].
+    /// An index into [`Plan::tables`](crate::Plan::tables).
     pub table: usize,
     /// Turns the table's rows into those of `schema`. Holds no join.
     pub prepare: Vec<Transform>,
@@ -44,23 +44,5 @@ impl TimeMode {
     /// As Spark spells it.
     pub fn name(self) -> &'static str {
         ["None", "ProcessingTime", "EventTime"][self as usize]
-    }
-}
-
-impl Stage {
-    pub fn processor(&self) -> Option<(&StateId, &ProcessorPlan)> {
-        match &self.input {
-            StageInput::Stateful {
-                id,
-                operator: Stateful::Processor(processor),
-            } => Some((id, processor)),
-            _ => None,
-        }
-    }
-}
-
-impl Plan {
-    pub fn processors(&self) -> impl Iterator<Item = (&StateId, &ProcessorPlan)> {
-        self.stages.iter().filter_map(Stage::processor)
     }
 }

@@ -80,8 +80,8 @@ fn on_table(transform: &Transform) -> Vec<&Compiled> {
 }
 
 impl PythonPlan {
-    /// Adds Python's memory to the workers'.
-    pub(crate) fn reserve(&mut self, stages: &[Stage], has_foreach: bool, sizing: &mut Sizing) {
+    /// Adds Python's memory to the workers'. `in_sinks` counts the processes that a worker's sinks run.
+    pub(crate) fn reserve(&mut self, stages: &[Stage], in_sinks: u32, sizing: &mut Sizing) {
         let threads = |stage: &Stage| {
             let tasks = stage.tasks.div_ceil(sizing.workers);
             tasks.min(sizing.threads_per_worker)
@@ -90,7 +90,7 @@ impl PythonPlan {
             .map(|stage| threads(stage) * stage.python_processes())
             .sum();
         let for_tables = stages.iter().any(|stage| !stage.table_calls().is_empty());
-        let processes = in_stages + u32::from(for_tables) + u32::from(has_foreach);
+        let processes = in_stages + u32::from(for_tables) + in_sinks;
         self.bytes_per_worker = self.bytes_per_process * u64::from(processes);
         sizing.memory_bytes_per_worker += self.bytes_per_worker;
     }

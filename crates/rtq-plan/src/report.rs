@@ -3,13 +3,20 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use rtq_api::{ValidationError, parse_duration};
+use rtq_api::{SchemaRegistry, ValidationError, parse_duration};
 use rtq_sql::SqlError;
-
-use crate::NeededSchema;
 
 /// Keeps sums of times and durations far from overflow.
 const MAX_DURATION: Duration = Duration::from_secs(36_500 * 24 * 3600);
+
+/// A schema that must be fetched before the query can be planned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NeededSchema {
+    /// What it stands in for, such as `spec.sources[0].schema`.
+    pub field: String,
+    pub registry: SchemaRegistry,
+    pub subject: String,
+}
 
 #[derive(Default)]
 pub(crate) struct Report {

@@ -3,7 +3,7 @@
 use rtq_api::{Compute, parse_quantity};
 
 use crate::report::Report;
-use crate::{Stage, Trigger, defaults};
+use crate::{Trigger, defaults};
 
 /// State is split into this many key groups, so more tasks than that would have nothing to do.
 pub(crate) const MAX_TASKS: u32 = 1024;
@@ -71,14 +71,15 @@ impl Budget {
         }
     }
 
-    pub fn size(&self, stages: &[Stage], report: &mut Report) -> Sizing {
-        let mut required_slots: u32 = stages.iter().map(|stage| stage.tasks).sum();
+    /// `tasks` has the number of each stage.
+    pub fn size(&self, tasks: &[u32], report: &mut Report) -> Sizing {
+        let mut required_slots: u32 = tasks.iter().sum();
         if let Some(most) = self.max_workers.filter(|_| self.may_share_slots) {
             required_slots = required_slots.min(most.saturating_mul(self.slots_per_worker));
         }
         let workers = required_slots.div_ceil(self.slots_per_worker);
         if let Some(most) = self.max_workers.filter(|most| workers > *most) {
-            let tasks: Vec<_> = stages.iter().map(|stage| stage.tasks.to_string()).collect();
+            let tasks: Vec<_> = tasks.iter().map(u32::to_string).collect();
             let sum = match tasks.len() {
                 1 => String::new(),
                 _ => format!("{} = ", tasks.join(" + ")),

@@ -51,9 +51,9 @@ pub fn check_state(
     reset: &Reset,
 ) -> Vec<ValidationError> {
     let changed = plan.states().filter_map(|id| {
-        let misfit = match stored.get(&id.name) {
-            Some(old) => misfit(id, old, stored_zone, plan, reset)?,
-            None => Misfit::new(
+        let found = match stored.get(&id.name) {
+            Some(old) => incompatibility(id, old, stored_zone, plan, reset)?,
+            None => Incompatibility::new(
                 "STATEFUL_OPERATOR_ADDED",
                 &id.name,
                 format!(
@@ -62,7 +62,7 @@ pub fn check_state(
                 ),
             ),
         };
-        Some(misfit)
+        Some(found)
     });
     let removed = (stored.keys())
         .filter(|name| plan.states().all(|id| id.name != **name))
@@ -70,7 +70,7 @@ pub fn check_state(
             let cause = format!(
                 "The checkpoint has state for `{name}`, which the query no longer has a place for."
             );
-            Misfit::new("STATEFUL_OPERATOR_REMOVED", name, cause)
+            Incompatibility::new("STATEFUL_OPERATOR_REMOVED", name, cause)
         });
     let mut errors: Vec<_> = (changed.chain(removed))
         .filter(|it| !reset.drop_state.contains(&it.step))
@@ -108,13 +108,13 @@ pub fn check_state(
 }
 
 /// Why a state can't be taken over, unless that of its step is dropped.
-struct Misfit {
+struct Incompatibility {
     code: &'static str,
     step: String,
     message: String,
 }
 
-impl Misfit {
+impl Incompatibility {
     fn new(code: &'static str, state: &str, cause: String) -> Self {
         let step = step_of(state);
         Self {
@@ -128,16 +128,16 @@ impl Misfit {
 }
 
 /// `old` is the signature that the checkpoint has for `id`.
-fn misfit(
+fn incompatibility(
     id: &StateId,
     old: &str,
     stored_zone: Option<&str>,
     plan: &Plan,
     reset: &Reset,
-) -> Option<Misfit> {
+) -> Option<Incompatibility> {
     const VALUES: &str = "STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE";
     let StateId { name, step, .. } = id;
-    let refuse = |code, cause| Some(Misfit::new(code, name, cause));
+    let refuse = |code, cause| Some(Incompatibility::new(code, name, cause));
     let ((old_keys, old_values), (keys, values)) = (parts(old), parts(&id.signature));
     let change = plan.aggregate_change(id, old);
     if old_keys != keys {
@@ -178,7 +178,7 @@ fn misfit(
         true => "store a repeated aggregate another number of times".to_owned(),
         false => effects.join(", and "),
     };
-    Some(Misfit {
+    Some(Incompatibility {
         code: VALUES,
         step: step.clone(),
         message: format!(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rtq_api::{PlanStatus, StageStatus};
 
-use crate::{JoinKind, Plan, Stage, StageInput, Stateful, Target, Transform};
+use crate::{JoinKind, Plan, SinkPlan, Stage, StageInput, Stateful, Target, Transform};
 
 /// For each stage, which keeps status small.
 const MAX_OPERATORS: usize = 24;
@@ -27,7 +27,7 @@ impl Plan {
     }
 
     fn operators(&self, stage: &Stage) -> Vec<String> {
-        let mut operators = vec![self.describe_head(&stage.input)];
+        let mut operators = vec![self.describe_input(&stage.input)];
         let functions: BTreeSet<_> = (stage.function_calls().into_iter())
             .map(|(name, _)| name)
             .collect();
@@ -43,18 +43,24 @@ impl Plan {
         }
         operators.dedup();
         if operators.len() > MAX_OPERATORS {
-            let more = operators.drain(MAX_OPERATORS - 1..).len();
-            operators.push(format!("and {more} more"));
+            // Named sinks are always shown.
+            let named = self.sinks.iter().filter(|it| it.spec.name.is_some());
+            let named = Vec::from_iter(named.map(SinkPlan::describe));
+            let (sinks, others): (Vec<_>, Vec<_>) =
+                (operators.drain(MAX_OPERATORS - 1..)).partition(|it| named.contains(it));
+            if !others.is_empty() {
+                operators.push(format!("and {} more", others.len()));
+            }
+            operators.extend(sinks);
         }
         operators
     }
 
-    fn describe_head(&self, input: &StageInput) -> String {
+    fn describe_input(&self, input: &StageInput) -> String {
         match input {
             StageInput::Source(source) => {
                 let source = &self.sources[*source];
-                let kind = source.kafka().map_or("Kinesis", |_| "Kafka");
-                format!("{kind}Source({})", source.name)
+                format!("{}({})", source.origin.connector().operator(), source.name)
             }
             StageInput::Repartition => "Repartition".to_owned(),
             StageInput::Stateful { id, operator } => {
@@ -92,20 +98,27 @@ impl Plan {
     }
 
     fn describe_target(&self, target: &Target) -> String {
-        match (target, &self.sinks[0].spec.kafka) {
-            (Target::Shuffle { stage, .. }, _) => format!("Shuffle(to stage {stage})"),
-            (Target::EventTime(_), _) => "Watermark".to_owned(),
-            (Target::Sink(_), Some(kafka)) => format!(
-                "KafkaSink({})",
-                kafka.topic.as_deref().unwrap_or("by column")
-            ),
-            (Target::Sink(_), None) if self.sinks[0].spec.foreach.is_some() => {
-                "ForeachSink".to_owned()
-            }
-            (Target::Sink(_), None) => match &self.sinks[0].spec.postgres {
-                Some(postgres) => format!("PostgresSink({})", postgres.table),
-                None => "ConsoleSink".to_owned(),
-            },
+        match target {
+            Target::Shuffle { stage, .. } => format!("Shuffle(to stage {stage})"),
+            Target::EventTime(_) => "Watermark".to_owned(),
+            Target::Sink(index) => self.sinks[*index].describe(),
+        }
+    }
+}
+
+impl SinkPlan {
+    /// `KafkaSink(TOPIC)`, or `KafkaSink(NAME: TOPIC)` if the spec names the sink.
+    pub fn describe(&self) -> String {
+        let connector = self.destination.connector();
+        let details = self
+            .spec
+            .name
+            .as_deref()
+            .into_iter()
+            .chain(connector.target());
+        match Vec::from_iter(details).join(": ").as_str() {
+            "" => connector.operator().to_owned(),
+            details => format!("{}({details})", connector.operator()),
         }
     }
 }

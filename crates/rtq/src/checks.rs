@@ -112,12 +112,14 @@ fn check_secrets(config: &WorkerConfig, secrets: &Secrets) -> Vec<ValidationErro
 }
 
 fn output_topics(plan: &Plan) -> impl Iterator<Item = (&'static str, &KafkaConnection, &str)> {
-    let topic = plan.sinks[0]
-        .spec
-        .kafka
-        .as_ref()
-        .and_then(|kafka| kafka.topic.as_deref());
-    let sink = topic.map(|topic| ("spec.sink.kafka.topic", &plan.sinks[0].connection, topic));
+    let kafka = plan.sinks[0].destination.kafka();
+    let sink = kafka.and_then(|it| {
+        Some((
+            "spec.sink.kafka.topic",
+            &it.connection,
+            it.topic.as_deref()?,
+        ))
+    });
     let dead_letters = (plan.dead_letter.as_ref()).map(|it| {
         (
             "spec.deadLetter.kafka.topic",

@@ -1,34 +1,168 @@
-//! How to reach a Kafka cluster, and log in to it.
+//! Kafka as a source and as a sink: the topics, how to reach their cluster, and how to log in to it.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Credential, SchemaRegistry, TextOrSecret};
+use super::{Credential, RealTimeQuerySpec, SchemaRegistry, TextOrSecret};
+use crate::schema;
 
-/// How to reach a Kafka cluster.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct KafkaConnection {
-    /// Brokers to start from, as `host:port`, separated by commas.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bootstrap_servers: Option<String>,
-    /// Encrypts the connection. `{}` trusts the public certificate authorities.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tls: Option<KafkaTls>,
-    /// How to log in.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sasl: Option<KafkaSasl>,
-    /// Azure Event Hubs, in place of `bootstrapServers`, `tls` and `sasl`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub event_hubs: Option<EventHubs>,
-    /// The Schema Registry of Avro records.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub schema_registry: Option<SchemaRegistry>,
-    /// Settings for librdkafka. A credential here is refused.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub properties: BTreeMap<String, String>,
+/// Declares a struct that starts with the fields of a connection. `#[serde(flatten)]` would lose the
+/// path of a mistyped field, and the list of known fields in the error for an unknown one.
+macro_rules! with_connection {
+    // A source or a sink, whose own settings override those of `spec.kafka`.
+    (brokers = $brokers:literal; $(#[$meta:meta])* pub struct $name:ident { $($own:tt)* }) => {
+        with_connection! {
+            brokers = $brokers,
+            tls = "Encrypts the connection. Default: `spec.kafka.tls`, for its brokers.",
+            sasl = "How to log in. Default: `spec.kafka.sasl`, for its brokers.",
+            registry = "The Schema Registry. Default: that of `spec.kafka`.",
+            properties = "Settings for librdkafka, over those of `spec.kafka`.";
+            $(#[$meta])*
+            pub struct $name { $($own)* }
+        }
+
+        impl $name {
+            /// What it sets of its connection, before merging with `spec.kafka`.
+            pub fn connection(&self) -> KafkaConnection {
+                KafkaConnection {
+                    bootstrap_servers: self.bootstrap_servers.clone(),
+                    tls: self.tls.clone(),
+                    sasl: self.sasl.clone(),
+                    event_hubs: self.event_hubs.clone(),
+                    schema_registry: self.schema_registry.clone(),
+                    properties: self.properties.clone(),
+                }
+            }
+        }
+    };
+    (
+        brokers = $brokers:literal,
+        tls = $tls:literal,
+        sasl = $sasl:literal,
+        registry = $registry:literal,
+        properties = $properties:literal;
+        $(#[$meta:meta])*
+        pub struct $name:ident { $($own:tt)* }
+    ) => {
+        $(#[$meta])*
+        pub struct $name {
+            #[doc = $brokers]
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub bootstrap_servers: Option<String>,
+            #[doc = $tls]
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub tls: Option<KafkaTls>,
+            #[doc = $sasl]
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub sasl: Option<KafkaSasl>,
+            /// Azure Event Hubs, in place of `bootstrapServers`, `tls` and `sasl`.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub event_hubs: Option<EventHubs>,
+            #[doc = $registry]
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub schema_registry: Option<SchemaRegistry>,
+            #[doc = $properties]
+            #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+            pub properties: BTreeMap<String, String>,
+            $($own)*
+        }
+    };
+}
+
+with_connection! {
+    brokers = "Brokers to start from, as `host:port`, separated by commas.",
+    tls = "Encrypts the connection. `{}` trusts the public certificate authorities.",
+    sasl = "How to log in.",
+    registry = "The Schema Registry of Avro records.",
+    properties = "Settings for librdkafka. A credential here is refused.";
+    /// How to reach a Kafka cluster.
+    #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase", deny_unknown_fields)]
+    pub struct KafkaConnection {}
+}
+
+with_connection! {
+    brokers = "Brokers for this source. Default: `spec.kafka.bootstrapServers`.";
+    /// The Kafka topics to read.
+    #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase", deny_unknown_fields)]
+    #[schemars(extend("x-kubernetes-validations" = [{
+        "rule": "(has(self.subscribe) ? 1 : 0) + (has(self.subscribePattern) ? 1 : 0) + (has(self.assign) ? 1 : 0) == 1",
+        "message": "set exactly one of subscribe, subscribePattern and assign",
+    }]))]
+    pub struct KafkaSource {
+        /// Topics, separated by commas.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub subscribe: Option<String>,
+        /// A regular expression that whole topic names must match.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub subscribe_pattern: Option<String>,
+        /// Partitions, as Spark's JSON text: `{"payments":[0,1]}`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub assign: Option<String>,
+        /// Where the first start reads from: `latest` (the default), `earliest`, or Spark's JSON text,
+        /// `{"payments":{"0":23,"1":-2}}`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub starting_offsets: Option<String>,
+        /// The first start reads from this time on, in milliseconds since 1970.
+        #[serde(
+            default,
+            deserialize_with = "schema::number_as_text",
+            skip_serializing_if = "Option::is_none"
+        )]
+        #[schemars(schema_with = "schema::int_or_string")]
+        pub starting_timestamp: Option<String>,
+        /// The most tasks that read this source. Default: one for each partition.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(range(min = 1))]
+        pub max_partitions: Option<u32>,
+        /// With the trigger `processingTime` or `availableNow`, the most offsets in one batch, shared
+        /// among the partitions by their backlog. Default: no limit.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(range(min = 1))]
+        pub max_offsets_per_trigger: Option<u32>,
+        /// Stop if records were deleted before they were read. Default: true.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub fail_on_data_loss: Option<bool>,
+        /// Add the `headers` column. Default: false.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub include_headers: bool,
+        /// A consumer group to which each checkpoint's offsets are also committed, for lag tools.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub group_id: Option<String>,
+    }
+}
+
+with_connection! {
+    brokers = "Brokers for this topic. Default: `spec.kafka.bootstrapServers`.";
+    /// A Kafka topic to write to.
+    #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase", deny_unknown_fields)]
+    pub struct KafkaSink {
+        /// The topic, which must exist. A sink may leave it out if a column names each record's topic.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub topic: Option<String>,
+    }
+}
+
+impl RealTimeQuerySpec {
+    /// What each source and sink, and the dead letters, set of their own Kafka connection, after the
+    /// path of its field.
+    pub fn kafka_connections(&self) -> impl Iterator<Item = (String, KafkaConnection)> {
+        let sources = self.sources.iter().enumerate().filter_map(|(index, it)| {
+            Some((
+                format!("spec.sources[{index}]"),
+                it.kafka.as_ref()?.connection(),
+            ))
+        });
+        let sinks = (self.all_sinks())
+            .filter_map(|(field, it)| Some((field, it.kafka.as_ref()?.connection())));
+        let dead_letters = (self.dead_letter.iter())
+            .map(|it| ("spec.deadLetter".to_owned(), it.kafka.connection()));
+        (sources.chain(sinks).chain(dead_letters)).map(|(field, it)| (field + ".kafka", it))
+    }
 }
 
 impl KafkaConnection {

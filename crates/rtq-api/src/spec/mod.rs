@@ -3,6 +3,8 @@
 //! Durations, quantities and choices stay text here, so that validation can report every mistake at
 //! once instead of the API server refusing the first.
 
+mod console;
+mod foreach;
 mod format;
 mod kafka;
 mod kinesis;
@@ -23,6 +25,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::RealTimeQueryStatus;
+pub use console::*;
+pub use foreach::*;
 pub use format::*;
 pub use kafka::*;
 pub use kinesis::*;
@@ -50,6 +54,10 @@ pub use trigger::*;
     doc = "A streaming query that runs continuously on worker pods sized to fit it."
 )]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "!(has(self.sink) && has(self.sinks) && size(self.sinks) > 0)",
+    "message": "set only one of sink and sinks",
+}]))]
 pub struct RealTimeQuerySpec {
     /// The connection that Kafka sources and sinks share.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,13 +73,17 @@ pub struct RealTimeQuerySpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 256))]
     pub steps: Vec<Step>,
-    /// One Spark SQL SELECT, whose result goes to the sink. Default: all of the last step, or of
-    /// the only source.
+    /// One Spark SQL SELECT, whose result goes to each sink that has no `from`. Default: all of the
+    /// last step, or of the only source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
-    /// Where the result goes. Required on a cluster.
+    /// Where the result goes. On a cluster, this or `sinks` is required.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sink: Option<Sink>,
+    /// Several sinks in place of `sink`, each with a `name`. They share one checkpoint.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_SINKS))]
+    pub sinks: Vec<Sink>,
     /// Where a record goes that can't be decoded, evaluated or written. Without it, such a record
     /// stops the query.
     #[serde(skip_serializing_if = "Option::is_none")]

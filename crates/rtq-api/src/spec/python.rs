@@ -67,18 +67,6 @@ pub struct PythonFunction {
     pub deterministic: Option<bool>,
 }
 
-/// A Python class that is given each row of the result.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct ForeachSink {
-    /// A class with `process`, and optionally `open` and `close`, as `module:Class`; or a function
-    /// of one row.
-    pub writer: String,
-    /// Keyword arguments for the class.
-    #[serde(default, skip_serializing_if = "PythonArgs::is_empty")]
-    pub args: PythonArgs,
-}
-
 /// Keyword arguments, of any JSON types.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -100,8 +88,8 @@ impl PythonArgs {
 impl RealTimeQuerySpec {
     /// Whether the query's pods need an image with Python.
     pub fn uses_python(&self) -> bool {
-        let foreach = self.sink.as_ref().and_then(|sink| sink.foreach.as_ref());
+        let has_foreach = self.all_sinks().any(|(_, sink)| sink.foreach.is_some());
         let has_processor = (self.steps.iter()).any(|step| step.transform_with_state.is_some());
-        self.python.is_some() || foreach.is_some() || has_processor
+        self.python.is_some() || has_foreach || has_processor
     }
 }

@@ -1,16 +1,17 @@
 //! Where a query's results and its bad records go.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Csv, EventHubs, ForeachSink, KafkaConnection, KafkaSasl, KafkaTls, PostgresSink,
-    SchemaRegistry, Unsupported, names_set,
+    ConsoleSink, Csv, ForeachSink, KafkaSink, PostgresSink, RealTimeQuerySpec, Unsupported,
+    names_set,
 };
 
-/// Where the result goes: one of `kafka`, `postgres`, `foreach` and `console`.
+/// The most sinks that a query may have. They divide a worker's memory for output among them.
+pub const MAX_SINKS: usize = 16;
+
+/// Where a result goes: one of `kafka`, `postgres`, `foreach` and `console`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(extend("x-kubernetes-validations" = [{
@@ -18,6 +19,13 @@ use super::{
     "message": "set only one of kafka, postgres, foreach and console",
 }]))]
 pub struct Sink {
+    /// The name that status, metrics, `rtq run` and `rtq test` know the sink by. Required in `sinks`.
+    /// Default: `sink`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The step or source whose rows it writes. Default: `sql`, the main query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
     /// Write to Kafka.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kafka: Option<KafkaSink>,
@@ -80,10 +88,26 @@ pub struct Sink {
     /// Not supported with any trigger; refused by validation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub foreach_batch: Option<Unsupported>,
+    /// Not supported on a sink; refused by validation. All sinks have `spec.outputMode`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_mode: Option<Unsupported>,
+}
+
+impl RealTimeQuerySpec {
+    /// The sinks of `sink` and of `sinks`, each after the path of its field.
+    pub fn all_sinks(&self) -> impl Iterator<Item = (String, &Sink)> {
+        let listed = self.sinks.iter().enumerate();
+        (self.sink.iter().map(|sink| ("spec.sink".to_owned(), sink)))
+            .chain(listed.map(|(index, sink)| (format!("spec.sinks[{index}]"), sink)))
+    }
 }
 
 impl Sink {
-    /// The fields that are set although they exist only to be refused.
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or("sink")
+    }
+
+    /// The destinations that are set although they exist only to be refused.
     pub fn unsupported(&self) -> Vec<&'static str> {
         names_set([
             ("delta", &self.delta),
@@ -94,52 +118,6 @@ impl Sink {
         ])
     }
 }
-
-/// A Kafka topic to write to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct KafkaSink {
-    /// Brokers for this topic. Default: `spec.kafka.bootstrapServers`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bootstrap_servers: Option<String>,
-    /// Encrypts the connection. Default: `spec.kafka.tls`, for its brokers.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tls: Option<KafkaTls>,
-    /// How to log in. Default: `spec.kafka.sasl`, for its brokers.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sasl: Option<KafkaSasl>,
-    /// Azure Event Hubs, in place of `bootstrapServers`, `tls` and `sasl`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub event_hubs: Option<EventHubs>,
-    /// The Schema Registry. Default: that of `spec.kafka`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub schema_registry: Option<SchemaRegistry>,
-    /// Settings for librdkafka, over those of `spec.kafka`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub properties: BTreeMap<String, String>,
-    /// The topic, which must exist. A sink may leave it out if a column names each record's topic.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub topic: Option<String>,
-}
-
-impl KafkaSink {
-    /// What this sink sets of its connection, before merging with `spec.kafka`.
-    pub fn connection(&self) -> KafkaConnection {
-        KafkaConnection {
-            bootstrap_servers: self.bootstrap_servers.clone(),
-            tls: self.tls.clone(),
-            sasl: self.sasl.clone(),
-            event_hubs: self.event_hubs.clone(),
-            schema_registry: self.schema_registry.clone(),
-            properties: self.properties.clone(),
-        }
-    }
-}
-
-/// The workers' standard output. It has no settings.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ConsoleSink {}
 
 /// Where a record goes that can't be decoded, evaluated or written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Csv, EventHubs, KafkaConnection, KafkaSasl, KafkaTls, KinesisSource, SchemaRegistry,
-    TextOrSecret, Unsupported, names_set,
-};
+use super::{Csv, KafkaSource, KinesisSource, TextOrSecret, Unsupported, names_set};
 use crate::{RecordId, schema};
 
 /// A stream of records.
@@ -80,87 +77,6 @@ impl Source {
             ("pubsub", &self.pubsub),
             ("pulsar", &self.pulsar),
         ])
-    }
-}
-
-/// The Kafka topics to read.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[schemars(extend("x-kubernetes-validations" = [{
-    "rule": "(has(self.subscribe) ? 1 : 0) + (has(self.subscribePattern) ? 1 : 0) + (has(self.assign) ? 1 : 0) == 1",
-    "message": "set exactly one of subscribe, subscribePattern and assign",
-}]))]
-pub struct KafkaSource {
-    /// Brokers for this source. Default: `spec.kafka.bootstrapServers`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bootstrap_servers: Option<String>,
-    /// Encrypts the connection. Default: `spec.kafka.tls`, for its brokers.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tls: Option<KafkaTls>,
-    /// How to log in. Default: `spec.kafka.sasl`, for its brokers.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sasl: Option<KafkaSasl>,
-    /// Azure Event Hubs, in place of `bootstrapServers`, `tls` and `sasl`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub event_hubs: Option<EventHubs>,
-    /// The Schema Registry. Default: that of `spec.kafka`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub schema_registry: Option<SchemaRegistry>,
-    /// Settings for librdkafka, over those of `spec.kafka`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub properties: BTreeMap<String, String>,
-    /// Topics, separated by commas.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub subscribe: Option<String>,
-    /// A regular expression that whole topic names must match.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub subscribe_pattern: Option<String>,
-    /// Partitions, as Spark's JSON text: `{"payments":[0,1]}`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub assign: Option<String>,
-    /// Where the first start reads from: `latest` (the default), `earliest`, or Spark's JSON text,
-    /// `{"payments":{"0":23,"1":-2}}`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub starting_offsets: Option<String>,
-    /// The first start reads from this time on, in milliseconds since 1970.
-    #[serde(
-        default,
-        deserialize_with = "schema::number_as_text",
-        skip_serializing_if = "Option::is_none"
-    )]
-    #[schemars(schema_with = "schema::int_or_string")]
-    pub starting_timestamp: Option<String>,
-    /// The most tasks that read this source. Default: one for each partition.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
-    pub max_partitions: Option<u32>,
-    /// With the trigger `processingTime` or `availableNow`, the most offsets in one batch, shared
-    /// among the partitions by their backlog. Default: no limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
-    pub max_offsets_per_trigger: Option<u32>,
-    /// Stop if records were deleted before they were read. Default: true.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fail_on_data_loss: Option<bool>,
-    /// Add the `headers` column. Default: false.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub include_headers: bool,
-    /// A consumer group to which each checkpoint's offsets are also committed, for lag tools.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub group_id: Option<String>,
-}
-
-impl KafkaSource {
-    /// What this source sets of its connection, before merging with `spec.kafka`.
-    pub fn connection(&self) -> KafkaConnection {
-        KafkaConnection {
-            bootstrap_servers: self.bootstrap_servers.clone(),
-            tls: self.tls.clone(),
-            sasl: self.sasl.clone(),
-            event_hubs: self.event_hubs.clone(),
-            schema_registry: self.schema_registry.clone(),
-            properties: self.properties.clone(),
-        }
     }
 }
 

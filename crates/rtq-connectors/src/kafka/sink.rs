@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rdkafka::error::RDKafkaErrorCode;
 use rtq_api::{Fault, KafkaConnection};
 use rtq_formats::Zone;
-use rtq_plan::SinkPlan;
+use rtq_plan::{KafkaDestination, SinkPlan};
 
 use super::delivery::{Delivery, Refusal};
 use super::lanes::{Lanes, Routed, Tag};
@@ -29,14 +29,14 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) fn open(
     plan: &SinkPlan,
-    topic: Option<&str>,
+    destination: &KafkaDestination,
     zone: &Zone,
     memory_bytes: u64,
     secrets: &Secrets,
 ) -> Result<Arc<dyn Sink>, Fault> {
     let sink = KafkaSink::open(
-        &plan.connection,
-        topic,
+        &destination.connection,
+        destination.topic.as_deref(),
         Layout::open(plan, zone, secrets)?,
         memory_bytes,
         secrets,

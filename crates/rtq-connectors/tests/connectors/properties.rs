@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
 
-const KNOWN: &str = include_str!("../../../rtq-plan/src/spec/librdkafka_properties.txt");
+const KNOWN: &str =
+    include_str!("../../../rtq-plan/src/connectors/kafka/librdkafka_properties.txt");
 
 #[test]
 fn librdkafka_has_every_property_that_validation_knows() {

@@ -65,7 +65,7 @@ impl Defaulting {
         let own = spec.kafka.take().unwrap_or_default();
         let logs_in = default.sasl.is_some() || default.event_hubs.is_some();
         let shared = ("spec.kafka".to_owned(), own.clone());
-        for (field, connection) in [shared].into_iter().chain(connections(spec)) {
+        for (field, connection) in [shared].into_iter().chain(spec.kafka_connections()) {
             let is_default = [(None, None), default.address()].contains(&connection.address());
             let has_own_login =
                 default.event_hubs.is_none() && (own.sasl.is_some() || connection.sasl.is_some());
@@ -141,33 +141,11 @@ impl Defaulting {
     }
 }
 
-/// Whether a source, the sink or the dead letters use Kafka, and the manifest doesn't say which.
+/// Whether a source, a sink or the dead letters use Kafka, and the manifest doesn't say which.
 pub fn lacks_brokers(spec: &RealTimeQuerySpec) -> bool {
     let is_nameless = |it: &KafkaConnection| it.address() == (None, None);
-    spec.kafka.as_ref().is_none_or(is_nameless) && connections(spec).any(|(_, it)| is_nameless(&it))
-}
-
-/// What each user of Kafka says of its own connection, after the path of its field.
-fn connections(spec: &RealTimeQuerySpec) -> impl Iterator<Item = (String, KafkaConnection)> {
-    let sources = (spec.sources.iter().enumerate()).filter_map(|(index, it)| {
-        Some((
-            format!("spec.sources[{index}].kafka"),
-            it.kafka.as_ref()?.connection(),
-        ))
-    });
-    let outputs = [
-        (
-            "spec.sink.kafka",
-            spec.sink.as_ref().and_then(|it| it.kafka.as_ref()),
-        ),
-        (
-            "spec.deadLetter.kafka",
-            spec.dead_letter.as_ref().map(|it| &it.kafka),
-        ),
-    ];
-    sources.chain(
-        (outputs.into_iter()).filter_map(|(field, it)| Some((field.to_owned(), it?.connection()))),
-    )
+    spec.kafka.as_ref().is_none_or(is_nameless)
+        && spec.kafka_connections().any(|(_, it)| is_nameless(&it))
 }
 
 /// The first field with which `connection` could redirect or expose a login.

@@ -122,7 +122,10 @@ fn an_address_of_the_manifests_choosing_gets_no_default_credential() {
         json!({"kafka": {"topic": "totals", "bootstrapServers": "other:9092"}, "format": "json"});
     let checked = verdict(&bare(json!({"sink": sink})), values()).unwrap();
     let plan = rtq_plan::plan(&checked.spec, &Facts::default()).unwrap();
-    assert_eq!(plan.sinks[0].connection.sasl, None);
+    assert_eq!(
+        plan.sinks[0].destination.kafka().unwrap().connection.sasl,
+        None
+    );
     assert!(plan.sources[0].kafka().unwrap().connection.sasl.is_some());
 }
 

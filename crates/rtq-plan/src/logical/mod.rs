@@ -13,16 +13,16 @@ use rtq_sql::query::{
 use rtq_sql::{Session, SqlError, did_you_mean};
 
 use self::processor::Processor;
+use crate::fields::refuse_by_name;
 use crate::report::{Report, from_sql};
 use crate::sizing::MAX_TASKS;
-use crate::spec::{Settings, refuse_by_name};
+use crate::spec::Settings;
 use crate::{MAIN_STEP, SourcePlan};
 
 pub(crate) struct Logical {
     pub relations: Relations,
-    pub result: RelationId,
-    /// How many of the result's columns, from the first, go to the sink.
-    pub visible: usize,
+    /// What each sink writes, in the spec's order.
+    pub outputs: Vec<Output>,
     pub session: Session,
     /// A scan's number counts the spec's sources, and then its tables.
     pub source_count: usize,
@@ -30,6 +30,15 @@ pub(crate) struct Logical {
     pub parts: Vec<Part>,
     /// By the number in their relations.
     pub processors: Vec<Processor>,
+}
+
+/// The rows that a sink writes.
+pub(crate) struct Output {
+    /// The step or source that they come from, or `sql`.
+    pub from: String,
+    pub relation: RelationId,
+    /// How many of its columns, from the first, go to the sink.
+    pub visible: usize,
 }
 
 /// The part of the spec that a run of relations comes from.
@@ -53,7 +62,7 @@ struct Builder<'a> {
 }
 
 impl Logical {
-    /// Gives `None` if the result couldn't be bound. `report` then has the reason.
+    /// Gives `None` if what a sink reads couldn't be bound. `report` then has the reason.
     pub fn bind(
         spec: &RealTimeQuerySpec,
         settings: &Settings,
@@ -128,33 +137,17 @@ impl Logical {
             );
             previous = Some(builder.names.len() - 1);
         }
-        let is_raw =
-            spec.steps.is_empty() && spec.sources.iter().all(|source| source.format.is_none());
-        builder.part(
-            MAIN_STEP,
-            "spec".to_owned(),
-            "sql",
-            |builder, _| match &spec.sql {
-                Some(sql) => builder.sql("spec.sql", sql),
-                None => builder.default_result(previous, is_raw),
-            },
-        );
-
+        let outputs = builder.outputs(spec, settings, previous)?;
         let Builder {
             relations,
             session,
-            mut names,
             parts,
             processors,
             ..
         } = builder;
-        let main = names.pop()?;
-        let result = main.relation?;
-        let visible = relations[result].fields.len() - main.hidden;
         Some(Self {
             relations,
-            result,
-            visible,
+            outputs,
             session,
             source_count: spec.sources.len(),
             parts,
@@ -327,40 +320,76 @@ impl Builder<'_> {
         found.into_iter().collect()
     }
 
-    /// All of the last step or the only source; of a raw source, what a raw sink would copy.
-    fn default_result(&mut self, previous: Option<usize>, is_raw: bool) -> Option<Bound> {
-        let Some(previous) = previous else {
-            if !self.names.is_empty() {
-                self.report.missing(
-                    "spec.sql",
-                    "Without exactly one source, write the `sql` that says what goes to the sink.",
-                );
-            }
-            return None;
-        };
-        let input = self.names[previous].relation?;
-        if !is_raw {
-            return Some((input, self.names[previous].hidden));
+    /// Binds the main query, and finds what each sink reads. `previous` is the last step or the only source.
+    fn outputs(
+        &mut self,
+        spec: &RealTimeQuerySpec,
+        settings: &Settings,
+        previous: Option<usize>,
+    ) -> Option<Vec<Output>> {
+        let is_main = |from: &str| from.eq_ignore_ascii_case(MAIN_STEP);
+        let froms =
+            || (settings.sinks.iter()).map(|it| it.spec.from.as_deref().unwrap_or(MAIN_STEP));
+        if spec.sql.is_some() || froms().any(is_main) {
+            self.part(
+                MAIN_STEP,
+                "spec".to_owned(),
+                "sql",
+                |builder, _| match &spec.sql {
+                    Some(sql) => builder.sql("spec.sql", sql),
+                    None => builder.default_result(previous, settings),
+                },
+            );
         }
-        let columns = self.relations[input]
-            .fields
-            .iter()
-            .cloned()
-            .zip(self.relations.columns(input));
+        let tables = spec.sources.len()..spec.sources.len() + spec.tables.len();
+        let mut outputs = Vec::new();
+        for (sink, from) in settings.sinks.iter().zip(froms()) {
+            let field = format!("{}.from", sink.field);
+            let found = self.find_input(&field, Some(from), None);
+            if found.is_some_and(|it| tables.contains(&it)) {
+                let message = format!(
+                    "`{from}` is a table, and a sink writes a stream. Name a source, or a step that joins the table to one."
+                );
+                self.report.invalid(field, message);
+                continue;
+            }
+            outputs.extend(found.and_then(|index| {
+                let (relation, hidden) = self.whole(&field, index, settings)?;
+                Some(Output {
+                    from: self.names[index].name.clone(),
+                    relation,
+                    visible: self.relations[relation].fields.len() - hidden,
+                })
+            }));
+        }
+        (outputs.len() == settings.sinks.len()).then_some(outputs)
+    }
+
+    fn default_result(&mut self, previous: Option<usize>, settings: &Settings) -> Option<Bound> {
+        if previous.is_none() && !self.names.is_empty() {
+            self.report.missing(
+                "spec.sql",
+                "Without exactly one source, write the `sql` that says what goes to the sink, or name a source in the sink's `from`.",
+            );
+        }
+        self.whole("spec.sql", previous?, settings)
+    }
+
+    /// All of the relation at `index` in `names`. Of a source with no `format`, it is what a sink with none would copy.
+    fn whole(&mut self, field: &str, index: usize, settings: &Settings) -> Option<Bound> {
+        let input = self.names[index].relation?;
+        let source = settings.sources.get(index).and_then(Option::as_ref);
+        let Some(source) = source.filter(|it| it.spec.format.is_none()) else {
+            return Some((input, self.names[index].hidden));
+        };
+        let columns = (self.relations[input].fields.iter()).zip(self.relations.columns(input));
         let (fields, exprs): (Vec<_>, _) = columns
             .filter_map(|(field, column)| {
-                let name = match field.name().as_str() {
-                    "key" | "partitionKey" => "key",
-                    "value" | "data" => "value",
-                    "headers" => "headers",
-                    _ => return None,
-                };
+                let name = source.origin.connector().copied_as(field.name())?;
                 Some((field.as_ref().clone().with_name(name), column))
             })
             .unzip();
-        let copied = self
-            .relations
-            .add(Operator::Project { input, exprs }, fields.into(), None);
-        Some((self.check("spec.sql", copied)?, 0))
+        let copied = (self.relations).add(Operator::Project { input, exprs }, fields.into(), None);
+        Some((self.check(field, copied)?, 0))
     }
 }

@@ -7,7 +7,7 @@ use rtq_sql::query::{Operator, RelationId, check_comparable, check_event_time, f
 
 use super::{Bound, Builder};
 use crate::TimeMode;
-use crate::spec::{check_handler, check_schema};
+use crate::fields::{check_handler, check_schema};
 
 /// What a step says beyond its relation.
 pub(crate) struct Processor {

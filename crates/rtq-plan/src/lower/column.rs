@@ -10,7 +10,7 @@ use rtq_formats::types::type_name;
 use rtq_sql::{Comparison, Expr, Result};
 use sha2::{Digest, Sha256};
 
-use super::nested_time::{NestedTime, common_times, times_within};
+use super::nested_time::NestedTime;
 use super::zone::ZoneUse;
 
 /// Longer meanings are cut, as each projection could double their length.
@@ -119,6 +119,48 @@ impl Column {
     pub fn signature(&self) -> String {
         format!("{}: {}", self.meaning, type_name(self.field.data_type()))
     }
+}
+
+impl AsRef<ZoneUse> for Column {
+    fn as_ref(&self) -> &ZoneUse {
+        &self.zone
+    }
+}
+
+/// If `expr` is a field of one of `inputs`: its own watermark's delay, and the event times within it.
+fn times_within(expr: &Expr, inputs: &[Column]) -> (Option<Duration>, Vec<NestedTime>) {
+    let Some((column, path)) = expr.as_path() else {
+        return (None, Vec::new());
+    };
+    let within = inputs[column].nested_times.iter().filter_map(|time| {
+        let path = time.path.strip_prefix(&path[..])?.to_vec();
+        Some(NestedTime { path, ..*time })
+    });
+    let (own, deeper): (Vec<_>, Vec<_>) = within.partition(|time| time.path.is_empty());
+    (own.last().map(|time| time.delay), deeper)
+}
+
+/// Those of `first` that `all` the branches of a union have, each with the longest delay.
+fn common_times<'a>(
+    first: &Column,
+    all: impl Iterator<Item = &'a Column> + Clone,
+) -> Vec<NestedTime> {
+    let common = |time: &NestedTime| {
+        let delay_in = |it: &Column| {
+            Some(
+                it.nested_times
+                    .iter()
+                    .find(|it| it.path == time.path)?
+                    .delay,
+            )
+        };
+        let delays: Option<Vec<_>> = all.clone().map(delay_in).collect();
+        Some(NestedTime {
+            path: time.path.clone(),
+            delay: delays?.into_iter().max()?,
+        })
+    };
+    first.nested_times.iter().filter_map(common).collect()
 }
 
 /// The struct column whose second field `expr` is. If the column is an event time, that is a window's end.

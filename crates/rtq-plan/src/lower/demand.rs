@@ -1,4 +1,4 @@
-//! Works out which relations the result depends on, and which of their columns anything reads.
+//! Works out which relations the sinks depend on, and which of their columns anything reads.
 
 use std::collections::BTreeSet;
 
@@ -7,8 +7,9 @@ use rtq_formats::types::{struct_of, timestamp};
 use rtq_sql::Expr;
 use rtq_sql::query::{Aggregation, GroupKey, Operator, RelationId, Relations};
 
-use super::Execution;
 use super::nested_time::may_hold;
+use crate::logical::Output;
+use crate::spec::Execution;
 
 pub(super) type Columns = BTreeSet<usize>;
 
@@ -19,19 +20,18 @@ pub(super) struct Demand {
     pub columns: Columns,
 }
 
-/// By relation. One that the result doesn't depend on has no readers.
+/// By relation. One that no sink depends on has no readers.
 pub(super) fn demands(
     relations: &Relations,
-    result: RelationId,
-    visible: usize,
+    outputs: &[Output],
     execution: Execution,
 ) -> Vec<Demand> {
     let mut demands = vec![Demand::default(); relations.next_id()];
-    demands[result] = Demand {
-        readers: 1,
-        columns: (0..visible).collect(),
-    };
-    for id in (0..=result).rev() {
+    for output in outputs {
+        demands[output.relation].readers += 1;
+        demands[output.relation].columns.extend(0..output.visible);
+    }
+    for id in (0..demands.len()).rev() {
         if demands[id].readers > 0 {
             for (input, columns) in reads(relations, id, &demands[id].columns, execution) {
                 demands[input].readers += 1;

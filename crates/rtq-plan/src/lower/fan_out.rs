@@ -15,22 +15,12 @@ use rtq_sql::query::formula;
 use rtq_sql::value::Value;
 use rtq_sql::{Expr, Result, Session, SqlError};
 
-use super::flow::{Flow, KeyColumn};
+use super::flow::{FanOut, Flow, KeyColumn};
 use crate::Transform;
 
 pub(super) const NOT_UNIQUE: &str = "SINK_KEY_NOT_UNIQUE";
 /// The field of a record key that holds a row's number.
 const ROW: &str = "row";
-
-#[derive(Clone, Copy)]
-pub(super) struct FanOut {
-    /// The upsert key's own columns. Each one after them is a row's number, which is null for the first row.
-    parts: usize,
-    /// Whether the last is still the update's mark.
-    is_marked: bool,
-    /// Whether the query itself shows that an update has several rows.
-    pub is_certain: bool,
-}
 
 impl Flow {
     /// The upsert key without any row numbers.

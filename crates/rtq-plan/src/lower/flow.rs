@@ -9,7 +9,6 @@ use rtq_sql::{Expr, Result};
 
 use super::column::Column;
 use super::demand::Columns;
-use super::fan_out::FanOut;
 use crate::Transform;
 
 #[derive(Clone)]
@@ -45,6 +44,16 @@ pub(super) struct Branch {
 pub(super) struct KeyColumn {
     pub name: String,
     pub index: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct FanOut {
+    /// The upsert key's own columns. Each one after them is a row's number, which is null for the first row.
+    pub parts: usize,
+    /// Whether the last is still the update's mark.
+    pub is_marked: bool,
+    /// Whether the query itself shows that an update has several rows.
+    pub is_certain: bool,
 }
 
 /// The columns of a projection, over a flow's own.
@@ -85,7 +94,7 @@ impl Projection {
 }
 
 impl Flow {
-    /// All the rows and columns of a stage's head or of a table.
+    /// All the rows and columns of a stage's input or of a table.
     pub fn new(root: usize, is_table: bool, columns: Vec<Column>) -> Self {
         Self {
             branches: vec![Branch {
@@ -103,7 +112,7 @@ impl Flow {
         }
     }
 
-    /// The same columns, as the head of `stage` emits them.
+    /// The same columns, as the input of `stage` emits them.
     pub fn restarted_at(self, stage: usize) -> Self {
         Self {
             branches: vec![Branch {

@@ -1,19 +1,17 @@
 //! Lays a graph of relations out as stages, and refuses what the query's trigger and mode can't do.
 //!
 //! Relations are taken in order, each becoming a [`Flow`]. A stateless operator lengthens its
-//! input's chains of transforms. A stateful one ends them, as routes to a new stage.
+//! input's chains of transforms. A stateful one ends them, as operator chains to a new stage.
 
 mod aggregate;
 mod column;
 mod deduplicate;
 mod demand;
-mod encoding;
 mod fan_out;
 mod flow;
 mod join;
 mod modes;
 mod nested_time;
-mod postgres;
 mod processor;
 mod sink;
 mod sink_key;
@@ -22,9 +20,12 @@ mod state_id;
 mod stateless;
 mod stream_join;
 mod table_join;
+mod table_sink;
+mod temporary_times;
 mod time_bound;
 mod watermark;
 mod zone;
+mod zone_marks;
 
 use std::collections::BTreeMap;
 
@@ -34,20 +35,17 @@ use rtq_sql::query::{Operator, RelationId};
 use rtq_sql::{Result, SqlError};
 
 pub(crate) use column::{CUT_CHARS, CUT_HASH_CHARS};
-pub use encoding::{AvroSubject, Encoding};
-pub(crate) use modes::Execution;
-pub use sink::{SinkKey, SinkPlan, SinkValue};
 
 use crate::logical::Logical;
 use crate::report::{Report, from_sql};
-use crate::spec::Settings;
-use crate::{OperatorChain, SourcePlan, Stage, StageInput, TablePlan, Target, defaults};
+use crate::spec::{Execution, Settings};
+use crate::{OperatorChain, SinkPlan, SourcePlan, Stage, StageInput, TablePlan, Target, defaults};
 use column::Column;
 use demand::{Columns, Demand};
 use flow::Flow;
 
 const MAX_STAGES: usize = 128;
-/// Routes and their transforms, which double with each union of a relation with itself.
+/// Operator chains and their transforms, which double with each union of a relation with itself.
 const MAX_TRANSFORMS: usize = 4_000;
 
 const NOT_IN_ALLOWLIST: &str = rtq_sql::query::NOT_IN_ALLOWLIST;
@@ -57,7 +55,7 @@ pub(crate) struct Lowered {
     pub sources: Vec<SourcePlan>,
     pub tables: Vec<TablePlan>,
     pub stages: Vec<Stage>,
-    pub sink: SinkPlan,
+    pub sinks: Vec<SinkPlan>,
 }
 
 struct Lowering<'a> {
@@ -78,7 +76,7 @@ struct Lowering<'a> {
     tables: Vec<TablePlan>,
     stages: Vec<Stage>,
     stream_joins: Vec<RelationId>,
-    /// The transforms in routes and in `flows`.
+    /// The transforms in operator chains and in `flows`.
     size: usize,
 }
 
@@ -96,11 +94,21 @@ pub(crate) fn lower(
                 "The result doesn't depend on `{}`, so it is left out of the plan. Read it, or remove it.",
                 part.name
             );
-            (lowering.report).warn("UNUSED_RELATION", &part.entry, message);
+            let field = if part.entry == "spec" {
+                &part.field
+            } else {
+                &part.entry
+            };
+            (lowering.report).warn("UNUSED_RELATION", field, message);
         }
     }
-    let sink = match lowering.run() {
-        Ok(result) => lowering.sink(result)?,
+    let sinks = match lowering.run() {
+        Ok(results) => {
+            // Each is checked, so that the errors of all come at once.
+            let results = results.into_iter().enumerate();
+            let sinks = Vec::from_iter(results.map(|(index, flow)| lowering.sink(index, flow)));
+            sinks.into_iter().collect::<Option<_>>()?
+        }
         Err(mut error) => {
             settings.execution.advise(&mut error, |other| {
                 let mut report = Report::default();
@@ -116,7 +124,7 @@ pub(crate) fn lower(
         sources: lowering.sources,
         tables: lowering.tables,
         stages: lowering.stages,
-        sink,
+        sinks,
     })
 }
 
@@ -134,12 +142,7 @@ impl<'a> Lowering<'a> {
             execution,
             facts,
             report,
-            demands: demand::demands(
-                &logical.relations,
-                logical.result,
-                logical.visible,
-                execution,
-            ),
+            demands: demand::demands(&logical.relations, &logical.outputs, execution),
             flows: BTreeMap::new(),
             current: 0,
             sources: Vec::new(),
@@ -151,15 +154,22 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn run(&mut self) -> Result<Flow> {
-        for id in 0..=self.logical.result {
+    /// Gives the rows of each sink.
+    fn run(&mut self) -> Result<Vec<Flow>> {
+        for id in 0..self.logical.relations.next_id() {
             if self.demands[id].readers > 0 {
                 self.current = id;
                 let flow = self.relation(id)?;
                 self.keep(id, flow)?;
             }
         }
-        let result = self.take(self.logical.result);
+        let outputs = self.logical.outputs.iter();
+        outputs.map(|it| self.result(it.relation)).collect()
+    }
+
+    fn result(&mut self, id: RelationId) -> Result<Flow> {
+        self.current = id;
+        let result = self.take(id);
         if result.is_table {
             return Err(SqlError::new(
                 "STREAMING_REAL_TIME_MODE.NO_STREAMING_SOURCE",
@@ -279,7 +289,7 @@ impl<'a> Lowering<'a> {
         let mut source = self.settings.sources[number].clone().ok_or_else(unbound)?;
         source.narrow(|column| self.wanted().contains(&column));
         let mut columns = columns_by_name(source.schema.fields());
-        zone::mark_decoded(&source, &mut columns);
+        zone_marks::mark_decoded(&source, &mut columns);
         let tasks = source.tasks(self.facts).unwrap_or(1);
         self.source_of_scan.insert(self.current, self.sources.len());
         self.stages.push(Stage {
@@ -294,7 +304,7 @@ impl<'a> Lowering<'a> {
 
     fn table(&mut self, table: TablePlan) -> Flow {
         let mut columns = columns_by_name(&table.fields);
-        zone::mark_parsed(&mut columns);
+        zone_marks::mark_parsed(&mut columns);
         let flow = Flow::new(self.tables.len(), true, columns);
         self.tables.push(table);
         flow
@@ -308,7 +318,7 @@ impl<'a> Lowering<'a> {
         sides: Vec<(Flow, Vec<usize>)>,
     ) -> usize {
         if let StageInput::Stateful { id, operator } = &mut input {
-            id.depends_on_zone = zone::state_depends_on_zone(operator, &sides);
+            id.depends_on_zone = zone_marks::state_depends_on_zone(operator, &sides);
         }
         let stage = self.stages.len();
         let input_schemas = sides.iter().map(|(flow, _)| flow.schema()).collect();

@@ -3,6 +3,7 @@
 use rtq_sql::{Result, SqlError};
 
 use super::{Lowering, NOT_IN_ALLOWLIST};
+pub(super) use crate::spec::Execution;
 
 pub(super) const OVER_UPDATES: &str =
     "STREAMING_REAL_TIME_MODE.STATEFUL_OPERATOR_OVER_UPDATES_NOT_SUPPORTED";
@@ -10,15 +11,6 @@ pub(super) const BEFORE_UNION: &str =
     "STREAMING_REAL_TIME_MODE.STATEFUL_OPERATORS_BEFORE_UNION_NOT_SUPPORTED";
 /// Spark's code for a query that its output mode doesn't fit.
 pub(super) const WRONG_OUTPUT_MODE: &str = "STREAMING_OUTPUT_MODE.UNSUPPORTED_OPERATION";
-
-/// Each allows operators that the one before it doesn't.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Execution {
-    RealTime,
-    /// One of the other triggers, in update mode.
-    Batches,
-    Append,
-}
 
 impl Execution {
     /// What to write in the spec, to get from this to `other`.

@@ -14,11 +14,10 @@ use super::Lowering;
 use super::column::Change;
 use super::fan_out::NOT_UNIQUE;
 use super::flow::Flow;
-use super::sink::SinkPlan;
+use crate::SinkPlan;
+use crate::fields::format::Kind;
 use crate::report::from_sql;
-use crate::spec::format::Kind;
 
-const FIELD: &str = "spec.sink.key";
 const STALE: &str = "STALE_ROWS_POSSIBLE";
 
 impl Lowering<'_> {
@@ -34,8 +33,8 @@ impl Lowering<'_> {
             self.require_steady(flow, plan, named)?;
         }
         let settled = self.tell_rows_apart(flow, plan, named);
-        let field = named.map_or("spec.sink", |_| FIELD);
-        (settled.map_err(|error| self.report.errors.push(from_sql(error, field)))).ok()
+        let field = named.map_or(plan.field.clone(), |_| format!("{}.key", plan.field));
+        (settled.map_err(|error| self.report.errors.push(from_sql(error, &field)))).ok()
     }
 
     /// A column of a table or an array that changes is let through beside the group's own columns, as
@@ -53,9 +52,13 @@ impl Lowering<'_> {
             let read: BTreeSet<_> = lineages.flat_map(|it| &it.key_parts).collect();
             (0..parts).all(|part| read.contains(&part))
         });
+        let key_field = format!("{}.key", plan.field);
         let routing = plan.topic.iter().chain(&plan.partition);
-        let columns = (named.into_iter().flatten().map(|it| (*it, FIELD, "keys")))
-            .chain(routing.map(|it| (*it, "spec.sink", "topics or partitions")));
+        let columns = (named
+            .into_iter()
+            .flatten()
+            .map(|it| (*it, &key_field, "keys")))
+        .chain(routing.map(|it| (*it, &plan.field, "topics or partitions")));
         for (column, field, places) in columns {
             let (known, name) = (flow.column(column), self.fields()[column].name());
             if known.change == Change::Never {
@@ -73,7 +76,10 @@ impl Lowering<'_> {
                 self.report.error("SINK_KEY_CAN_CHANGE", field, message);
                 return None;
             }
-            if self.report.warnings.iter().all(|it| it.code != STALE) {
+            // One such warning is enough for a sink. With several, a step's may concern only the others.
+            let is_ours =
+                |field: &str| self.settings.sinks.len() == 1 || field.starts_with(&plan.field);
+            if !(self.report.warnings.iter()).any(|it| it.code == STALE && is_ours(&it.field)) {
                 let message = format!(
                     "{cause}. The row of a value that the group has lost stays downstream."
                 );
@@ -97,7 +103,7 @@ impl Lowering<'_> {
         let references =
             |columns: &[usize]| Vec::from_iter(columns.iter().map(|it| flow.reference(*it)));
         let routing = Vec::from_iter(plan.topic.into_iter().chain(plan.partition));
-        let is_table = plan.spec.postgres.is_some();
+        let is_table = plan.destination.connector().is_table();
         let is_json =
             (plan.spec.key_format.as_deref()).is_none_or(|it| Kind::parse(it) == Some(Kind::Json));
         let overwrites = match named {
@@ -105,7 +111,7 @@ impl Lowering<'_> {
                 return flow.number_rows(&references(&routing), session);
             }
             None => true,
-            // To Kafka, a key that is chosen for new rows only picks their partition.
+            // For records, a key that is chosen for new rows only picks their partition.
             Some(columns) => !columns.is_empty() && (plan.upserts || is_table),
         };
         if overwrites {

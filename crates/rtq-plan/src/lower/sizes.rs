@@ -16,7 +16,7 @@ impl Lowering<'_> {
         let relations = &self.logical.relations;
         // The column, and its copies in later relations.
         let mut copies = vec![(self.current, column)];
-        for id in self.current + 1..=self.logical.result {
+        for id in self.current + 1..relations.next_id() {
             let wanted = &self.demands[id].columns;
             if self.demands[id].readers == 0 {
                 continue;
@@ -49,7 +49,8 @@ impl Lowering<'_> {
             };
             copies.extend(passed.into_iter().map(|column| (id, column)));
         }
-        copies.iter().all(|(id, _)| *id != self.logical.result)
+        let is_written = |id| self.logical.outputs.iter().any(|it| it.relation == id);
+        !copies.iter().any(|(id, _)| is_written(*id))
     }
 }
 

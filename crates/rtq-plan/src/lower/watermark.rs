@@ -1,6 +1,6 @@
 //! Lowers a watermark. Watermarks are kept for each partition, so the column is traced back to an
 //! expression over each source that it comes from. If rows may be dropped on the way, the source also
-//! gets a route that does the same, and tells it which times are left.
+//! gets an operator chain that does the same, and tells it which times are left.
 
 use std::time::Duration;
 

@@ -1,11 +1,7 @@
-//! Which columns, and so which state, would be different in another `timeZone`.
+//! Which columns would be different in another `timeZone`.
 
 use arrow::datatypes::DataType;
 use rtq_sql::Expr;
-
-use super::column::Column;
-use super::flow::Flow;
-use crate::{Format, SourcePlan, Stateful};
 
 /// What of a column's value would be different in another zone. It errs on the side of more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,31 +44,15 @@ fn has_timestamp(data_type: &DataType) -> bool {
     }
 }
 
-/// A time that is read from text with no offset is in the zone.
-pub(super) fn mark_parsed(columns: &mut [Column]) {
-    for column in columns {
-        column.zone = ZoneUse::Times;
-    }
-}
-
-/// Avro's times are numbers, and so are those of the record itself.
-pub(super) fn mark_decoded(source: &SourcePlan, columns: &mut [Column]) {
-    let is_text = |format: &Format| !matches!(format, Format::Avro { .. });
-    if source.decodings.iter().any(|it| is_text(&it.format)) {
-        let decoded = columns.len() - usize::from(source.metadata);
-        mark_parsed(&mut columns[..decoded]);
-    }
-}
-
 impl ZoneUse {
-    fn affects(self, data_type: &DataType) -> bool {
+    pub fn affects(self, data_type: &DataType) -> bool {
         self == Self::Anything || self == Self::Times && has_timestamp(data_type)
     }
 
     /// That of the column that `expr` makes of `inputs`.
-    pub fn of(expr: &Expr, inputs: &[Column]) -> Self {
+    pub fn of(expr: &Expr, inputs: &[impl AsRef<Self>]) -> Self {
         if let Some(index) = expr.as_column() {
-            return inputs[index].zone;
+            return *inputs[index].as_ref();
         }
         if let Some((parent, _)) = expr.as_field() {
             return Self::of(parent, inputs);
@@ -93,21 +73,4 @@ impl ZoneUse {
             Self::Nothing
         }
     }
-}
-
-impl Column {
-    pub(super) fn depends_on_zone(&self) -> bool {
-        self.zone.affects(self.field.data_type())
-    }
-}
-
-/// `sides` are the operator's inputs, each with its keys.
-pub(super) fn state_depends_on_zone(operator: &Stateful, sides: &[(Flow, Vec<usize>)]) -> bool {
-    sides.iter().any(|(flow, keys)| match operator {
-        // It stores nothing of the other columns.
-        Stateful::Deduplicate { event_time, .. } => {
-            (keys.iter().chain(event_time)).any(|&it| flow.columns[it].depends_on_zone())
-        }
-        _ => flow.columns.iter().any(Column::depends_on_zone),
-    })
 }

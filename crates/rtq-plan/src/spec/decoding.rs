@@ -8,9 +8,10 @@ use rtq_formats::csv::Dialect;
 use rtq_formats::types::{fields_of, parse_type};
 use rtq_formats::{TimeReader, Zone};
 
-use super::format::{self, Kind, Part};
-use super::{Origin, Topics, check_schema};
-use crate::report::Report;
+use crate::connectors::SourceConnector;
+use crate::fields::check_schema;
+use crate::fields::format::{self, Kind, Part};
+use crate::report::{NeededSchema, Report};
 
 const KEY: &str = "_key";
 const METADATA: &str = "_metadata";
@@ -37,15 +38,6 @@ pub enum Format {
         /// By which the registry finds the context of a record's id. Several topics have none.
         subject: Option<String>,
     },
-}
-
-/// A schema that must be fetched before the query can be planned.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NeededSchema {
-    /// What it stands in for, such as `spec.sources[0].schema`.
-    pub field: String,
-    pub registry: SchemaRegistry,
-    pub subject: String,
 }
 
 /// Of one source. What is None stays as bytes.
@@ -78,27 +70,23 @@ impl Decodings {
     pub(super) fn check(
         field: &str,
         source: &Source,
+        connector: Option<&dyn SourceConnector>,
         surroundings: Surroundings,
         report: &mut Report,
     ) -> Option<Self> {
-        let own = (source.kafka.as_ref()).and_then(|kafka| kafka.schema_registry.as_ref());
         let parts = [
             (false, &source.format, &source.subject),
             (true, &source.key_format, &source.key_subject),
         ]
         .map(|(is_key, format, subject)| Part::new(field, is_key, format, subject));
-        if source.kinesis.is_some() && source.key_format.is_some() {
-            report.conflict(
-                parts[1].field("format"),
-                "A Kinesis record's key is text, in `partitionKey`. Remove `keyFormat`.",
-            );
-        }
         format::check_csv_is_used(source.csv.as_ref(), &parts, report);
         let mut checker = Checker {
             csv: source.csv.clone().unwrap_or_default(),
-            topic: only_topic(source),
+            topic: connector.and_then(|it| it.only_topic()).map(str::to_owned),
             surroundings: Surroundings {
-                registry: own.or(surroundings.registry),
+                registry: connector
+                    .and_then(|it| it.registry())
+                    .or(surroundings.registry),
                 ..surroundings
             },
             report,
@@ -152,20 +140,6 @@ impl Decodings {
             key.wanted.fill(is_read(key_column));
         }
     }
-}
-
-/// The name of the source's topic or stream, if it has just one.
-fn only_topic(source: &Source) -> Option<String> {
-    // The source's own check reports what is wrong with it.
-    let names = match Origin::check("", source, None, false, &mut Report::default())? {
-        Origin::Kinesis(kinesis) => vec![kinesis.stream],
-        Origin::Kafka(kafka) => match kafka.topics {
-            Topics::Names(names) => names,
-            Topics::Assigned(topics) => topics.into_keys().collect(),
-            Topics::Pattern(_) => return None,
-        },
-    };
-    <[String; 1]>::try_from(names).ok().map(|[name]| name)
 }
 
 struct Checker<'a> {

@@ -1,53 +1,36 @@
 //! Checks every field of a spec but its SQL, and parses each into the form that is used from then on.
 
-mod connection;
-mod credentials;
 mod decoding;
-pub(crate) mod format;
 mod inline_rows;
-mod kafka_properties;
-mod kafka_security;
-mod kinesis;
-mod location;
-mod origin;
-mod output;
 mod output_mode;
 mod pod;
-mod postgres;
 mod privileges;
 mod python;
+mod sink;
 mod source;
 pub(crate) mod spot;
-mod subscription;
 mod table;
-pub(crate) mod trigger;
+mod with_defaults;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use arrow::datatypes::Fields;
-use rtq_api::{KafkaConnection, PinnedSchemas, RealTimeQuerySpec, Reset, Sink, SpotLabel};
+use rtq_api::{PinnedSchemas, RealTimeQuerySpec, Reset, SpotLabel};
 use rtq_formats::Zone;
-use rtq_formats::types::parse_schema;
 
-pub use decoding::{Decoding, Decodings, Format, NeededSchema};
-pub use kinesis::{InitialPosition, KinesisPlan};
-pub use location::{check_checkpoint_root, is_object_name};
-pub(crate) use origin::headers_type;
-pub use origin::{KafkaPlan, Origin};
-pub use output::DeadLetterPlan;
-pub(crate) use output::sink_parts;
-pub use postgres::TlsMode;
-pub(crate) use python::check_handler;
+pub use decoding::{Decoding, Decodings, Format};
+pub(crate) use output_mode::Execution;
 pub use python::{FunctionKind, FunctionPlan, PythonPlan};
+pub(crate) use sink::SinkSettings;
 pub use source::{EventTime, SourcePlan};
-pub use subscription::{Start, StartOffset, Topics};
 pub use table::{TableOrigin, TablePlan};
+pub use with_defaults::with_defaults;
 
-use crate::lower::Execution;
+use crate::connectors::{self, DeadLetterPlan, SourceContext};
+use crate::fields::{credentials, location};
 use crate::report::Report;
 use crate::sizing::{Budget, MAX_TASKS};
-use crate::{MAIN_STEP, MISSING_CHECKPOINT_LOCATION, Mode, Trigger, defaults};
+use crate::{MAIN_STEP, MISSING_CHECKPOINT_LOCATION, Mode, Trigger, defaults, trigger};
 
 /// Of sources, of tables, and of steps.
 const MAX_RELATIONS: usize = 64;
@@ -57,8 +40,7 @@ pub(crate) struct Settings {
     /// `None` where the columns can't be known.
     pub sources: Vec<Option<SourcePlan>>,
     pub tables: Vec<Option<TablePlan>>,
-    pub sink: Sink,
-    pub sink_connection: KafkaConnection,
+    pub sinks: Vec<SinkSettings>,
     pub dead_letter: Option<DeadLetterPlan>,
     pub python: Option<PythonPlan>,
     pub shuffle_partitions: Option<u32>,
@@ -79,61 +61,46 @@ impl Settings {
         report: &mut Report,
     ) -> Option<Self> {
         check_names(spec, report)?;
-        credentials::check_refs(spec, report);
+        location::check_secret_refs(spec, report);
         let trigger = Trigger::of(spec);
-        if let Some(shared) = &spec.kafka {
-            connection::check("spec.kafka", shared, report);
-        }
+        connectors::check_shared(spec, report);
         let zone = Zone::parse(spec.time_zone.as_deref().unwrap_or(defaults::TIME_ZONE))
             .unwrap_or_else(|error| {
                 report.error(error.code, "spec.timeZone", error.message);
                 Zone::utc()
             });
         let surroundings = decoding::Surroundings {
-            registry: (spec.kafka.as_ref()).and_then(|kafka| kafka.schema_registry.as_ref()),
+            registry: connectors::shared_registry(spec),
             pinned,
             zone: &zone,
         };
         let mut sources: Vec<_> = (spec.sources.iter().enumerate())
             .map(|(index, source)| {
-                SourcePlan::check(
-                    &format!("spec.sources[{index}]"),
+                let context = SourceContext {
+                    query: spec,
+                    field: &format!("spec.sources[{index}]"),
                     source,
-                    spec.kafka.as_ref(),
-                    spec.dead_letter.is_some(),
-                    surroundings,
-                    report,
-                )
+                    earlier: &spec.sources[..index],
+                };
+                SourcePlan::check(&context, surroundings, report)
             })
             .collect();
         if let Some(timeout) = &spec.idle_timeout {
             let timeout = report.duration("spec.idleTimeout", timeout, Duration::from_millis(1));
             (sources.iter_mut().flatten()).for_each(|it| it.inherit_idle_timeout(timeout));
         }
-        kinesis::check_consumers(&spec.sources, report);
         let tables = (spec.tables.iter().enumerate())
             .map(|(index, table)| {
                 TablePlan::check(&format!("spec.tables[{index}]"), table, &zone, mode, report)
             })
             .collect();
 
-        let (sink, sink_connection) = output::check_sink(spec, mode, report);
-        if let Some(topic) = sink.kafka.as_ref().and_then(|kafka| kafka.topic.as_ref())
-            && let Some(message) = output::find_loop(topic, &sink_connection, &sources)
-        {
-            // A filter can end the loop, so this may be meant.
-            report.warn("TOPIC_LOOP", "spec.sink.kafka.topic", message);
-        }
-        let dead_letter = output::check_dead_letter(spec, report);
-        if let Some(plan) = &dead_letter
-            && let Some(message) = output::find_loop(&plan.topic, &plan.connection, &sources)
-        {
-            report.error("TOPIC_LOOP", "spec.deadLetter.kafka.topic", message);
-        }
+        let origins = Vec::from_iter(sources.iter().flatten().map(|it| (&*it.name, &it.origin)));
+        let sinks = sink::check(spec, &origins, mode, report)?;
+        let dead_letter = DeadLetterPlan::check(spec, &origins, report);
 
         let output_mode = spec.output_mode.as_deref().unwrap_or(defaults::OUTPUT_MODE);
         let execution = output_mode::check(output_mode, trigger, report);
-        trigger.tune(sources.iter_mut().flatten());
         let checkpoint_interval = trigger::check(spec, &zone, report);
         let retain = check_checkpoints(spec, mode, report);
         if let Some(pod) = &spec.pod {
@@ -143,8 +110,7 @@ impl Settings {
         Some(Self {
             sources,
             tables,
-            sink,
-            sink_connection,
+            sinks,
             dead_letter,
             python: PythonPlan::check(spec, mode, report),
             shuffle_partitions: (spec.shuffle_partitions)
@@ -157,6 +123,11 @@ impl Settings {
             zone,
         })
     }
+}
+
+fn is_name(text: &str) -> bool {
+    let is_legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    (1..=63).contains(&text.len()) && text.chars().all(is_legal)
 }
 
 fn check_names(spec: &RealTimeQuerySpec, report: &mut Report) -> Option<()> {
@@ -189,8 +160,7 @@ fn check_names(spec: &RealTimeQuerySpec, report: &mut Report) -> Option<()> {
         }
         for (index, name) in names.into_iter().enumerate() {
             let field = format!("spec.{list}[{index}].name");
-            let is_legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-            if !(1..=63).contains(&name.len()) || !name.chars().all(is_legal) {
+            if !is_name(name) {
                 report.error(
                     "INVALID_NAME",
                     field,
@@ -272,27 +242,4 @@ fn check_reset(reset: &Reset, own_location: Option<&str>, mode: Mode, report: &m
             );
         }
     }
-}
-
-/// Refuses what Spark can read, write or run in its other modes. `condition` is the end of the code.
-pub(crate) fn refuse_by_name(
-    field: &str,
-    names: &[&str],
-    condition: &str,
-    advice: &str,
-    report: &mut Report,
-) {
-    for name in names {
-        report.error(
-            &format!("STREAMING_REAL_TIME_MODE.{condition}"),
-            format!("{field}.{name}"),
-            format!("No trigger supports `{name}`. {advice}"),
-        );
-    }
-}
-
-pub(crate) fn check_schema(field: &str, ddl: &str, report: &mut Report) -> Option<Fields> {
-    parse_schema(ddl)
-        .map_err(|error| report.error(error.code, field, error.message))
-        .ok()
 }

@@ -1,13 +1,21 @@
 //! Checks `outputMode`, which with the trigger decides what a query may do.
 
 use crate::Trigger;
-use crate::lower::Execution;
 use crate::report::Report;
 
 const FIELD: &str = "spec.outputMode";
 const NOT_SUPPORTED: &str = "STREAMING_REAL_TIME_MODE.OUTPUT_MODE_NOT_SUPPORTED";
 const USE_UPDATE: &str =
     "Use `update`, which emits each new row, and each new value of an aggregate.";
+
+/// Each allows operators that the one before it doesn't.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Execution {
+    RealTime,
+    /// One of the other triggers, in update mode.
+    Batches,
+    Append,
+}
 
 /// Update mode stands in for one that is refused.
 pub(super) fn check(mode: &str, trigger: Trigger, report: &mut Report) -> Execution {

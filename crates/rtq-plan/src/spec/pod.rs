@@ -5,8 +5,8 @@ use std::path::{Component, Path};
 
 use rtq_api::PodSettings;
 
-use super::credentials::{self, LITERAL_CREDENTIAL};
 use super::privileges;
+use crate::fields::credentials::{self, LITERAL_CREDENTIAL};
 use crate::report::Report;
 
 const RESERVED_VOLUME_PREFIX: &str = "rtq-";

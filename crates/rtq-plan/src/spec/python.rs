@@ -7,7 +7,8 @@ use rtq_api::{Python, PythonFunction, RealTimeQuerySpec, parse_quantity};
 use rtq_formats::types::parse_type_or_schema;
 use rtq_sql::routine::Routine;
 
-use super::is_object_name;
+use crate::fields::location::is_object_name;
+use crate::fields::{check_handler, is_dotted, is_identifier};
 use crate::report::Report;
 use crate::{Mode, defaults};
 
@@ -61,7 +62,7 @@ impl PythonPlan {
         if !spec.uses_python() {
             return None;
         }
-        let python = defaults::python(spec);
+        let python = with_python_defaults(spec);
         if let Some(name) = &python.config_map
             && !is_object_name(name)
         {
@@ -97,26 +98,6 @@ impl PythonPlan {
             path: python.path,
         })
     }
-}
-
-/// Checks the form of a `module:object`.
-pub(crate) fn check_handler(field: &str, handler: &str, report: &mut Report) {
-    if !(handler.split_once(':')).is_some_and(|(module, name)| is_dotted(module) && is_dotted(name))
-    {
-        let message = format!(
-            "`{handler}` doesn't name a Python object. Write its module, a colon and its name, such as `rules:score`."
-        );
-        report.invalid(field, message);
-    }
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-}
-
-fn is_dotted(name: &str) -> bool {
-    name.split('.').all(is_identifier)
 }
 
 fn check_modules(python: &Python, report: &mut Report) -> BTreeMap<String, String> {
@@ -194,4 +175,22 @@ fn check_memory(python: &Python, report: &mut Report) -> u64 {
     };
     report.error("INVALID_QUANTITY", "spec.python.memoryPerProcess", message);
     0
+}
+
+/// `spec.python`, with its defaults.
+pub(super) fn with_python_defaults(spec: &RealTimeQuerySpec) -> Python {
+    let mut python = spec.python.clone().unwrap_or_default();
+    let is_scalar = |function| FunctionKind::of(function) == Some(FunctionKind::Scalar);
+    let memory = match python.functions.iter().all(is_scalar) {
+        true => defaults::MEMORY_PER_PROCESS,
+        false => defaults::MEMORY_PER_BATCH_PROCESS,
+    };
+    python.memory_per_process.get_or_insert(memory.to_owned());
+    python
+        .call_timeout
+        .get_or_insert(defaults::PYTHON_CALL_TIMEOUT.to_owned());
+    python
+        .max_records_per_batch
+        .get_or_insert(defaults::MAX_RECORDS_PER_BATCH);
+    python
 }

@@ -4,21 +4,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrow::datatypes::{Fields, Schema, SchemaRef};
-use rtq_api::{Facts, KafkaConnection, Source};
+use rtq_api::{Facts, Source};
 use rtq_sql::Compiled;
 
 use super::decoding::{Decodings, Surroundings};
-use super::origin::{KafkaPlan, Origin};
-use super::refuse_by_name;
+use crate::connectors::{self, KafkaPlan, Origin, SourceContext};
 use crate::defaults;
+use crate::fields::refuse_by_name;
 use crate::report::Report;
 use crate::sizing::MAX_TASKS;
 
 #[derive(Clone)]
 pub struct SourcePlan {
     pub name: String,
+    /// Where the spec has it, such as `spec.sources[2]`.
+    pub field: String,
     pub spec: Source,
     pub origin: Origin,
+    /// Whether the spec says where a first start reads from, and doesn't leave it to the default.
+    pub has_explicit_start: bool,
     pub decodings: Decodings,
     /// Whether the query reads `_metadata`, which is then the last column.
     pub metadata: bool,
@@ -47,22 +51,29 @@ impl SourcePlan {
     /// Gives `None` only if the source's columns can't be known, so that SQL is still checked
     /// after other mistakes.
     pub(crate) fn check(
-        field: &str,
-        source: &Source,
-        shared: Option<&KafkaConnection>,
-        has_dead_letters: bool,
+        context: &SourceContext,
         surroundings: Surroundings,
         report: &mut Report,
     ) -> Option<Self> {
-        let refused = source.unsupported();
+        let SourceContext { field, source, .. } = *context;
+        let names = connectors::source_specs(source).into_iter().map(|it| it.0);
+        let advice = format!(
+            "Read from `{}` instead.",
+            Vec::from_iter(names).join("` or `")
+        );
         refuse_by_name(
             field,
-            &refused,
+            &source.unsupported(),
             "SOURCE_NOT_SUPPORTED",
-            "Read from `kafka` or `kinesis` instead.",
+            &advice,
             report,
         );
-        let decodings = Decodings::check(field, source, surroundings, report);
+        let origin = connectors::check_origin(context, report);
+        if let Some(origin) = &origin {
+            check_reading(field, source, origin, report);
+        }
+        let connector = origin.as_ref().map(Origin::connector);
+        let decodings = Decodings::check(field, source, connector, surroundings, report);
         let watermark = source.watermark.as_ref();
         let idle_timeout = watermark.and_then(|watermark| watermark.idle_timeout.as_deref());
         let may_be_idle = idle_timeout.is_some();
@@ -78,20 +89,17 @@ impl SourcePlan {
             Duration::ZERO,
         );
 
-        let mut limit = |name: &str, most: Option<u32>| {
-            most.map(|most| report.count(&format!("{field}.{name}"), most, 1..=u32::MAX))
-        };
-        let max_offsets = (source.kafka.as_ref()).and_then(|it| it.max_offsets_per_trigger);
-        let max_offsets = limit("kafka.maxOffsetsPerTrigger", max_offsets);
-        let max_records_per_second = limit("maxRecordsPerSecond", source.max_records_per_second);
+        let max_records_per_second = (source.max_records_per_second)
+            .map(|most| report.count(&format!("{field}.maxRecordsPerSecond"), most, 1..=u32::MAX));
 
-        let origin = Origin::check(field, source, shared, has_dead_letters, report)?;
-
-        let decodings = decodings?;
-        let columns = decodings.columns(origin.raw_fields());
+        let (origin, decodings) = (origin?, decodings?);
+        let columns = decodings.columns(origin.connector().raw_fields());
+        let max_offsets = origin.connector().max_offsets_per_trigger();
         Some(Self {
             name: source.name.clone(),
+            field: field.to_owned(),
             spec: source.clone(),
+            has_explicit_start: connectors::explicit_start(source).is_some(),
             origin,
             metadata: decodings.value.is_some(),
             decodings,
@@ -113,15 +121,12 @@ impl SourcePlan {
     }
 
     pub fn kafka(&self) -> Option<&KafkaPlan> {
-        match &self.origin {
-            Origin::Kafka(kafka) => Some(kafka),
-            Origin::Kinesis(_) => None,
-        }
+        self.origin.kafka()
     }
 
     /// The columns of a record, as they are without a `format` and under `_metadata` with one.
     pub fn raw_fields(&self) -> Fields {
-        self.origin.raw_fields()
+        self.origin.connector().raw_fields()
     }
 
     /// Spares the decoder the columns that the query doesn't read. `_metadata` is dropped, and the
@@ -137,16 +142,28 @@ impl SourcePlan {
 
     /// One task for each partition, up to `maxPartitions`; `None` if neither is known.
     pub fn tasks(&self, facts: &Facts) -> Option<u32> {
-        let assigned = self.kafka().and_then(KafkaPlan::assigned);
-        let partitions = facts.partitions.get(&self.name).copied().or(assigned);
-        let most = match &self.origin {
-            Origin::Kafka(_) => self.spec.kafka.as_ref().and_then(|it| it.max_partitions),
-            Origin::Kinesis(kinesis) => kinesis.spec.max_partitions,
-        };
-        partitions
-            .into_iter()
-            .chain(most)
+        let connector = self.origin.connector();
+        let partitions = facts.partitions.get(&self.name).copied();
+        (partitions.or(connector.known_partitions()).into_iter())
+            .chain(connector.max_partitions())
             .min()
             .map(|tasks| tasks.clamp(1, MAX_TASKS))
+    }
+}
+
+/// Checks `maxPartitions` and `skip`, which every connector has.
+fn check_reading(field: &str, source: &Source, origin: &Origin, report: &mut Report) {
+    let connector = origin.connector();
+    if let Some(most) = connector.max_partitions() {
+        let field = format!("{field}.{}.maxPartitions", origin.name());
+        report.count(&field, most, 1..=MAX_TASKS);
+    }
+    for (index, record) in source.skip.iter().enumerate() {
+        let field = format!("{field}.skip[{index}]");
+        if record.partition < 0 || record.offset < 0 {
+            report.invalid(field, "A partition or an offset can't be negative. Copy them from `status.lastError.record`.");
+        } else {
+            connector.check_skip(field, record, report);
+        }
     }
 }

@@ -11,8 +11,8 @@ use rtq_formats::csv::{FileOptions, HasHeader};
 use rtq_formats::table::TableFormat;
 
 use super::inline_rows::decode_rows;
-use super::{check_schema, credentials, format, location};
 use crate::Mode;
+use crate::fields::{check_schema, credentials, format, location};
 use crate::report::Report;
 
 #[derive(Clone)]

@@ -28,7 +28,14 @@ fn javas_names_are_mapped_and_a_sinks_own_override_the_shared_ones() {
         json!({"max.request.size": "2000"}),
     );
     assert_eq!(
-        json!(planned(spec).sinks[0].connection.properties),
+        json!(
+            planned(spec).sinks[0]
+                .destination
+                .kafka()
+                .unwrap()
+                .connection
+                .properties
+        ),
         json!({
             "fetch.wait.max.ms": "500",
             "message.max.bytes": "2000",

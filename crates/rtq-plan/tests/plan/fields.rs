@@ -225,7 +225,15 @@ fn another_cluster_inherits_tuning_but_no_identity() {
     let source = plan.sources[0].kafka().unwrap();
     assert_eq!(source.connection.properties.len(), 3);
     assert_eq!(
-        Vec::from_iter(plan.sinks[0].connection.properties.keys()),
+        Vec::from_iter(
+            plan.sinks[0]
+                .destination
+                .kafka()
+                .unwrap()
+                .connection
+                .properties
+                .keys()
+        ),
         ["client.rack"]
     );
 }

@@ -15,6 +15,7 @@ mod processors;
 mod python;
 mod refusals;
 mod security;
+mod several_sinks;
 mod sinks;
 mod sizing;
 mod stages;

@@ -110,21 +110,21 @@ fn inputs_that_it_cannot_take_are_refused() {
 #[test]
 fn only_its_keys_and_its_time_mode_are_tied_to_its_state() {
     let old = processing("SELECT n FROM p");
-    let misfits = |name, value| {
+    let incompatibilities = |name, value| {
         check_edit(
             &parse(old.clone()),
             &parse(setting(old.clone(), name, value)),
         )
     };
-    assert!(misfits("processor", json!("other:Class")).is_empty());
-    assert!(misfits("outputSchema", json!("n STRING")).is_empty());
-    assert!(misfits("args", json!({"limit": 3})).is_empty());
+    assert!(incompatibilities("processor", json!("other:Class")).is_empty());
+    assert!(incompatibilities("outputSchema", json!("n STRING")).is_empty());
+    assert!(incompatibilities("args", json!({"limit": 3})).is_empty());
     assert_eq!(
-        codes(&misfits("groupBy", json!(["customer"]))),
+        codes(&incompatibilities("groupBy", json!(["customer"]))),
         ["STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE"]
     );
     assert_eq!(
-        codes(&misfits("timeMode", json!("ProcessingTime"))),
+        codes(&incompatibilities("timeMode", json!("ProcessingTime"))),
         ["STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE"]
     );
 }

@@ -23,7 +23,12 @@ fn shared(fields: Value) -> Value {
 }
 
 fn sink_of(spec: Value) -> KafkaConnection {
-    planned(spec).sinks[0].connection.clone()
+    planned(spec).sinks[0]
+        .destination
+        .kafka()
+        .unwrap()
+        .connection
+        .clone()
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn describe(transform: &Transform) -> String {
 fn draw(plan: &Plan) -> String {
     let mut out = String::new();
     for (id, stage) in plan.stages.iter().enumerate() {
-        let head = match &stage.input {
+        let input = match &stage.input {
             StageInput::Source(source) => {
                 let source = &plan.sources[*source];
                 let times: Vec<_> = source
@@ -112,7 +112,7 @@ fn draw(plan: &Plan) -> String {
                 )
             }
         };
-        writeln!(out, "stage {id}, {} tasks: {head}", stage.tasks).unwrap();
+        writeln!(out, "stage {id}, {} tasks: {input}", stage.tasks).unwrap();
         for chain in &stage.chains {
             chain
                 .transforms

@@ -82,6 +82,9 @@ fn draw(plan: &Plan, out: &mut impl Write) -> std::io::Result<()> {
             stage.operators.join(" -> ")
         )?;
     }
+    if plan.sinks.iter().any(|sink| sink.spec.name.is_some()) {
+        draw_sinks(plan, out)?;
+    }
     let tasks: Vec<_> = stages.iter().map(|stage| stage.tasks.to_string()).collect();
     let sum = if tasks.len() > 1 {
         format!(" ({})", tasks.join(" + "))
@@ -109,4 +112,15 @@ fn draw(plan: &Plan, out: &mut impl Write) -> std::io::Result<()> {
         "Each worker:    slots {slots_per_worker}, threads {threads_per_worker}, cpu {cpu_millis_per_worker}m, memory {}Mi",
         memory_bytes_per_worker.div_ceil(1 << 20)
     )
+}
+
+fn draw_sinks(plan: &Plan, out: &mut impl Write) -> std::io::Result<()> {
+    let sinks = (plan.sinks.iter()).map(|it| [&*it.name, &*it.from, it.destination.name()]);
+    let rows = Vec::from_iter([["SINK", "FROM", "TO"]].into_iter().chain(sinks));
+    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    writeln!(out)?;
+    for [name, from, to] in &rows {
+        writeln!(out, "{name:<0$}  {from:<1$}  {to}", width(0), width(1))?;
+    }
+    Ok(())
 }

@@ -120,7 +120,11 @@ impl Field<'_> {
                 ));
             }
         }
-        let (properties, is_alone) = (self.schema.get("properties"), fields.len() == 1);
+        let properties = self.schema.get("properties");
+        let settings = fields
+            .keys()
+            .filter(|it| !["name", "from"].contains(&it.as_str()));
+        let is_alone = settings.count() == 1;
         for (name, value) in fields.iter_mut() {
             let path = child_path(self.path, name);
             let schema = properties.and_then(|properties| properties.get(name));

@@ -131,6 +131,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
 /// For the field `name` in the mapping at `path`. Spark ignores the case of an option's name.
 pub fn advice(path: &str, name: &str) -> Option<&'static str> {
     let place = path.rsplit('.').next()?.split('[').next()?;
+    let place = if place == "sinks" { "sink" } else { place };
     let listed = OPTIONS.iter().find(|(within, names, _)| {
         *within == place && names.split(' ').any(|it| it.eq_ignore_ascii_case(name))
     });

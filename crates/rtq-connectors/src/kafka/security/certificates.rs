@@ -83,13 +83,10 @@ pub struct CertificateWatch {
 impl CertificateWatch {
     /// Must come before the connections are opened, so that no change falls between the two.
     pub fn new(spec: &RealTimeQuerySpec, secrets: Secrets) -> Self {
-        let shared = spec.kafka.iter().map(|kafka| &kafka.tls);
-        let sources = (spec.sources.iter().flat_map(|it| &it.kafka)).map(|kafka| &kafka.tls);
-        let sinks = (spec.sink.iter().flat_map(|it| &it.kafka))
-            .chain(spec.dead_letter.iter().map(|it| &it.kafka))
-            .map(|kafka| &kafka.tls);
-        let seen = (shared.chain(sources).chain(sinks).flatten())
-            .map(|tls| (tls.clone(), Certificates::read(tls, &secrets).ok()))
+        let own = spec.kafka_connections().map(|(_, connection)| connection);
+        let seen = (spec.kafka.clone().into_iter().chain(own))
+            .filter_map(|connection| connection.tls)
+            .map(|tls| (tls.clone(), Certificates::read(&tls, &secrets).ok()))
             .collect();
         Self { secrets, seen }
     }

@@ -50,6 +50,7 @@ impl Inputs {
         (connected.sources).retain(|source| files().all(|it| it.name != source.name));
         if replaces_output {
             (connected.sink, connected.dead_letter) = (None, None);
+            connected.sinks.clear();
         }
         if lacks_brokers(&connected) {
             anyhow::bail!(crate::usage(

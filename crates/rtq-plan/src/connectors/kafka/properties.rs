@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rtq_sql::did_you_mean;
 
-use super::credentials;
+use crate::fields::credentials;
 use crate::report::Report;
 
 /// One a line. A test of rtq-connectors compares them with those of the library that is linked.

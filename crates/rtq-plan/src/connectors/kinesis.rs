@@ -6,8 +6,10 @@ use rtq_api::{KinesisSource, RecordId, Source};
 use rtq_formats::types::{fields_of, timestamp};
 use url::Url;
 
-use super::credentials::{LITERAL_CREDENTIAL, check_encrypted};
+use super::source::warn_of_unused_skip;
+use super::{Origin, SourceConnector, SourceContext, SourceSpec};
 use crate::defaults;
+use crate::fields::credentials::{LITERAL_CREDENTIAL, check_encrypted};
 use crate::report::Report;
 
 #[derive(Clone)]
@@ -28,25 +30,76 @@ pub enum InitialPosition {
     At(Timestamp),
 }
 
-/// The columns of a Kinesis record, as Databricks has them.
-pub(super) fn raw_fields() -> Fields {
-    fields_of([
-        ("partitionKey", DataType::Utf8),
-        ("data", DataType::Binary),
-        ("stream", DataType::Utf8),
-        ("shardId", DataType::Utf8),
-        ("sequenceNumber", DataType::Utf8),
-        ("approximateArrivalTimestamp", timestamp()),
-    ])
+impl SourceSpec for KinesisSource {
+    fn check(&self, field: &str, context: &SourceContext, report: &mut Report) -> Origin {
+        if context.source.key_format.is_some() {
+            report.conflict(
+                format!("{}.keyFormat", context.field),
+                "A Kinesis record's key is text, in `partitionKey`. Remove `keyFormat`.",
+            );
+        }
+        let plan = KinesisPlan::check(field, self, &context.source.skip, report);
+        check_consumer(field, self, context.earlier, report);
+        Origin::Kinesis(Box::new(plan))
+    }
+
+    fn start(&self) -> Option<(&'static str, &str)> {
+        Some(("initialPosition", self.initial_position.as_deref()?))
+    }
+
+    fn fill_defaults(&mut self) {
+        (self.fail_on_data_loss).get_or_insert(defaults::FAIL_ON_DATA_LOSS);
+    }
+}
+
+impl SourceConnector for KinesisPlan {
+    fn operator(&self) -> &'static str {
+        "KinesisSource"
+    }
+
+    /// As Databricks has them.
+    fn raw_fields(&self) -> Fields {
+        fields_of([
+            ("partitionKey", DataType::Utf8),
+            ("data", DataType::Binary),
+            ("stream", DataType::Utf8),
+            ("shardId", DataType::Utf8),
+            ("sequenceNumber", DataType::Utf8),
+            ("approximateArrivalTimestamp", timestamp()),
+        ])
+    }
+
+    fn copied_as(&self, column: &str) -> Option<&'static str> {
+        match column {
+            "partitionKey" => Some("key"),
+            "data" => Some("value"),
+            _ => None,
+        }
+    }
+
+    fn max_partitions(&self) -> Option<u32> {
+        self.spec.max_partitions
+    }
+
+    fn only_topic(&self) -> Option<&str> {
+        Some(&self.stream)
+    }
+
+    fn check_skip(&self, field: String, record: &RecordId, report: &mut Report) {
+        if record.sequence_number.is_none() {
+            report.invalid(field, "A record of Kinesis has a `sequenceNumber`. Copy the entry from `status.lastError.record`.");
+        } else if !self.stream.is_empty() && self.stream != record.topic {
+            warn_of_unused_skip(field, "stream", &record.topic, report);
+        }
+    }
+
+    fn deferred_check(&self) -> &'static str {
+        "that Kinesis answers, and the streams exist"
+    }
 }
 
 impl KinesisPlan {
-    pub(super) fn check(
-        field: &str,
-        spec: &KinesisSource,
-        skip: &[RecordId],
-        report: &mut Report,
-    ) -> Self {
+    fn check(field: &str, spec: &KinesisSource, skip: &[RecordId], report: &mut Report) -> Self {
         let (stream, region) = check_stream(field, spec, report).unwrap_or_default();
         if let Some(name) = &spec.consumer_name {
             check_name(&format!("{field}.consumerName"), name, report);
@@ -75,21 +128,19 @@ impl KinesisPlan {
 }
 
 /// A consumer has one subscription to a shard, so two sources would keep taking it from each other.
-pub(super) fn check_consumers(sources: &[Source], report: &mut Report) {
-    let mut taken = Vec::new();
-    for (index, source) in sources.iter().enumerate() {
-        let Some(spec) = (source.kinesis.as_ref()).filter(|it| it.consumer_name.is_some()) else {
-            continue;
-        };
-        let stream = check_stream("", spec, &mut Report::default());
-        let consumer = (stream, &spec.endpoint, &spec.consumer_name);
-        if taken.contains(&consumer) {
-            report.conflict(
-                format!("spec.sources[{index}].kinesis.consumerName"),
-                "Another source reads this stream as the same consumer. Give each its own, or remove `consumerName`.",
-            );
-        }
-        taken.push(consumer);
+fn check_consumer(field: &str, spec: &KinesisSource, earlier: &[Source], report: &mut Report) {
+    let stream = |spec| check_stream("", spec, &mut Report::default());
+    let mut others = earlier.iter().filter_map(|it| it.kinesis.as_ref());
+    if spec.consumer_name.is_some()
+        && others.any(|it| {
+            (stream(it), &it.endpoint, &it.consumer_name)
+                == (stream(spec), &spec.endpoint, &spec.consumer_name)
+        })
+    {
+        report.conflict(
+            format!("{field}.consumerName"),
+            "Another source reads this stream as the same consumer. Give each its own, or remove `consumerName`.",
+        );
     }
 }
 

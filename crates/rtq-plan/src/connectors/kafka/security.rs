@@ -3,7 +3,7 @@
 use rtq_api::{KafkaConnection, KafkaSasl, KafkaTls, Oidc, SaslMechanism, TextOrSecret};
 use url::Url;
 
-use super::credentials::{LITERAL_CREDENTIAL, check_encrypted};
+use crate::fields::credentials::{LITERAL_CREDENTIAL, check_encrypted};
 use crate::report::{Report, quoted};
 
 const NOT_ENCRYPTED: &str = "KAFKA_LOGIN_NOT_ENCRYPTED";

@@ -135,7 +135,7 @@ pub(crate) fn check_csv_is_used(csv: Option<&Csv>, parts: &[Part; 2], report: &m
     }
 }
 
-pub(super) fn check_registry(field: &str, registry: &SchemaRegistry, report: &mut Report) {
+pub(crate) fn check_registry(field: &str, registry: &SchemaRegistry, report: &mut Report) {
     let url_field = format!("{field}.url");
     match Url::parse(&registry.url) {
         _ if registry.url.contains('@') => report.error(
@@ -207,7 +207,7 @@ pub(crate) fn dialect(field: &str, csv: &Csv, is_sink: bool, report: &mut Report
 }
 
 /// How a source or a table reads CSV. `field` is that of `csv`.
-pub(super) fn csv_reading(
+pub(crate) fn csv_reading(
     field: &str,
     csv: &Csv,
     zone: &Zone,
@@ -230,9 +230,9 @@ pub(super) fn csv_reading(
 
 /// Refuses a column that CSV can't hold. Bytes can be read from text, but not written as it.
 pub(crate) fn check_flat(field: &str, columns: &Fields, is_sink: bool, report: &mut Report) {
-    let misfit = (columns.iter())
+    let unsupported = (columns.iter())
         .find(|it| it.data_type().is_nested() || is_sink && *it.data_type() == DataType::Binary);
-    if let Some(column) = misfit {
+    if let Some(column) = unsupported {
         let message = format!(
             "CSV can't hold `{}`, of type {}. Make it a STRING, or use another format.",
             column.name(),

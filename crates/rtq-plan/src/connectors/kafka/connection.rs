@@ -2,8 +2,9 @@
 
 use rtq_api::KafkaConnection;
 
-use super::credentials::{self, LITERAL_CREDENTIAL};
-use super::{format, kafka_properties, kafka_security};
+use super::{properties, security};
+use crate::fields::credentials::{self, LITERAL_CREDENTIAL};
+use crate::fields::format;
 use crate::report::Report;
 
 /// Checks what one part of the spec says of a connection.
@@ -23,7 +24,7 @@ pub(super) fn check(field: &str, connection: &KafkaConnection, report: &mut Repo
             );
         }
     }
-    kafka_security::check(field, connection, report);
+    security::check(field, connection, report);
     if let Some(registry) = &connection.schema_registry {
         format::check_registry(&format!("{field}.schemaRegistry"), registry, report);
         if registry.password.is_some() {
@@ -31,7 +32,7 @@ pub(super) fn check(field: &str, connection: &KafkaConnection, report: &mut Repo
             credentials::check_encrypted(&field, url, registry.allow_http, "The password", report);
         }
     }
-    kafka_properties::check(
+    properties::check(
         &format!("{field}.properties"),
         &connection.properties,
         report,
@@ -39,7 +40,7 @@ pub(super) fn check(field: &str, connection: &KafkaConnection, report: &mut Repo
 }
 
 fn is_address(text: &str) -> bool {
-    let (_, text) = kafka_security::split_protocol(text);
+    let (_, text) = security::split_protocol(text);
     let host = match text.rsplit_once(':') {
         Some((host, port)) if port.parse::<u16>().is_ok_and(|port| port > 0) => host,
         Some(_) => return false,
@@ -87,7 +88,7 @@ pub(super) fn merge(
         .chain(own.properties);
     merged
         .properties
-        .extend(properties.map(kafka_properties::translate));
+        .extend(properties.map(properties::translate));
     if merged.address() == (None, None) {
         report.missing(
             format!("{field}.bootstrapServers"),
@@ -96,7 +97,7 @@ pub(super) fn merge(
     }
     // All that inherit a mistake find it, and it is reported once.
     let mut found = Report::default();
-    kafka_security::settle(login_field, &mut merged, &mut found);
+    security::settle(login_field, &mut merged, &mut found);
     report.add_new(found);
     merged
 }

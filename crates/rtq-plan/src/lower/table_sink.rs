@@ -1,17 +1,17 @@
-//! Fits a query's result to a Postgres table: which of its columns can be the table's key.
+//! Fits a result to a sink that is a table: which of its columns can be the table's key.
 
 use std::collections::BTreeSet;
 
 use super::Lowering;
 use super::flow::{Flow, KeyColumn, Projection};
-use super::sink::{SinkKey, SinkPlan};
-use crate::Target;
 use crate::report::from_sql;
+use crate::{SinkKey, SinkPlan, Target};
 
 impl Lowering<'_> {
     /// `named` are the columns of `sink.key`. Gives `None` after reporting an error.
-    pub(super) fn postgres_sink(
+    pub(super) fn table_sink(
         &mut self,
+        index: usize,
         mut flow: Flow,
         mut plan: SinkPlan,
         named: Option<Vec<usize>>,
@@ -22,7 +22,7 @@ impl Lowering<'_> {
         let mut seen = BTreeSet::new();
         if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
             let message = format!("Two columns are named `{name}`. Give one an alias.");
-            self.report.error("DUPLICATE_COLUMN", "spec.sink", message);
+            self.report.error("DUPLICATE_COLUMN", &plan.field, message);
             return None;
         }
         let mut projection = Projection::default();
@@ -34,7 +34,7 @@ impl Lowering<'_> {
             (None, None) => Vec::new(),
             (None, Some(key)) if key.is_empty() => {
                 self.report.missing(
-                    "spec.sink.key",
+                    format!("{}.key", plan.field),
                     "An aggregate with no GROUP BY has no key by which to find its row. Select a constant, as in \
                      `1 AS id`, and name it in `key`; or set `key: []` to insert a row for every update.",
                 );
@@ -51,7 +51,7 @@ impl Lowering<'_> {
                                  Name the columns that identify a row in `key`.",
                                 part.name
                             );
-                            self.report.missing("spec.sink.key", message);
+                            self.report.missing(format!("{}.key", plan.field), message);
                             return None;
                         }
                         columns.push(projection.push(&part.name, flow.at(part.index)));
@@ -65,17 +65,17 @@ impl Lowering<'_> {
             plan.key = SinkKey::Columns(plan.key_parts.iter().map(|part| part[0]).collect());
         } else if plan.delete_when.is_some() {
             self.report.missing(
-                "spec.sink.key",
+                format!("{}.key", plan.field),
                 "`deleteWhen` deletes the row of a key, and these rows have none. Set `key`.",
             );
             return None;
         }
         if let Err(error) = flow.project(projection) {
-            self.report.errors.push(from_sql(error, "spec.sink"));
+            self.report.errors.push(from_sql(error, &plan.field));
             return None;
         }
         plan.schema = flow.schema();
-        self.chain(flow, &Target::Sink(0));
+        self.chain(flow, &Target::Sink(index));
         Some(plan)
     }
 }

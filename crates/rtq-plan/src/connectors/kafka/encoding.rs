@@ -1,48 +1,32 @@
 //! Checks how a Kafka sink's columns are written as its records' keys and values.
 
 use arrow::datatypes::Fields;
-use rtq_api::SchemaRegistry;
+use rtq_api::KafkaConnection;
 use rtq_formats::{TimeWriter, Zone, avro, csv};
 
-use super::{SinkKey, SinkPlan, SinkValue};
+use crate::connectors::{AvroSubject, Encoding, SinkKey, SinkPlan, SinkValue, sink_parts};
+use crate::fields::format::{self, Kind, Part};
 use crate::report::Report;
-use crate::spec::format::{self, Kind, Part};
-use crate::spec::sink_parts;
-
-#[derive(Clone, Debug, Default)]
-pub enum Encoding {
-    #[default]
-    Json,
-    Csv(Box<csv::Encoder>),
-    Avro(Box<AvroSubject>),
-}
-
-#[derive(Clone, Debug)]
-pub struct AvroSubject {
-    /// Where errors point, such as `spec.sink.keyFormat`.
-    pub field: String,
-    pub registry: SchemaRegistry,
-    pub subject: String,
-    pub columns: Fields,
-    /// The schema to look up or register. With none, the subject's latest is used.
-    pub schema: Option<String>,
-}
 
 /// Sets the encodings of a plan that is otherwise complete.
-pub(super) fn choose(plan: &mut SinkPlan, zone: &Zone, report: &mut Report) {
-    if plan.spec.kafka.is_none() {
-        return;
-    }
-    let [value, key] = sink_parts(&plan.spec);
+pub(super) fn choose(
+    plan: &mut SinkPlan,
+    connection: &KafkaConnection,
+    zone: &Zone,
+    report: &mut Report,
+) {
+    let [value, key] = sink_parts(&plan.field, &plan.spec);
     if let SinkValue::Columns(columns) = &plan.value {
-        plan.value_encoding = encoding(plan, &value, columns, zone, report).unwrap_or_default();
+        plan.value_encoding =
+            encoding(plan, connection, &value, columns, zone, report).unwrap_or_default();
     }
     match &plan.key {
         SinkKey::Columns(columns) => {
-            plan.key_encoding = encoding(plan, &key, columns, zone, report).unwrap_or_default();
+            plan.key_encoding =
+                encoding(plan, connection, &key, columns, zone, report).unwrap_or_default();
         }
         SinkKey::None if key.format.is_some() => report.missing(
-            "spec.sink.key",
+            format!("{}.key", plan.field),
             "`keyFormat` says how the key is written, and these rows have none. Set `key`.",
         ),
         SinkKey::None | SinkKey::Column(_) => {}
@@ -52,6 +36,7 @@ pub(super) fn choose(plan: &mut SinkPlan, zone: &Zone, report: &mut Report) {
 /// Gives `None` where no format is set, or after an error.
 fn encoding(
     plan: &SinkPlan,
+    connection: &KafkaConnection,
     part: &Part,
     columns: &[usize],
     zone: &Zone,
@@ -65,14 +50,15 @@ fn encoding(
         Kind::Csv => {
             format::check_flat(&field, &columns, true, report);
             let csv = plan.spec.csv.clone().unwrap_or_default();
-            let dialect = format::dialect("spec.sink.csv", &csv, true, report);
+            let csv_field = format!("{}.csv", plan.field);
+            let dialect = format::dialect(&csv_field, &csv, true, report);
             let times = TimeWriter::with_patterns(
                 zone,
                 csv.date_format.as_deref(),
                 csv.timestamp_format.as_deref(),
                 csv.timestamp_ntz_format.as_deref(),
             );
-            let times = times.map_err(|it| report.error(it.code, "spec.sink.csv", it.message));
+            let times = times.map_err(|it| report.error(it.code, &csv_field, it.message));
             Encoding::Csv(Box::new(csv::Encoder {
                 dialect,
                 times: times.ok()?,
@@ -81,7 +67,7 @@ fn encoding(
             }))
         }
         Kind::Avro => {
-            let registry = part.registry(plan.connection.schema_registry.as_ref(), report)?;
+            let registry = part.registry(connection.schema_registry.as_ref(), report)?;
             let topic =
                 (plan.spec.kafka.as_ref()?.topic.as_deref()).filter(|_| plan.topic.is_none());
             let Some(subject) = part.subject(topic) else {

@@ -6,15 +6,12 @@ use rtq_api::RealTimeQuerySpec;
 use rtq_formats::Zone;
 
 use crate::report::Report;
-use crate::{Origin, Schedule, SourcePlan, defaults};
+use crate::{Schedule, defaults};
 
 const LEAST_INTERVAL: Duration = Duration::from_millis(10);
 const LEAST_DEADLINE: Duration = Duration::from_secs(1);
 /// How much of a backlog's work a lost pod can cost.
 const BACKLOG_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
-/// A broker then answers a trickle ten times a second, and not once for each record. No fetch is
-/// limited to less.
-const FETCH_MIN_BYTES: &str = "16384";
 
 /// When a query does its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,23 +35,10 @@ impl Trigger {
     pub fn is_real_time(self) -> bool {
         self == Self::RealTime
     }
-
-    /// Gives up latency for cheaper fetches, unless the user's properties say otherwise.
-    pub(super) fn tune<'a>(self, sources: impl Iterator<Item = &'a mut SourcePlan>) {
-        for source in sources.filter(|_| !self.is_real_time()) {
-            if let Origin::Kafka(kafka) = &mut source.origin {
-                let least = kafka
-                    .connection
-                    .properties
-                    .entry("fetch.min.bytes".to_owned());
-                least.or_insert_with(|| FETCH_MIN_BYTES.to_owned());
-            }
-        }
-    }
 }
 
 /// Gives the checkpoint interval.
-pub(super) fn check(spec: &RealTimeQuerySpec, zone: &Zone, report: &mut Report) -> Duration {
+pub(crate) fn check(spec: &RealTimeQuerySpec, zone: &Zone, report: &mut Report) -> Duration {
     let trigger = spec.trigger.clone().unwrap_or_default();
     let alternatives = [
         ("realTime", trigger.real_time.is_some()),
@@ -67,15 +51,6 @@ pub(super) fn check(spec: &RealTimeQuerySpec, zone: &Zone, report: &mut Report) 
         // The API server drops a field that has no value.
         let message = "This names no trigger, so the query runs in real time. To run it once, write `availableNow: {}`, with the braces.";
         report.warn("EMPTY_TRIGGER", "spec.trigger", message);
-    }
-    for (index, source) in spec.sources.iter().enumerate() {
-        let limit = (source.kafka.as_ref()).and_then(|it| it.max_offsets_per_trigger);
-        if limit.is_some() && Trigger::of(spec).is_real_time() {
-            report.conflict(
-                format!("spec.sources[{index}].kafka.maxOffsetsPerTrigger"),
-                "The trigger `realTime` has no batches to limit. Set the source's `maxRecordsPerSecond` instead, or use `processingTime` or `availableNow`.",
-            );
-        }
     }
     if let Some(run) = &trigger.available_now {
         if let Some(Err(error)) = run.schedule.as_ref().map(|it| Schedule::parse(it, zone)) {

@@ -3,18 +3,17 @@
 
 use std::collections::BTreeMap;
 
-use rtq_api::{RealTimeQuerySpec, TextOrSecret};
+use rtq_api::TextOrSecret;
 use url::{Host, Url};
 
-use super::location;
 use crate::report::Report;
 
-pub(super) const LITERAL_CREDENTIAL: &str = "LITERAL_CREDENTIAL";
-pub(super) const USE_A_SECRET: &str =
+pub(crate) const LITERAL_CREDENTIAL: &str = "LITERAL_CREDENTIAL";
+pub(crate) const USE_A_SECRET: &str =
     "Put it in a Secret, and set it in `options` as `{secretKeyRef: {name, key}}`.";
 
 /// Whether a setting of librdkafka or the object store, or an environment variable, holds a secret.
-pub(super) fn names_a_secret(name: &str) -> bool {
+pub(crate) fn names_a_secret(name: &str) -> bool {
     const ENDINGS: [&str; 16] = [
         "password",
         "passphrase",
@@ -37,12 +36,12 @@ pub(super) fn names_a_secret(name: &str) -> bool {
     ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-pub(super) fn is_url_with_password(text: &str) -> bool {
+pub(crate) fn is_url_with_password(text: &str) -> bool {
     Url::parse(text).is_ok_and(|url| url.password().is_some())
 }
 
 /// Refuses to send `what` to the address at `field` in clear, unless the `allowHttp` beside it is set.
-pub(super) fn check_encrypted(
+pub(crate) fn check_encrypted(
     field: &str,
     address: &str,
     allow_http: bool,
@@ -68,7 +67,7 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 /// Refuses the entries of `field` that hold a credential.
-pub(super) fn check_settings<'a>(
+pub(crate) fn check_settings<'a>(
     field: &str,
     settings: impl IntoIterator<Item = (&'a String, &'a String)>,
     advice: &str,
@@ -85,7 +84,7 @@ pub(super) fn check_settings<'a>(
 }
 
 /// Checks the options of an object store.
-pub(super) fn check_options(
+pub(crate) fn check_options(
     field: &str,
     options: &BTreeMap<String, TextOrSecret>,
     report: &mut Report,
@@ -95,12 +94,4 @@ pub(super) fn check_options(
         TextOrSecret::Secret(_) => None,
     });
     check_settings(field, written_out, USE_A_SECRET, report);
-}
-
-/// Checks the name and the key of every reference to a Secret.
-pub(super) fn check_refs(spec: &RealTimeQuerySpec, report: &mut Report) {
-    for (field, reference) in spec.secret_refs() {
-        let field = format!("{field}.secretKeyRef");
-        location::check_key_ref(&field, "Secret", &reference.name, &reference.key, report);
-    }
 }

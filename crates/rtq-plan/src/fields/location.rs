@@ -1,5 +1,6 @@
 //! Checks the addresses of checkpoints and tables.
 
+use rtq_api::RealTimeQuerySpec;
 use url::Url;
 
 use super::credentials::{LITERAL_CREDENTIAL, USE_A_SECRET};
@@ -8,7 +9,7 @@ use crate::report::Report;
 
 const OBJECT_STORES: [&str; 3] = ["s3", "gs", "abfss"];
 
-pub(super) fn check_checkpoint(field: &str, location: &str, mode: Mode, report: &mut Report) {
+pub(crate) fn check_checkpoint(field: &str, location: &str, mode: Mode, report: &mut Report) {
     let forms = "`s3://BUCKET/PATH`, `gs://BUCKET/PATH`, `abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH` or `pvc://CLAIM/PATH`";
     check(field, location, &["pvc"], forms, mode, report);
 }
@@ -20,7 +21,7 @@ pub fn check_checkpoint_root(root: &str) -> Result<(), String> {
     report.errors.pop().map_or(Ok(()), |it| Err(it.message))
 }
 
-pub(super) fn check_object(field: &str, location: &str, mode: Mode, report: &mut Report) {
+pub(crate) fn check_object(field: &str, location: &str, mode: Mode, report: &mut Report) {
     let forms = "`s3://BUCKET/KEY`, `gs://BUCKET/KEY` or `abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH`";
     check(field, location, &[], forms, mode, report);
 }
@@ -79,7 +80,7 @@ fn check(
 }
 
 /// Checks a reference to a key of a ConfigMap or a Secret. Both parts become a path in the pods.
-pub(super) fn check_key_ref(field: &str, kind: &str, name: &str, key: &str, report: &mut Report) {
+pub(crate) fn check_key_ref(field: &str, kind: &str, name: &str, key: &str, report: &mut Report) {
     let is_legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let is_key = (1..=253).contains(&key.len())
         && key.chars().all(is_legal)
@@ -100,4 +101,12 @@ pub fn is_object_name(name: &str) -> bool {
         !label.is_empty() && label.chars().all(is_legal) && label.trim_matches('-') == label
     };
     name.len() <= 253 && name.split('.').all(is_label)
+}
+
+/// Checks the name and the key of every reference to a Secret.
+pub(crate) fn check_secret_refs(spec: &RealTimeQuerySpec, report: &mut Report) {
+    for (field, reference) in spec.secret_refs() {
+        let field = format!("{field}.secretKeyRef");
+        check_key_ref(&field, "Secret", &reference.name, &reference.key, report);
+    }
 }

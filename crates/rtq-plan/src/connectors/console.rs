@@ -1,0 +1,24 @@
+//! The workers' standard output as a sink. It prints JSON whatever the formats, so that it can stand in for a topic.
+
+use rtq_api::ConsoleSink;
+
+use super::{Destination, SinkConnector, SinkContext, SinkSpec};
+use crate::report::Report;
+
+impl SinkSpec for ConsoleSink {
+    fn check(&self, _: &str, context: &SinkContext, report: &mut Report) -> Destination {
+        if context.sink.topic_column.is_some() || context.sink.headers_column.is_some() {
+            report.conflict(
+                context.field,
+                "The console has no topics or headers. Remove `topicColumn` and `headersColumn`.",
+            );
+        }
+        Destination::Console
+    }
+}
+
+impl SinkConnector for ConsoleSink {
+    fn operator(&self) -> &'static str {
+        "ConsoleSink"
+    }
+}
