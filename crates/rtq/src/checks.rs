@@ -1,9 +1,10 @@
 //! What preflight checks: a query against the systems that it names, with its own credentials.
 
 use rtq_api::worker::WorkerConfig;
-use rtq_api::{Credential, Facts, Fault, KafkaConnection, ValidationError};
+use rtq_api::{Credential, Facts, Fault, ValidationError};
 use rtq_connectors::{Secrets, kafka};
-use rtq_plan::Plan;
+use rtq_engine::Endpoints;
+use rtq_plan::{Plan, SinkPlan};
 
 use crate::{lifecycle, pod, schemas};
 
@@ -40,27 +41,23 @@ fn check(
     let secrets = &pod::secrets(config);
     let connections = pod::connections(config, plan, false);
     std::thread::scope(|scope| {
+        let connections = &connections;
         let counts: Vec<_> = (plan.sources.iter())
-            .map(|source| (source, scope.spawn(|| connections.count_partitions(source))))
+            .map(|it| (it, scope.spawn(move || connections.source(plan, it).count_splits())))
             .collect();
-        let topics: Vec<_> = output_topics(plan)
-            .map(|(field, connection, topic)| {
-                (
-                    field,
-                    scope.spawn(move || kafka::check_topic(connection, topic, secrets)),
-                )
-            })
+        // One that runs Python is checked with the rest of the code.
+        let mut outputs: Vec<_> = (plan.sinks.iter().filter(|it| it.spec.foreach.is_none()))
+            .map(|it| (checked_field(it), scope.spawn(move || connections.sink(plan, it).check())))
             .collect();
+        outputs.extend(plan.dead_letter.as_ref().map(|it| {
+            let check = move || kafka::check_topic(&it.connection, &it.topic, secrets);
+            ("spec.deadLetter.kafka.topic".to_owned(), scope.spawn(check))
+        }));
         let registries = [
             scope.spawn(|| schemas::check_sources(&config.spec, plan, secrets)),
-            scope.spawn(|| schemas::check_sink(plan, secrets)),
+            scope.spawn(|| schemas::check_sinks(plan, secrets)),
         ];
-        let table = (plan.sinks[0].spec.postgres.as_ref()).map(|table| {
-            scope.spawn(|| {
-                rtq_connectors::postgres::check(table, &plan.sinks[0], &plan.zone, secrets)
-            })
-        });
-        let code = scope.spawn(|| rtq_engine::check_python(plan, &connections));
+        let code = scope.spawn(|| connections.check_python(plan));
         let stored = lifecycle::block_on(async {
             Ok(tokio::join!(
                 check_store(config, plan),
@@ -72,31 +69,21 @@ fn check(
         for (source, count) in counts {
             match joined(count) {
                 Ok(count) => drop(facts.partitions.insert(source.name.clone(), count)),
-                Err(fault) => {
-                    let index = config
-                        .spec
-                        .sources
-                        .iter()
-                        .position(|it| it.name == source.name);
-                    let kind = source.kafka().map_or("kinesis", |_| "kafka");
-                    errors.push(at(
-                        format!("spec.sources[{}].{kind}", index.unwrap_or_default()),
-                        fault,
-                    ));
-                }
+                Err(fault) => errors.push(at(format!("{}.{}", source.field, source.origin.name()), fault)),
             }
         }
-        errors.extend(
-            topics
-                .into_iter()
-                .filter_map(|(field, check)| Some(at(field, joined(check).err()?))),
-        );
-        errors.extend(table.and_then(|check| Some(at("spec.sink.postgres", joined(check).err()?))));
+        errors.extend((outputs.into_iter()).filter_map(|(field, check)| Some(at(field, joined(check).err()?))));
         errors.extend(registries.into_iter().flat_map(joined));
         errors.extend(stored.0.into_iter().chain(stored.1));
         errors.extend(joined(code));
         Ok((facts, errors))
     })
+}
+
+/// Where an error of the sink's check points.
+fn checked_field(sink: &SinkPlan) -> String {
+    let topic = sink.destination.kafka().map_or("", |_| ".topic");
+    format!("{}.{}{topic}", sink.field, sink.destination.name())
 }
 
 fn check_secrets(config: &WorkerConfig, secrets: &Secrets) -> Vec<ValidationError> {
@@ -109,23 +96,6 @@ fn check_secrets(config: &WorkerConfig, secrets: &Secrets) -> Vec<ValidationErro
     (config.spec.secret_refs().into_iter())
         .filter_map(check)
         .collect()
-}
-
-fn output_topics(plan: &Plan) -> impl Iterator<Item = (&'static str, &KafkaConnection, &str)> {
-    let topic = plan.sinks[0]
-        .spec
-        .kafka
-        .as_ref()
-        .and_then(|kafka| kafka.topic.as_deref());
-    let sink = topic.map(|topic| ("spec.sink.kafka.topic", &plan.sinks[0].connection, topic));
-    let dead_letters = (plan.dead_letter.as_ref()).map(|it| {
-        (
-            "spec.deadLetter.kafka.topic",
-            &it.connection,
-            it.topic.as_str(),
-        )
-    });
-    sink.into_iter().chain(dead_letters)
 }
 
 async fn check_store(config: &WorkerConfig, plan: &Plan) -> Vec<ValidationError> {

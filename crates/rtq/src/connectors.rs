@@ -8,7 +8,7 @@ use rtq_connectors::postgres::PostgresSink;
 use rtq_connectors::{Environment, JsonLinesSink, Sink, Source};
 use rtq_engine::python::Python;
 use rtq_formats::json::Encoder;
-use rtq_plan::{Origin, Plan, SinkPlan, SourcePlan};
+use rtq_plan::{Destination, Origin, Plan, SinkPlan, SourcePlan};
 use rtq_python::ForeachSink;
 
 pub fn source(source: &SourcePlan, env: &Environment) -> Arc<dyn Source> {
@@ -25,14 +25,10 @@ pub fn sink(
     python: Option<Arc<dyn Python>>,
 ) -> Arc<dyn Sink> {
     let python = || python.expect("a plan with a foreach sink has Python");
-    match (&sink.spec.kafka, &sink.spec.postgres, &sink.spec.foreach) {
-        (Some(_), ..) => Arc::new(KafkaSink::new(sink, env)),
-        (_, Some(it), _) => Arc::new(PostgresSink::new(it, sink, env)),
-        (.., Some(it)) => Arc::new(ForeachSink::new(python(), it, plan, sink)),
-        _ => Arc::new(JsonLinesSink::new(
-            sink,
-            Encoder::new(&env.zone),
-            std::io::stdout(),
-        )),
+    match &sink.destination {
+        Destination::Kafka(it) => Arc::new(KafkaSink::new(it, sink, env)),
+        Destination::Postgres(it) => Arc::new(PostgresSink::new(it, sink, env)),
+        Destination::Foreach(it) => Arc::new(ForeachSink::new(python(), it, plan, sink)),
+        Destination::Console => Arc::new(JsonLinesSink::new(sink, Encoder::new(&env.zone), std::io::stdout())),
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use rtq_api::Fault;
-use rtq_plan::{KafkaPlan, SinkPlan};
+use rtq_plan::{KafkaDestination, KafkaPlan, SinkPlan};
 
 use super::enumerator::{KafkaEnumerator, check_topic, count_partitions};
 use super::group_offsets::GroupOffsets;
@@ -59,32 +59,26 @@ impl Source for KafkaSource {
 }
 
 pub struct KafkaSink {
+    destination: KafkaDestination,
     plan: SinkPlan,
     env: Environment,
 }
 
 impl KafkaSink {
-    pub fn new(plan: &SinkPlan, env: &Environment) -> Self {
-        Self {
-            plan: plan.clone(),
-            env: env.clone(),
-        }
-    }
-
-    /// None if a column names each row's.
-    fn topic(&self) -> Option<&str> {
-        self.plan.spec.kafka.as_ref()?.topic.as_deref()
+    pub fn new(destination: &KafkaDestination, plan: &SinkPlan, env: &Environment) -> Self {
+        Self { destination: destination.clone(), plan: plan.clone(), env: env.clone() }
     }
 }
 
 impl Sink for KafkaSink {
     fn check(&self) -> Result<(), Fault> {
-        let check = |topic| check_topic(&self.plan.connection, topic, &self.env.secrets);
-        self.topic().map_or(Ok(()), check)
+        let KafkaDestination { connection, topic } = &self.destination;
+        let check = |topic| check_topic(connection, topic, &self.env.secrets);
+        topic.as_deref().map_or(Ok(()), check)
     }
 
     fn writer(&self, _worker: usize, memory_bytes: u64) -> Result<Arc<dyn SinkWriter>, Fault> {
         let Environment { zone, secrets, .. } = &self.env;
-        sink::open_writer(&self.plan, self.topic(), zone, memory_bytes, secrets)
+        sink::open_writer(&self.plan, &self.destination, zone, memory_bytes, secrets)
     }
 }

@@ -119,11 +119,7 @@ fn stored_partitions(
         .collect();
     inherited.sort_by_key(|meta| (meta.position.split_id(), meta.position.next_offset));
     inherited.dedup_by_key(|meta| meta.position.split_id());
-    let says_where = (source.spec.kafka.as_ref()).is_some_and(|kafka| {
-        kafka.starting_offsets.is_some() || kafka.starting_timestamp.is_some()
-    }) || (source.spec.kinesis.as_ref())
-        .is_some_and(|it| it.initial_position.is_some());
-    (!inherited.is_empty() || !says_where).then_some(inherited)
+    (!inherited.is_empty() || !source.has_explicit_start).then_some(inherited)
 }
 
 /// Asks the sources where they end, and so blocks.

@@ -12,7 +12,7 @@ use super::task::{Latencies, Latency, TaskMetrics, TimeBreakdown};
 use crate::checkpoint::{CheckpointMeta, Totals};
 
 /// A stage that waits for this share of the time is held back.
-const HELD_BACK: u8 = 20;
+const BACKPRESSURED: u8 = 20;
 /// A thread that has work for this share of the time has little to spare.
 const SATURATED: u8 = 80;
 
@@ -207,7 +207,7 @@ impl QueryMetrics {
             }
         }
         // The ticks of a stage at rest would otherwise change its status at every report.
-        if interval.rows_per_second == 0.0 && interval.busy < HELD_BACK {
+        if interval.rows_per_second == 0.0 && interval.busy < BACKPRESSURED {
             interval.busy = 0;
         }
         interval
@@ -220,14 +220,14 @@ impl QueryMetrics {
             stage: stage as u32,
             cause,
         };
-        if self.stalled_sinks.contains(&true) || intervals.iter().any(|it| it.on_sink >= HELD_BACK)
+        if self.stalled_sinks.contains(&true) || intervals.iter().any(|it| it.on_sink >= BACKPRESSURED)
         {
             let written = |stage| self.sum(stage, TaskMetrics::rows_written);
             let (stage, _) = stages().max_by_key(|(stage, it)| (it.on_sink, written(*stage)))?;
             return Some(at(stage, BottleneckCause::Sink));
         }
-        let watermark_delay = intervals.iter().filter(|it| it.on_shuffle >= HELD_BACK);
-        let slow = watermark_delay
+        let backpressured = intervals.iter().filter(|it| it.on_shuffle >= BACKPRESSURED);
+        let slow = backpressured
             .filter_map(|it| it.held_by)
             .max()
             .or_else(|| {
