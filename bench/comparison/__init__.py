@@ -3,5 +3,5 @@
 workloads   what is computed           contenders  who computes it, and with which settings
 rtq, peers  how each is started        entrant     one contender at one workload, taking turns
 phases      what is measured, in order samples     the file of measurements
-tables, targets, plot, publish         the report
+tables, plot, publish                  the report
 """

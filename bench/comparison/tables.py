@@ -2,7 +2,6 @@
 
 from comparison.contenders import CONTENDERS, SLOTS
 from comparison.samples import Samples
-from comparison.targets import targets_table
 from comparison.workloads import HEADLINE, WORKLOADS
 from latency.report import figure, spread, table
 from testbed.manifests import Json
@@ -109,7 +108,6 @@ def sections(samples: Samples) -> dict[str, str]:
         "slots": _slots(samples),
         "backlog": _backlog(samples),
         "costs": _costs(samples),
-        "targets": targets_table(samples),
         "failures": _failures(samples),
     }
 

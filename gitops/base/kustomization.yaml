@@ -1,4 +1,4 @@
-# The operator with the chart's default values. docs/operate/gitops.md shows an overlay.
+# The operator with the chart's default values. docs/operate/install.md shows an overlay.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
