@@ -73,6 +73,8 @@ class Checks:
         if "eventHubs" not in kafka:
             kafka = {"bootstrapServers": "kafka:9092"} | kafka
         spec = SURROUNDINGS | fragment | {"kafka": kafka}
+        if "sinks" in fragment and "sink" not in fragment:
+            del spec["sink"]
         self._add_manifest(place, json.dumps(manifest(spec)), forgiven=UNDEFINED)
 
     def errors(self):
@@ -168,6 +170,12 @@ def test_every_link_leads_to_a_file_and_a_heading():
         if not path.exists() or (anchor and anchor not in anchors(path))
     ]
     assert broken == []
+
+
+def test_the_index_lists_every_page_of_the_manual():
+    index = ROOT / "docs/README.md"
+    listed = {path for path, _ in links(index)}
+    assert set(ROOT.glob("docs/**/*.md")) - listed == {index}
 
 
 def test_every_page_can_be_reached_from_the_readme():

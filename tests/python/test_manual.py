@@ -1,20 +1,20 @@
-"""The code of the Python manual runs, and prints what the manual shows."""
+"""The manual's unit test passes, and its job from Spark is valid.
+
+tests/test_tutorial.py runs the commands of these pages.
+"""
 
 import os
 import re
-import shlex
-import subprocess
 import sys
 
 import pytest
 
 from testbed.programs import ROOT, rtq_binary, run
 
-PAGES = ("python.md", "testing.md", "from-spark.md")
+PAGES = ("python/state.md", "queries/testing.md", "from-spark.md")
 TEXT = "".join((ROOT / "docs" / page).read_text() for page in PAGES)
-# A block that follows a file's name, and one that opens with a command.
+# A block that follows a file's name.
 FILES = re.findall(r"^`(\w+\.\w+)`:\n\n```\w+\n(.*?)^```", TEXT, re.MULTILINE | re.DOTALL)
-COMMANDS = re.findall(r"^```console\n\$ rtq (.*?)\n(.*?)^```", TEXT, re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -22,15 +22,6 @@ def _files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, contents in FILES:
         (tmp_path / name).write_text(contents)
-
-
-def test_the_commands_print_what_is_shown():
-    assert COMMANDS
-    for arguments, shown in COMMANDS:
-        result = subprocess.run(
-            [rtq_binary(), *shlex.split(arguments)], capture_output=True, text=True
-        )
-        assert result.stdout == shown, result.stderr
 
 
 def test_the_unit_test_passes():
