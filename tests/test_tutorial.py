@@ -1,7 +1,7 @@
 """Follows the tutorial, and each page that opens with an example, as a reader would.
 
-A block that follows a line such as "`spend.yaml`:" is saved under that name. In a `console` block, a
-command starts with "$ " and continues on lines that start with "> ". The rest is what it prints.
+A block that follows a line such as "`spend.yaml`:" is saved under that name. In a `console` block,
+a command starts with "$ " and continues on lines that start with "> ". The rest is what it prints.
 """
 
 import os
@@ -85,7 +85,7 @@ def tutorial_block(containing: str) -> str:
 
 
 def test_the_tutorial_gives_its_totals_on_kafka(kafka, cleanup, tmp_path, monkeypatch):
-    """The broker is shared, so the topics get other names, and our own client stands in for Kafka's."""
+    """The topics get names of their own, and the tests' client replaces Kafka's shell tools."""
     monkeypatch.chdir(tmp_path)
     query = yaml.safe_load(tutorial_block("kind: RealTimeQuery"))
     payments, results = kafka.topic(2), kafka.topic(2)
