@@ -24,3 +24,22 @@ def test_every_path_that_a_page_names_exists(name):
     assert paths
     bases = [ROOT, ROOT / "crates"]
     assert [path for path in paths if not any((base / path).exists() for base in bases)] == []
+
+
+def test_the_engine_names_no_connector():
+    name = re.compile(r"kafka|kinesis|postgres|foreach|console|shard|stand_in", re.IGNORECASE)
+    files = list((ROOT / "crates/rtq-engine/src").rglob("*.rs"))
+    assert files
+    assert [(file.name, *name.findall(file.read_text())) for file in files] == [
+        (file.name,) for file in files
+    ]
+
+
+def test_the_code_that_contributing_shows_is_code_that_is_compiled():
+    def squeeze(text):
+        return "".join(text.split())
+
+    blocks = re.findall(r"```rust\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)
+    code = squeeze("".join(file.read_text() for file in (ROOT / "crates").rglob("*.rs")))
+    assert blocks
+    assert [block for block in blocks if squeeze(block) not in code] == []

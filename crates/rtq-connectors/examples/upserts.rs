@@ -16,7 +16,6 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rdkafka::Message;
 use rdkafka::producer::BaseRecord;
 use rtq_api::{Facts, PostgresSink, RealTimeQuerySpec};
-use rtq_connectors::postgres::PostgresSink;
 use rtq_connectors::{Environment, Secrets, Sink, WriterFence};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
@@ -155,7 +154,7 @@ impl Setup {
         };
         let table = (plan.sinks[0].spec.postgres.as_ref())
             .ok_or_else(|| anyhow!("the sink is not Postgres"))?;
-        let sink = PostgresSink::new(table, &plan.sinks[0], &env).writer(0, MEMORY_BYTES)?;
+        let sink = rtq_connectors::postgres::PostgresSink::new(table, &plan.sinks[0], &env).writer(0, MEMORY_BYTES)?;
         sink.begin(WriterFence {
             query: "bench".to_owned(),
             attempt: std::process::id().to_string(),

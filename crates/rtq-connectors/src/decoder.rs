@@ -28,6 +28,11 @@ pub struct Decoder {
 impl Decoder {
     pub fn new(plan: &SourcePlan, source: Arc<dyn Source>, setup: &DecoderSetup) -> Self {
         let Decodings { value, key } = &plan.decodings;
+        let value = if setup.is_file {
+            plan.file_decoding()
+        } else {
+            value.clone()
+        };
         let read_key = key.as_ref().filter(|key| key.wanted.contains(&true));
         Self {
             schema: plan.schema.clone(),

@@ -18,6 +18,7 @@ pub mod kafka;
 pub mod kinesis;
 mod part_decoder;
 pub mod postgres;
+pub mod rate;
 mod records;
 pub mod registry;
 mod rows;

@@ -48,6 +48,6 @@ pub fn peer_lost(cause: impl Display) -> Fault {
 pub fn lease_expired() -> Fault {
     Fault::outage(
         "LEASE_EXPIRED",
-        "A worker's leave to write ran out, as the checkpoint store or another worker was too slow to answer.",
+        "A worker's write lease expired, as the checkpoint store or another worker was too slow to answer.",
     )
 }

@@ -2,12 +2,16 @@
 //!
 //! ```text
 //!             worker 0                                 each worker
-//! store ◀──▶ coordinator ◀── control link (TLS) ──▶ member ──▶ uploads state
+//! store ◀──▶ coordinator ◀── control link (TLS) ──▶ worker ──▶ uploads state
 //!                                                     ▲ snapshots, faults
 //!                                       threads:  source ▶ shuffle (TLS) ▶ operator ▶ sink
 //! ```
 //!
 //! An [`attempt`] lasts until a stop or the first fault. Recovery is another attempt.
+//!
+//! Start with `control`, whose header gives the checkpoint protocol, and then `task`, which is what a
+//! thread does with rows. `dataflow` is the only module that knows Timely. No module names a connector:
+//! the engine gets its sources and sinks from [`Endpoints`].
 
 mod attempt;
 mod batch;
@@ -39,7 +43,7 @@ mod topology;
 pub mod watermark;
 
 pub use attempt::{Deployment, attempt};
-pub use checkpoint::{CheckpointMeta, PartitionMeta, Run, Totals};
+pub use checkpoint::{CheckpointMeta, Run, SplitMeta, Totals};
 pub use control::check_stored_state;
 pub use endpoints::{Endpoints, TableInput};
 pub use exchange::{Identity, Peers};

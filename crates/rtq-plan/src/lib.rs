@@ -36,8 +36,8 @@ use sha2::{Digest, Sha256};
 pub use aggregate_change::AggregateChange;
 pub use connectors::{
     AvroSubject, DeadLetterPlan, Destination, Encoding, InitialPosition, KafkaDestination,
-    KafkaPlan, KinesisPlan, Origin, SinkKey, SinkPlan, SinkValue, Start, StartOffset, TlsMode,
-    Topics,
+    KafkaPlan, KinesisPlan, Origin, RatePlan, SinkKey, SinkPlan, SinkValue, Start, StartOffset,
+    TlsMode, Topics,
 };
 pub use fields::location::{check_checkpoint_root, is_object_name};
 pub use ignored_edits::{EDIT_HAS_NO_EFFECT, ignored_edits};
@@ -106,7 +106,7 @@ pub fn validate(spec: &RealTimeQuerySpec, mode: Mode) -> Validation {
         .iter()
         .filter(|source| source.tasks(&facts).is_none())
         .collect();
-    let of_sources = (plan.sources.iter()).map(|it| it.origin.connector().deferred_check());
+    let of_sources = (plan.sources.iter()).filter_map(|it| it.origin.connector().deferred_check());
     let of_sinks = (plan.sinks.iter()).filter_map(|it| it.destination.connector().deferred_check());
     let of_dead_letters = plan.dead_letter.iter().map(DeadLetterPlan::deferred_check);
     let checks = BTreeSet::from_iter(of_sources.chain(of_sinks).chain(of_dead_letters));

@@ -107,6 +107,11 @@ impl Plan {
 }
 
 impl SinkPlan {
+    /// Whether the user has named it, in `sinks`.
+    pub fn is_named(&self) -> bool {
+        self.spec.name.is_some()
+    }
+
     /// `KafkaSink(TOPIC)`, or `KafkaSink(NAME: TOPIC)` if the spec names the sink.
     pub fn describe(&self) -> String {
         let connector = self.destination.connector();

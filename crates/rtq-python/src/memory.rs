@@ -26,7 +26,7 @@ pub struct Watch {
     bytes: u64,
 }
 
-pub enum Verdict {
+pub enum MemoryCheck {
     /// It can't fill the pod sooner.
     SafeFor(Duration),
     /// With the bytes that it holds.
@@ -42,7 +42,7 @@ impl Watch {
         }
     }
 
-    pub fn look(&mut self) -> Verdict {
+    pub fn check(&mut self) -> MemoryCheck {
         self.set(private_bytes(self.pid));
         let Limits {
             pod_bytes,
@@ -53,11 +53,11 @@ impl Watch {
         let used = private_bytes(std::process::id()) + CHILDREN_BYTES.load(Relaxed);
         let room = pod_bytes.saturating_sub(used + margin);
         if room == 0 && self.bytes > reserved_bytes {
-            return Verdict::MustEnd(self.bytes);
+            return MemoryCheck::MustEnd(self.bytes);
         }
         let room = room.max(reserved_bytes.saturating_sub(self.bytes));
         let millis = (room / MAX_BYTES_PER_MILLI).max(LEAST_PAUSE_MILLIS);
-        Verdict::SafeFor(Duration::from_millis(millis))
+        MemoryCheck::SafeFor(Duration::from_millis(millis))
     }
 
     fn set(&mut self, bytes: u64) {

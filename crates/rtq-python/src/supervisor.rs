@@ -18,7 +18,7 @@ use rtq_formats::marshal::Cursor;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{OFlags, fcntl_setfl};
 
-use crate::memory::{Limits, Verdict, Watch};
+use crate::memory::{Limits, MemoryCheck, Watch};
 use crate::process::{Process, not_started};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -98,7 +98,7 @@ impl Supervisor {
         deliver: impl Fn(Reply),
     ) -> io::Result<Ending> {
         let mut memory = self.limits.map(|limits| Watch::new(limits, process.id()));
-        let mut next_look = Instant::now();
+        let mut next_check = Instant::now();
         let (mut received, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
         // Counted in ticks, so that a pod that was frozen doesn't blame its child.
         let (mut stalled, mut calls, mut last_tick) = (Duration::ZERO, 0, Instant::now());
@@ -106,13 +106,13 @@ impl Supervisor {
             let mut pause = TICK;
             if let Some(memory) = &mut memory {
                 let now = Instant::now();
-                if now >= next_look {
-                    match memory.look() {
-                        Verdict::SafeFor(time) => next_look = now + time.min(TICK),
-                        Verdict::MustEnd(bytes) => return Ok(Ending::Oversized(bytes)),
+                if now >= next_check {
+                    match memory.check() {
+                        MemoryCheck::SafeFor(time) => next_check = now + time.min(TICK),
+                        MemoryCheck::MustEnd(bytes) => return Ok(Ending::Oversized(bytes)),
                     }
                 }
-                pause = next_look - now;
+                pause = next_check - now;
             }
             let tick = Timespec::try_from(pause).map_err(io::Error::other)?;
             let mut sources = [

@@ -43,11 +43,21 @@ fn check(
     std::thread::scope(|scope| {
         let connections = &connections;
         let counts: Vec<_> = (plan.sources.iter())
-            .map(|it| (it, scope.spawn(move || connections.source(plan, it).count_splits())))
+            .map(|it| {
+                (
+                    it,
+                    scope.spawn(move || connections.source(plan, it).count_splits()),
+                )
+            })
             .collect();
         // One that runs Python is checked with the rest of the code.
         let mut outputs: Vec<_> = (plan.sinks.iter().filter(|it| it.spec.foreach.is_none()))
-            .map(|it| (checked_field(it), scope.spawn(move || connections.sink(plan, it).check())))
+            .map(|it| {
+                (
+                    checked_field(it),
+                    scope.spawn(move || connections.sink(plan, it).check()),
+                )
+            })
             .collect();
         outputs.extend(plan.dead_letter.as_ref().map(|it| {
             let check = move || kafka::check_topic(&it.connection, &it.topic, secrets);
@@ -69,10 +79,16 @@ fn check(
         for (source, count) in counts {
             match joined(count) {
                 Ok(count) => drop(facts.partitions.insert(source.name.clone(), count)),
-                Err(fault) => errors.push(at(format!("{}.{}", source.field, source.origin.name()), fault)),
+                Err(fault) => errors.push(at(
+                    format!("{}.{}", source.field, source.origin.name()),
+                    fault,
+                )),
             }
         }
-        errors.extend((outputs.into_iter()).filter_map(|(field, check)| Some(at(field, joined(check).err()?))));
+        errors.extend(
+            (outputs.into_iter())
+                .filter_map(|(field, check)| Some(at(field, joined(check).err()?))),
+        );
         errors.extend(registries.into_iter().flat_map(joined));
         errors.extend(stored.0.into_iter().chain(stored.1));
         errors.extend(joined(code));

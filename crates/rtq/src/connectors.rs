@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rtq_connectors::kafka::{KafkaSink, KafkaSource};
 use rtq_connectors::kinesis::KinesisSource;
 use rtq_connectors::postgres::PostgresSink;
+use rtq_connectors::rate::RateSource;
 use rtq_connectors::{Environment, JsonLinesSink, Sink, Source};
 use rtq_engine::python::Python;
 use rtq_formats::json::Encoder;
@@ -15,6 +16,7 @@ pub fn source(source: &SourcePlan, env: &Environment) -> Arc<dyn Source> {
     match &source.origin {
         Origin::Kafka(it) => Arc::new(KafkaSource::new(it, env)),
         Origin::Kinesis(it) => Arc::new(KinesisSource::new(&source.name, it, env)),
+        Origin::Rate(it) => Arc::new(RateSource::new(it)),
     }
 }
 
@@ -29,6 +31,10 @@ pub fn sink(
         Destination::Kafka(it) => Arc::new(KafkaSink::new(it, sink, env)),
         Destination::Postgres(it) => Arc::new(PostgresSink::new(it, sink, env)),
         Destination::Foreach(it) => Arc::new(ForeachSink::new(python(), it, plan, sink)),
-        Destination::Console => Arc::new(JsonLinesSink::new(sink, Encoder::new(&env.zone), std::io::stdout())),
+        Destination::Console => Arc::new(JsonLinesSink::new(
+            sink,
+            Encoder::new(&env.zone),
+            std::io::stdout(),
+        )),
     }
 }

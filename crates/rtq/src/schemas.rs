@@ -54,7 +54,8 @@ pub fn check_sources(
 
 /// Checks that the sinks' subjects would take their schemas.
 pub fn check_sinks(plan: &Plan, secrets: &Secrets) -> Vec<ValidationError> {
-    let encodings = Vec::from_iter((plan.sinks.iter()).flat_map(|it| [&it.value_encoding, &it.key_encoding]));
+    let encodings =
+        Vec::from_iter((plan.sinks.iter()).flat_map(|it| [&it.value_encoding, &it.key_encoding]));
     let check = at_once(&encodings, |encoding| match encoding {
         Encoding::Avro(it) => Some(at(&it.field, registry::check_subject(it, secrets).err()?)),
         Encoding::Json | Encoding::Csv(_) => None,

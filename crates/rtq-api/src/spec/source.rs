@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Csv, KafkaSource, KinesisSource, TextOrSecret, Unsupported, names_set};
+use super::{Csv, KafkaSource, KinesisSource, RateSource, TextOrSecret, Unsupported, names_set};
 use crate::{RecordId, schema};
 
 /// A stream of records.
@@ -21,6 +21,9 @@ pub struct Source {
     /// The Kinesis data stream to read, in place of `kafka`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kinesis: Option<KinesisSource>,
+    /// Generated rows, in place of `kafka`, for trying a query out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<RateSource>,
     /// How record values are decoded: `json`, `csv` or `avro`. Without it the columns are Spark's: key,
     /// value, topic, partition, offset, timestamp and timestampType. With it, those are under `_metadata`.
     #[serde(skip_serializing_if = "Option::is_none")]

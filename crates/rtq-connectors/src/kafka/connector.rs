@@ -66,7 +66,11 @@ pub struct KafkaSink {
 
 impl KafkaSink {
     pub fn new(destination: &KafkaDestination, plan: &SinkPlan, env: &Environment) -> Self {
-        Self { destination: destination.clone(), plan: plan.clone(), env: env.clone() }
+        Self {
+            destination: destination.clone(),
+            plan: plan.clone(),
+            env: env.clone(),
+        }
     }
 }
 

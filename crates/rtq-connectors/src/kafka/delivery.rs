@@ -66,7 +66,7 @@ impl Delivery {
         self.topic.as_ref().map(|(name, _)| name.as_str())
     }
 
-    /// Sends rows to the sink's own topic, each when its lane is free.
+    /// Sends rows to the sink's own topic, each when its partition buffer is free.
     pub fn send(&self, write_id: WriteId, records: &Records, rows: Vec<Routed>) {
         (self.buffers).enter(write_id, records, rows, &|request| self.send_own(request));
     }
@@ -104,7 +104,7 @@ impl Delivery {
         let mut answered = BTreeMap::<_, usize>::new();
         for message in report.messages() {
             match (message.outcome(), written.last_mut()) {
-                (Ok(()), Some((word, rows))) if *word == message.tag() => *rows += 1,
+                (Ok(()), Some((packed, rows))) if *packed == message.tag() => *rows += 1,
                 (Ok(()), _) => written.push((message.tag(), 1)),
                 (Err(code), _) => {
                     let tag = self.buffers.unpack(message.tag());
@@ -120,8 +120,8 @@ impl Delivery {
                 }
             }
         }
-        for (word, rows) in written {
-            let tag = self.buffers.unpack(word);
+        for (packed, rows) in written {
+            let tag = self.buffers.unpack(packed);
             *answered.entry(tag.buffer).or_default() += rows;
             self.acks.settle(tag.write_id, rows);
         }

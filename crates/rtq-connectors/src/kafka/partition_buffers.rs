@@ -4,7 +4,7 @@
 //! is given more meanwhile, its thread spins until the broker answers, which under load takes a
 //! whole core. So they wait here, and go together when the answer comes.
 //!
-//! librdkafka still chooses each record's partition. A lane is a guess at it that is the same for
+//! librdkafka still chooses each record's partition. A partition buffer is a guess at it that is the same for
 //! every record of a key, so a wrong guess costs CPU but never a key's order.
 
 use std::collections::VecDeque;
@@ -48,8 +48,8 @@ struct PartitionBuffer {
     waiting: VecDeque<Request>,
 }
 
-/// As many records as fit in one. They are copies, so that a lane which is stuck keeps no more
-/// memory than the ledger counts for it.
+/// As many records as fit in one. They are copies, so that a partition buffer which is stuck keeps no more
+/// memory than the `AckTracker` counts for it.
 #[derive(Default)]
 struct Request {
     records: Records,
@@ -71,7 +71,7 @@ impl PartitionBuffers {
         }
     }
 
-    /// The lane of a record for the sink's own topic.
+    /// The partition buffer of a record for the sink's own topic.
     pub fn choose(&self, partition: Option<i32>, key: Option<&[u8]>) -> Option<usize> {
         let partitions = Some(self.buffers.len()).filter(|&count| count > 0)?;
         match (partition, key) {
@@ -87,11 +87,11 @@ impl PartitionBuffers {
         tag.write_id * (self.buffers.len() + 1) + tag.buffer.unwrap_or(self.buffers.len())
     }
 
-    pub fn unpack(&self, word: usize) -> Tag {
+    pub fn unpack(&self, packed: usize) -> Tag {
         let places = self.buffers.len() + 1;
         Tag {
-            write_id: word / places,
-            buffer: Some(word % places).filter(|&buffer| buffer < self.buffers.len()),
+            write_id: packed / places,
+            buffer: Some(packed % places).filter(|&buffer| buffer < self.buffers.len()),
         }
     }
 

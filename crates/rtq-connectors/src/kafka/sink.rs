@@ -119,7 +119,7 @@ impl KafkaWriter {
         })
     }
 
-    /// Finds the lane of one row's record, or else deals with it at once. An error is a fault of the row.
+    /// Finds the partition buffer of one row's record, or else deals with it at once. An error is a fault of the row.
     fn route(
         &self,
         write_id: WriteId,

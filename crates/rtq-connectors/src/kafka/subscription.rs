@@ -117,7 +117,7 @@ impl Ownership {
         Self { share, ranks }
     }
 
-    /// The partitions known at the start are dealt out in turn. A later one goes by its name and
+    /// The partitions known at the start are assigned round robin. A later one goes by its name and
     /// number alone, as threads find it at different times.
     pub fn is_ours(&self, place: &SplitId) -> bool {
         let by_name = || place.0.bytes().map(usize::from).sum::<usize>() + place.1 as usize;

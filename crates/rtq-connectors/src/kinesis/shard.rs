@@ -14,7 +14,7 @@ pub struct Shard {
     pub hash_keys: HashKeys,
     pub next: Next,
     /// No unread record arrived before this time, in Unix milliseconds by the service's clock.
-    /// Kinesis passes over expired records without a word, so only this can tell of them.
+    /// Kinesis passes over expired records silently, so only this can tell of them.
     pub read_until: i64,
 }
 

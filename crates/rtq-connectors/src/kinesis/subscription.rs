@@ -27,7 +27,7 @@ use crate::waker::WakerSlot;
 const ACTION: &str = "SubscribeToShard";
 /// A quiet shard still has an event about every five seconds.
 const SILENCE: Duration = Duration::from_secs(30);
-/// Kinesis refuses a subscription for five seconds after the last began, which is no trouble.
+/// Kinesis refuses a subscription for five seconds after the last began, which is no outage.
 const OUTAGE_THRESHOLD: Duration = Duration::from_secs(6);
 /// No stream keeps its records for less.
 const LEAST_RETENTION_MS: i64 = 24 * HOUR_MS;

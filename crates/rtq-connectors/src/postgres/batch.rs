@@ -14,12 +14,12 @@ pub(super) const MAX_ROWS: usize = 2000;
 const MAX_BYTES: usize = 1 << 20;
 
 /// Some of one write's rows.
-pub(super) struct Piece {
+pub(super) struct Slice {
     pub write_id: WriteId,
     pub rows: RecordBatch,
 }
 
-impl Piece {
+impl Slice {
     /// Keeps the first `count` rows, and returns the rest if there are any.
     pub fn split_off(&mut self, count: usize) -> Option<Self> {
         let left = self.rows.num_rows() - count;
@@ -89,7 +89,7 @@ impl<'a> Batch<'a> {
             });
             let mut keys = (sources.iter().zip(values.clone()))
                 .filter(|((_, is_upsert_key, _), _)| *is_upsert_key);
-            let misfit = keys.find_map(|((written, _, column), (_, is_null, spell))| {
+            let incompatibility = keys.find_map(|((written, _, column), (_, is_null, spell))| {
                 if is_null {
                     return (!layout.nulls_are_equal).then(errors::null_key);
                 }
@@ -102,7 +102,7 @@ impl<'a> Batch<'a> {
                     && !rounding::is_exact(&written.column, column, row, target, text))
                 .then(|| errors::inexact_key(&written.column))
             });
-            match misfit {
+            match incompatibility {
                 Some(fault) if row == 0 => return Err(fault),
                 None if !self.is_full() => {}
                 _ => return Ok(row),

@@ -4,10 +4,10 @@
 //!
 //! 1. joins: it takes a shared advisory lock on the query's and the table's names;
 //! 2. lists the others that hold it;
-//! 3. makes sure that its worker still has leave to write;
+//! 3. makes sure that its worker still has a write lease;
 //! 4. ends those of other attempts and its own predecessors, and waits until they are gone.
 //!
-//! A successor gets leave only after its predecessor's has run out. So a session that passed step 3
+//! A successor gets a write lease only after its predecessor's has run out. So a session that passed step 3
 //! had joined before any successor listed, and is ended, with whatever it has in flight, before the
 //! successor writes. One that joins later stops at step 3. What it listed before passing that step
 //! can't be a successor's, so it never ends one.
@@ -56,14 +56,14 @@ impl Fence {
         }
     }
 
-    /// Never returns once the leave has run out: the engine then drops the sink.
+    /// Never returns once the write lease has expired: the engine then drops the sink.
     pub async fn await_lease(&self) {
         while !(self.writer_fence.may_write)() {
             tokio::time::sleep(POLL).await;
         }
     }
 
-    /// Returns the turn of the session's first statement.
+    /// Returns the sequence number of the session's first statement.
     pub async fn pass(&mut self, target: &Target, session: &Session) -> Result<i64, Fault> {
         let (client, writer_fence) = (&session.client, &self.writer_fence);
         let fault = |error| errors::of_setup(target, &error);
@@ -79,8 +79,7 @@ impl Fence {
         loop {
             let others = run(OTHERS, &scope).await?;
             if !(writer_fence.may_write)() {
-                let message =
-                    "This worker's leave to write ran out while it connected to Postgres.";
+                let message = "This worker's write lease expired while it connected to Postgres.";
                 return Err(Fault::outage("LEASE_EXPIRED", message));
             }
             let strangers: Vec<(i32, &str)> = (others.iter())
@@ -112,7 +111,7 @@ impl Fence {
     }
 }
 
-/// A copy with another checkpoint location has leave of its own. The later to start keeps the table.
+/// A copy with another checkpoint location has a write lease of its own. The later to start keeps the table.
 fn taken_over(writer_fence: &WriterFence, session: &Session) -> Fault {
     let message = format!(
         "Another copy of the query {}, which started later, now writes to {}. Stop one of them, or give it another \

@@ -27,7 +27,7 @@ use rtq_formats::{TimestampKey, Zone, json};
 use rtq_plan::SinkPlan;
 use tokio::sync::{mpsc, watch};
 
-use self::batch::Piece;
+use self::batch::Slice;
 use self::session::Session;
 use self::writer::{Account, Writer};
 use crate::ack_tracker::{AckTracker, Capacity};
@@ -100,7 +100,7 @@ fn open_writer(target: Arc<Target>, memory_bytes: u64) -> Result<Arc<dyn SinkWri
         bytes: (memory_bytes as usize).max(1),
         rows: MAX_QUEUED_ROWS,
     })));
-    let (pieces, arrivals) = mpsc::unbounded_channel();
+    let (slices, arrivals) = mpsc::unbounded_channel();
     let (writer_fence, mut granted) = watch::channel(None::<WriterFence>);
     let (opened, outcome) = channel();
     let writers_account = account.clone();
@@ -131,7 +131,7 @@ fn open_writer(target: Arc<Target>, memory_bytes: u64) -> Result<Arc<dyn SinkWri
     outcome.recv().map_err(ended)??;
     Ok(Arc::new(PostgresWriter {
         account,
-        pieces,
+        slices,
         writer_fence,
     }))
 }
@@ -152,7 +152,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
 
 struct PostgresWriter {
     account: Arc<Account>,
-    pieces: mpsc::UnboundedSender<Piece>,
+    slices: mpsc::UnboundedSender<Slice>,
     writer_fence: watch::Sender<Option<WriterFence>>,
 }
 
@@ -169,7 +169,7 @@ impl SinkWriter for PostgresWriter {
         let write_id = self.account.acks.open(epoch, rows.num_rows(), bytes);
         let rows = rows.clone();
         // The writer is gone only after it has reported a failure.
-        let _ = self.pieces.send(Piece { write_id, rows });
+        let _ = self.slices.send(Slice { write_id, rows });
     }
 
     fn is_full(&self) -> bool {

@@ -1,19 +1,19 @@
 //! The one statement that writes any number of rows, as a transaction of its own.
 //!
-//! Its parameters are its turn, the next turn, a text array for each column and, with `deleteWhen`,
+//! Its parameters are its sequence number, the next one, a text array for each column and, with `deleteWhen`,
 //! one that is not null for the rows to delete.
 //!
-//! Statements are sent without waiting for earlier ones. Each takes its turn from a setting of the
+//! Statements are sent without waiting for earlier ones. Each checks its number against a setting of the
 //! session and passes it on, which a failure undoes. So those behind a failed one write nothing, and
 //! no row overtakes another.
 
 use super::layout::{Layout, Written};
 
-/// Gives a session's first statement its turn.
+/// Gives a session's first statement its sequence number.
 pub(super) const FIRST_SEQUENCE: &str =
-    "SELECT set_config('rtq.turn', (pg_backend_pid()::bigint << 32)::text, false)::bigint";
+    "SELECT set_config('rtq.sequence', (pg_backend_pid()::bigint << 32)::text, false)::bigint";
 
-/// It returns one row if it had its turn.
+/// It returns one row if it was in sequence.
 pub(super) fn text(layout: &Layout) -> String {
     let table = &layout.table;
     let (mut arrays, mut values) = (Vec::new(), Vec::new());
@@ -32,12 +32,12 @@ pub(super) fn text(layout: &Layout) -> String {
         .map(|n| format!("${n}::text[]"))
         .collect();
     let mut steps = vec![
-        "turn AS (SELECT set_config('rtq.turn', $2::bigint::text, false)
-            WHERE current_setting('rtq.turn', true) = $1::bigint::text)"
+        "in_sequence AS (SELECT set_config('rtq.sequence', $2::bigint::text, false)
+            WHERE current_setting('rtq.sequence', true) = $1::bigint::text)"
             .to_owned(),
         format!(
             "input AS (SELECT n, {} FROM unnest({}) WITH ORDINALITY AS given({}, n)
-                WHERE EXISTS (SELECT FROM turn))",
+                WHERE EXISTS (SELECT FROM in_sequence))",
             values.join(", "),
             parameters.join(", "),
             arrays.join(", ")
@@ -64,7 +64,7 @@ pub(super) fn text(layout: &Layout) -> String {
     let types = list(&layout.columns, |it| {
         format!("(NULL::{table}).{}", name(it))
     });
-    format!("WITH {} SELECT {types} FROM turn", steps.join(", "))
+    format!("WITH {} SELECT {types} FROM in_sequence", steps.join(", "))
 }
 
 /// Each key's last row, by Postgres's own idea of equal keys. Counting the deletions makes them come

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_postgres::types::ToSql;
 
 use super::Target;
-use super::batch::{Batch, MAX_ROWS, Piece};
+use super::batch::{Batch, MAX_ROWS, Slice};
 use super::errors::{self, Failure};
 use super::fence::Fence;
 use super::layout::Layout;
@@ -78,10 +78,10 @@ pub(super) struct Writer<'a> {
     target: &'a Target,
     account: &'a Account,
     fence: Fence,
-    arrivals: mpsc::UnboundedReceiver<Piece>,
-    queue: VecDeque<Piece>,
+    arrivals: mpsc::UnboundedReceiver<Slice>,
+    queue: VecDeque<Slice>,
     /// The rows of each statement that has no answer yet.
-    in_flight: VecDeque<Vec<Piece>>,
+    in_flight: VecDeque<Vec<Slice>>,
     /// The most rows that the next statement may have.
     limit: usize,
     /// How many rows at the queue's front are known to fail together.
@@ -95,7 +95,7 @@ impl<'a> Writer<'a> {
         target: &'a Target,
         account: &'a Account,
         writer_fence: WriterFence,
-        arrivals: mpsc::UnboundedReceiver<Piece>,
+        arrivals: mpsc::UnboundedReceiver<Slice>,
     ) -> Self {
         Self {
             target,
@@ -158,14 +158,14 @@ impl<'a> Writer<'a> {
         loop {
             let depth = if self.suspects > 0 { 1 } else { MAX_IN_FLIGHT };
             while self.in_flight.len() < depth
-                && let Some((pieces, arrays)) = self.gather(&session.layout)
+                && let Some((slices, arrays)) = self.gather(&session.layout)
             {
                 if self.in_flight.is_empty() {
                     awaited_since = Instant::now();
                     self.account.wait();
                 }
                 answers.push_back(send(sequence + self.in_flight.len() as i64, arrays));
-                self.in_flight.push_back(pieces);
+                self.in_flight.push_back(slices);
             }
             if self.in_flight.is_empty() {
                 self.account.move_on(true);
@@ -177,8 +177,8 @@ impl<'a> Writer<'a> {
                 _ = session.connection.join_next() => {
                     return errors::unavailable(self.target, "closed the connection");
                 }
-                Some(piece) = self.arrivals.recv(), if self.in_flight.len() < depth => {
-                    self.queue.push_back(piece);
+                Some(slice) = self.arrivals.recv(), if self.in_flight.len() < depth => {
+                    self.queue.push_back(slice);
                     continue;
                 }
                 () = sleep_until(awaited_since + self.deadline), if !self.in_flight.is_empty() => {
@@ -194,7 +194,7 @@ impl<'a> Writer<'a> {
                 Ok(_) => return errors::pooled(self.target),
                 Err(Failure::Outage(fault)) => return fault,
                 Err(Failure::Rows(fault)) => {
-                    // The statements behind it find that it isn't their turn.
+                    // The statements behind it find that they are out of sequence.
                     answers = FuturesOrdered::new();
                     self.narrow_down(fault);
                 }
@@ -206,29 +206,29 @@ impl<'a> Writer<'a> {
     }
 
     /// Takes the next statement's rows off the queue.
-    fn gather(&mut self, layout: &Layout) -> Option<(Vec<Piece>, Vec<Texts>)> {
+    fn gather(&mut self, layout: &Layout) -> Option<(Vec<Slice>, Vec<Texts>)> {
         let mut batch = Batch::new(self.target, layout, self.limit);
-        let mut pieces = Vec::new();
+        let mut slices = Vec::new();
         while !batch.is_full()
-            && let Some(mut piece) =
+            && let Some(mut slice) =
                 (self.queue.pop_front()).or_else(|| self.arrivals.try_recv().ok())
         {
-            let taken = batch.take(&piece.rows);
-            if let Some(rest) = piece.split_off(*taken.as_ref().unwrap_or(&1)) {
+            let taken = batch.take(&slice.rows);
+            if let Some(rest) = slice.split_off(*taken.as_ref().unwrap_or(&1)) {
                 self.queue.push_front(rest);
             }
             match taken {
-                Ok(_) => pieces.push(piece),
-                Err(fault) => self.reject(&piece, fault),
+                Ok(_) => slices.push(slice),
+                Err(fault) => self.reject(&slice, fault),
             }
         }
-        (!pieces.is_empty()).then_some((pieces, batch.arrays))
+        (!slices.is_empty()).then_some((slices, batch.arrays))
     }
 
     fn settle(&mut self) {
-        for piece in self.in_flight.pop_front().unwrap_or_default() {
-            let rows = piece.rows.num_rows();
-            self.account.acks.settle(piece.write_id, rows);
+        for slice in self.in_flight.pop_front().unwrap_or_default() {
+            let rows = slice.rows.num_rows();
+            self.account.acks.settle(slice.write_id, rows);
             self.suspects = self.suspects.saturating_sub(rows);
         }
         self.limit = match self.suspects {
@@ -241,31 +241,31 @@ impl<'a> Writer<'a> {
     fn narrow_down(&mut self, fault: Fault) {
         self.suspects = self.take_back();
         if self.suspects == 1
-            && let Some(piece) = self.queue.pop_front()
+            && let Some(slice) = self.queue.pop_front()
         {
-            self.reject(&piece, fault);
+            self.reject(&slice, fault);
             self.suspects = 0;
         }
     }
 
     /// Queues all that is in flight again, and returns the number of rows in the statement that
-    /// failed. The next is half of that, in case its size was the trouble.
+    /// failed. The next is half of that, in case its size was the cause.
     fn take_back(&mut self) -> usize {
         let failed = self.in_flight.front().into_iter().flatten();
-        let rows: usize = failed.map(|piece| piece.rows.num_rows()).sum();
+        let rows: usize = failed.map(|slice| slice.rows.num_rows()).sum();
         if rows > 0 {
             self.limit = rows.div_ceil(2);
         }
-        for piece in self.in_flight.drain(..).flatten().rev() {
-            self.queue.push_front(piece);
+        for slice in self.in_flight.drain(..).flatten().rev() {
+            self.queue.push_front(slice);
         }
         rows
     }
 
-    /// The piece has one row, which its dead letter holds as JSON.
-    fn reject(&self, piece: &Piece, fault: Fault) {
+    /// The slice has one row, which its dead letter holds as JSON.
+    fn reject(&self, slice: &Slice, fault: Fault) {
         let mut value = Vec::new();
-        self.target.json.rows(&piece.rows).write(0, &mut value);
-        (self.account.acks).reject(piece.write_id, fault, None, Some(&value));
+        self.target.json.rows(&slice.rows).write(0, &mut value);
+        (self.account.acks).reject(slice.write_id, fault, None, Some(&value));
     }
 }

@@ -32,7 +32,7 @@ pub(super) struct Client {
 
 pub(super) enum Answer {
     Found(Value),
-    /// The registry's own word that it lacks the subject, the version or the schema.
+    /// The registry's own answer that it lacks the subject, the version or the schema.
     Missing,
     /// A schema that was sent is incompatible (409) or invalid (422).
     Refused(StatusCode),

@@ -24,7 +24,7 @@ pub fn check_subject(target: &AvroSubject, secrets: &Secrets) -> Result<(), Faul
     }
     let url = client.url(&["compatibility", "subjects", subject, "versions", "latest"]);
     match client.post(url, &body)? {
-        Answer::Found(verdict) if verdict["is_compatible"] == false => {
+        Answer::Found(result) if result["is_compatible"] == false => {
             Err(refusal(&client, target, StatusCode::CONFLICT))
         }
         Answer::Refused(status) => Err(refusal(&client, target, status)),
@@ -48,7 +48,7 @@ pub(crate) fn open_encoder(target: &AvroSubject, secrets: &Secrets) -> Result<En
         },
     };
     (Schema::parse(text, &[]).and_then(|schema| Encoder::new(id, &schema, &target.columns)))
-        .map_err(|error| misfit(target, error))
+        .map_err(|error| incompatibility(target, error))
 }
 
 fn look_up(client: &Client, subject: &str, body: &Value) -> Result<Option<i32>, Fault> {
@@ -67,10 +67,10 @@ fn of_latest(client: &Client, target: &AvroSubject) -> Result<Encoder, Fault> {
         let advice = "Register a schema there first, or remove `registerSchema: false`.";
         client.no_subject(&target.subject, advice)
     })?;
-    Encoder::new(id, &schema, &target.columns).map_err(|error| misfit(target, error))
+    Encoder::new(id, &schema, &target.columns).map_err(|error| incompatibility(target, error))
 }
 
-fn misfit(target: &AvroSubject, error: FormatError) -> Fault {
+fn incompatibility(target: &AvroSubject, error: FormatError) -> Fault {
     let message = format!("In the subject `{}`, {error}.", target.subject);
     Fault::terminal(error.code, message)
 }

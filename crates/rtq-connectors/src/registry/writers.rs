@@ -22,7 +22,7 @@ const ERRORS_KEPT: Duration = Duration::from_secs(30);
 type Schemas = BTreeMap<i32, Result<Arc<Schema>, FormatError>>;
 
 pub(crate) struct Writers {
-    errand: Arc<Errand>,
+    fetch: Arc<SchemaFetch>,
     /// The pinned schema, once it has been fetched.
     reader: Option<Arc<Schema>>,
     /// Of the fetch that is under way. Its thread ends when this is dropped.
@@ -30,7 +30,7 @@ pub(crate) struct Writers {
     errors_since: Instant,
 }
 
-struct Errand {
+struct SchemaFetch {
     registry: SchemaRegistry,
     secrets: Secrets,
     pinned: Option<i32>,
@@ -53,7 +53,7 @@ impl Writers {
         waker: &Waker,
     ) -> Self {
         Self {
-            errand: Arc::new(Errand {
+            fetch: Arc::new(SchemaFetch {
                 registry: registry.clone(),
                 secrets: secrets.clone(),
                 pinned,
@@ -78,7 +78,7 @@ impl Writers {
                 return Ok(false);
             };
             self.progress = None;
-            if let Some(Ok(reader)) = self.errand.pinned.and_then(|id| schemas.get(&id)) {
+            if let Some(Ok(reader)) = self.fetch.pinned.and_then(|id| schemas.get(&id)) {
                 self.reader = Some(reader.clone());
             }
             for (id, schema) in schemas {
@@ -94,10 +94,10 @@ impl Writers {
         if ids.is_empty() {
             return Ok(true);
         }
-        ids.extend(self.errand.pinned.filter(|_| self.reader.is_none()));
+        ids.extend(self.fetch.pinned.filter(|_| self.reader.is_none()));
         let progress = Arc::downgrade(self.progress.insert(Arc::default()));
-        let errand = self.errand.clone();
-        threads::spawn("schema-registry", move || errand.run(&ids, &progress))?;
+        let fetch = self.fetch.clone();
+        threads::spawn("schema-registry", move || fetch.run(&ids, &progress))?;
         Ok(false)
     }
 
@@ -106,7 +106,7 @@ impl Writers {
     }
 }
 
-impl Errand {
+impl SchemaFetch {
     fn run(&self, ids: &BTreeSet<i32>, progress: &Weak<Mutex<Progress>>) {
         let mut schemas = Schemas::new();
         loop {

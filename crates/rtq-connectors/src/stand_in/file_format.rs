@@ -19,7 +19,7 @@ pub enum FileFormat {
 
 impl FileFormat {
     pub fn of(source: &SourcePlan) -> Self {
-        let Some(value) = &source.decodings.value else {
+        let Some(value) = &source.file_decoding() else {
             return Self::Lines;
         };
         match &value.format {

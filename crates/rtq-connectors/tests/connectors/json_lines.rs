@@ -39,8 +39,8 @@ fn a_stalled_reader_fills_the_sink_and_holds_back_its_epoch() {
     let alarm = Alarm::of(&*sink);
     sink.write(7, &rows);
     assert!(sink.is_full());
-    assert(sink.prepare(6).is_none());
-    assert(!sink.prepare(7).is_none());
+    assert!(sink.prepare(6).is_some());
+    assert!(sink.prepare(7).is_none());
 
     let expected = format!("{{\"a\":\"{text}\"}}\n").repeat(5000);
     let mut written = vec![0; expected.len()];
@@ -65,6 +65,6 @@ fn a_closed_pipe_and_a_full_disk_fail_the_sink_and_acknowledge_nothing() {
             panic!("{events:?}")
         };
         assert!(fault.message.contains(cause), "{fault}");
-        assert(!sink.prepare(1).is_none());
+        assert!(sink.prepare(1).is_none());
     }
 }

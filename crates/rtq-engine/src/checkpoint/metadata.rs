@@ -16,8 +16,8 @@ use crate::watermark::EventClock;
 #[serde(rename_all = "camelCase")]
 pub struct CheckpointMeta {
     /// By the source's name.
-    pub sources: BTreeMap<String, Vec<PartitionMeta>>,
-    /// The expressions whose latest values each source's partitions hold, by the source's name.
+    pub sources: BTreeMap<String, Vec<SplitMeta>>,
+    /// The expressions whose latest values each source's splits hold, by the source's name.
     pub event_times: BTreeMap<String, Vec<String>>,
     /// The time zone that those times and the state were worked out in. Release 0.1.0 stored none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,8 +59,8 @@ pub struct LastGood {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "StoredPartition")]
-pub struct PartitionMeta {
+#[serde(from = "StoredSplit")]
+pub struct SplitMeta {
     #[serde(flatten)]
     pub position: Position,
     /// One for each of the source's event times, or none if it has had no row.
@@ -71,7 +71,7 @@ pub struct PartitionMeta {
 /// Release 0.1.0 stored the latest of each event time, and one `lastHeard`, in place of `clocks`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct StoredPartition {
+struct StoredSplit {
     #[serde(flatten)]
     position: Position,
     #[serde(default)]
@@ -81,8 +81,8 @@ struct StoredPartition {
     last_heard: Option<i64>,
 }
 
-impl From<StoredPartition> for PartitionMeta {
-    fn from(stored: StoredPartition) -> Self {
+impl From<StoredSplit> for SplitMeta {
+    fn from(stored: StoredSplit) -> Self {
         let times = stored.event_times.into_iter();
         let migrated = times.map(|latest| EventClock::at(latest, stored.last_heard));
         Self {
@@ -124,8 +124,8 @@ impl CheckpointMeta {
         }
     }
 
-    /// A partition that nobody reports keeps its place.
-    pub(crate) fn advance(&mut self, source: &str, reported: Vec<PartitionMeta>) {
+    /// A split that nobody reports keeps its place.
+    pub(crate) fn advance(&mut self, source: &str, reported: Vec<SplitMeta>) {
         let stored = self.sources.entry(source.to_owned()).or_default();
         let all = stored.drain(..).chain(reported);
         let by_key: BTreeMap<_, _> = all.map(|meta| (meta.position.split_id(), meta)).collect();
@@ -138,7 +138,7 @@ impl CheckpointMeta {
         let mut clocks: BTreeMap<_, _> = stored
             .map(|it| (it.position.split_id(), it.clocks))
             .collect();
-        let splits = positions.into_iter().map(|position| PartitionMeta {
+        let splits = positions.into_iter().map(|position| SplitMeta {
             clocks: clocks.remove(&position.split_id()).unwrap_or_default(),
             position,
         });
@@ -150,7 +150,7 @@ impl CheckpointMeta {
         (sources.map(|(name, splits)| (name.clone(), positions(splits)))).collect()
     }
 
-    pub(crate) fn partitions(&self, source: &str) -> &[PartitionMeta] {
+    pub(crate) fn splits(&self, source: &str) -> &[SplitMeta] {
         self.sources.get(source).map_or(&[], Vec::as_slice)
     }
 }
@@ -158,9 +158,6 @@ impl CheckpointMeta {
 /// By the source's name.
 pub type Positions = BTreeMap<String, Vec<Position>>;
 
-pub fn positions(partitions: &[PartitionMeta]) -> Vec<Position> {
-    partitions
-        .iter()
-        .map(|meta| meta.position.clone())
-        .collect()
+pub fn positions(splits: &[SplitMeta]) -> Vec<Position> {
+    splits.iter().map(|meta| meta.position.clone()).collect()
 }

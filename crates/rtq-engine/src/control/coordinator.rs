@@ -1,4 +1,4 @@
-//! Worker 0's part: it claims the store, starts the members, and commits each checkpoint.
+//! Worker 0's part: it claims the store, starts the workers, and commits each checkpoint.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,10 +26,10 @@ use crate::time::PEER_TIMEOUT;
 
 /// Progress is published with each checkpoint, and this often between distant ones.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
-/// How long members get to hear the outcome, before this process may end.
+/// How long workers get to hear the outcome, before this process may end.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(300);
 
-/// Members learn the outcome through their links.
+/// Workers learn the outcome through their links.
 pub async fn coordinate(
     job: &Arc<Job>,
     links: Vec<Link<CoordinatorMessage, WorkerMessage>>,
@@ -106,7 +106,7 @@ impl Coordinator<'_> {
             roster_generation: generation,
             members: workers,
             ended,
-            // Worker 0 notices a loss within one time-out, and its write lease lasts one more.
+            // Worker 0 notices a loss within one timeout, and its write lease lasts one more.
             peer_grace: PEER_TIMEOUT * 2,
         };
         let settings = Settings {
@@ -199,7 +199,7 @@ impl Coordinator<'_> {
         }
     }
 
-    /// Commits the starting point before anything is read, but only once every member has restored
+    /// Commits the starting point before anything is read, but only once every worker has restored
     /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
     async fn start<'s>(
         &mut self,
@@ -272,7 +272,7 @@ impl Coordinator<'_> {
         tracker.commit_output().await
     }
 
-    /// Waits for one answer from each member.
+    /// Waits for one answer from each worker.
     async fn collect(&mut self, meta: &CheckpointMeta) -> Vec<CheckpointAck> {
         let (mut acks, mut awaited) = (Vec::new(), self.shared.workers.len());
         while awaited > 0 {

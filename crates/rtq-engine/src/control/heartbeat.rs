@@ -1,4 +1,4 @@
-//! The coordinator's ear: it answers heartbeats, notices silence, and passes the rest on.
+//! The coordinator's receiving side: it answers heartbeats with write leases, notices silence, and passes the rest on.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -23,7 +23,7 @@ pub struct CoordinatorState {
     pub lease: Mutex<Option<Lease>>,
     /// Once set, how the attempt ends after its last checkpoint.
     pub ending: watch::Sender<Option<Result<(), Fault>>>,
-    /// From each member, at the end of each step of a batch.
+    /// From each worker, at the end of each step of a batch.
     pub step_reports: (
         mpsc::UnboundedSender<StepReport>,
         tokio::sync::Mutex<mpsc::UnboundedReceiver<StepReport>>,
@@ -38,7 +38,7 @@ pub enum Lease {
     Unneeded,
 }
 
-/// What the coordinator waits for from every member.
+/// What the coordinator waits for from every worker.
 pub enum Answer {
     Ready,
     CheckpointAck(CheckpointAck),
@@ -53,10 +53,10 @@ impl CoordinatorState {
 
     pub async fn next_step_report(&self) -> StepReport {
         let report = self.step_reports.1.lock().await.recv().await;
-        report.expect("the desk holds the sender")
+        report.expect("`self` holds the sender")
     }
 
-    /// Returns with the first fault. A word of None is a link that closed.
+    /// Returns with the first fault. A message of None is a link that closed.
     pub async fn supervise(
         &self,
         messages: &mut (impl Stream<Item = (usize, Option<WorkerMessage>)> + Unpin),

@@ -1,4 +1,4 @@
-//! A control link: messages both ways between the coordinator and one member.
+//! A control link: messages both ways between the coordinator and one worker.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -83,7 +83,7 @@ impl Link<WorkerMessage, CoordinatorMessage> {
     pub async fn to_leader(mesh: &Mesh) -> (Self, String) {
         loop {
             let mut link = Self::over(mesh.join_leader().await);
-            // A leader that died without a word would otherwise be waited for without end.
+            // A leader that died silently would otherwise be waited for without end.
             if let Ok(Some(CoordinatorMessage::Welcome(attempt))) =
                 timeout(PEER_TIMEOUT * 3, link.from.recv()).await
             {
@@ -94,7 +94,7 @@ impl Link<WorkerMessage, CoordinatorMessage> {
 }
 
 /// On worker 0: waits until every worker has a live link, and welcomes them. Returns this worker's
-/// own member's end with the attempt's name, and the coordinator's ends by worker.
+/// own worker's end with the attempt's name, and the coordinator's ends by worker.
 pub async fn gather(
     mut mesh: Option<&mut Mesh>,
     workers: usize,

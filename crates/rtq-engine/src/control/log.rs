@@ -1,4 +1,4 @@
-//! What a worker logs as it starts: its partitions, and its restore.
+//! What a worker logs as it starts: its splits, and its restore.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! What the coordinator and the members say to each other.
+//! What the coordinator and the workers say to each other.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use rtq_connectors::Committable;
 use rtq_state::{ClaimNumber, StateFile, StateManifest};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{CheckpointMeta, PartitionMeta, Positions};
+use crate::checkpoint::{CheckpointMeta, Positions, SplitMeta};
 use crate::ids::Epoch;
 use crate::metrics::WorkerMetrics;
 use crate::micro_batch::{Step, StepReport};
@@ -42,7 +42,7 @@ pub struct Checkpoint {
 /// The answer to a heartbeat.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HeartbeatAck {
-    /// On the member's own clock, counted from when it sent the heartbeat, so that an answer that
+    /// On the worker's own clock, counted from when it sent the heartbeat, so that an answer that
     /// was held up grants nothing.
     pub write_until: Option<u64>,
     /// By source.
@@ -60,7 +60,7 @@ pub struct Start {
     pub states: BTreeMap<String, StateManifest>,
 }
 
-/// From a member.
+/// From a worker.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum WorkerMessage {
     Heartbeat {
@@ -82,7 +82,7 @@ pub enum WorkerMessage {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CheckpointAck {
     /// By the source's name.
-    pub sources: BTreeMap<String, Vec<PartitionMeta>>,
+    pub sources: BTreeMap<String, Vec<SplitMeta>>,
     /// By the state's name.
     pub states: BTreeMap<String, StateAck>,
     /// By the sink's name.

@@ -193,12 +193,12 @@ impl StageSetup {
             .collect()
     }
 
-    /// Reads the state's files once, and deals each key to the host that now owns its group. It
+    /// Reads the state's files once, and assigns each key to the host that now owns its group. It
     /// blocks, and gives the state's watermark.
     pub fn read_state(
         &self,
         id: &StateId,
-        mut deal: impl FnMut(usize, Entry<'_>) -> Result<(), Fault>,
+        mut assign: impl FnMut(usize, Entry<'_>) -> Result<(), Fault>,
     ) -> Result<i64, Fault> {
         let stored = (self.start.states.get(&id.name)).zip(self.job.checkpoints.as_ref());
         let Some((stored, checkpoints)) = stored.filter(|_| !self.hosts.is_empty()) else {
@@ -209,7 +209,7 @@ impl StageSetup {
         let read = (checkpoints.store).read(stored, &ours, |entry| -> Result<(), Interruption> {
             let host = owners[usize::from(entry.group)]
                 .ok_or_else(|| internal("a key of another worker was read"))?;
-            Ok(deal(host, entry)?)
+            Ok(assign(host, entry)?)
         });
         tokio::runtime::Handle::current()
             .block_on(read)

@@ -15,7 +15,7 @@ impl StageSetup {
     pub(super) fn source_tasks(&self, index: usize) -> Result<Vec<Input>, Fault> {
         let (job, context, meta) = (&self.job, &self.context, &self.start.meta);
         let (plan, source) = (&job.plan.sources[index], job.source(index));
-        let stored = meta.partitions(&plan.name);
+        let stored = meta.splits(&plan.name);
         let boundedness = source.boundedness();
         let (length, is_file) = (
             self.batch_length(boundedness),

@@ -10,7 +10,7 @@ use rtq_state::Session;
 
 use super::connectors::Connectors;
 use super::recovery::{Base, prepare_base};
-use crate::checkpoint::{CheckpointMeta, PartitionMeta, Run, positions};
+use crate::checkpoint::{CheckpointMeta, Run, SplitMeta, positions};
 use crate::job::Job;
 use crate::micro_batch::MicroBatches;
 use crate::off_thread::off_thread;
@@ -60,7 +60,7 @@ pub async fn starting_point(
         for (source, enumerator) in job.plan.sources.iter().zip(&mut *enumerators) {
             let known = stored
                 .as_ref()
-                .and_then(|stored| stored_partitions(&job.plan, stored, source));
+                .and_then(|stored| stored_splits(&job.plan, stored, source));
             let start = enumerator.start(known.as_deref().map(positions).as_deref())?;
             let exprs: Vec<_> = source
                 .event_times
@@ -80,14 +80,14 @@ pub async fn starting_point(
                 .filter(|_| same_times)
                 .map(|known| (known.position.split_id(), known))
                 .collect();
-            let partitions = start.into_iter().map(|position| {
+            let splits = start.into_iter().map(|position| {
                 let known = times.get(&position.split_id());
-                PartitionMeta {
+                SplitMeta {
                     clocks: known.map(|it| it.clocks.clone()).unwrap_or_default(),
                     position,
                 }
             });
-            meta.advance(&source.name, partitions.collect());
+            meta.advance(&source.name, splits.collect());
         }
         if job.plan.trigger == Trigger::AvailableNow {
             let begun = stored.and_then(|it| it.run).filter(|it| it.id == run);
@@ -102,21 +102,19 @@ pub async fn starting_point(
 /// No edit silently starts from `latest`. A source under a new name goes on from where the sources
 /// that went away had got to, and reads any other split from its beginning. Only a source that is
 /// purely an addition, and says where to start, starts there.
-fn stored_partitions(
+fn stored_splits(
     plan: &Plan,
     stored: &CheckpointMeta,
     source: &SourcePlan,
-) -> Option<Vec<PartitionMeta>> {
-    if let Some(partitions) = stored.sources.get(&source.name) {
-        return Some(partitions.clone());
+) -> Option<Vec<SplitMeta>> {
+    if let Some(splits) = stored.sources.get(&source.name) {
+        return Some(splits.clone());
     }
     let gone = stored
         .sources
         .iter()
         .filter(|(name, _)| plan.sources.iter().all(|source| source.name != **name));
-    let mut inherited: Vec<_> = gone
-        .flat_map(|(_, partitions)| partitions.clone())
-        .collect();
+    let mut inherited: Vec<_> = gone.flat_map(|(_, splits)| splits.clone()).collect();
     inherited.sort_by_key(|meta| (meta.position.split_id(), meta.position.next_offset));
     inherited.dedup_by_key(|meta| meta.position.split_id());
     (!inherited.is_empty() || !source.has_explicit_start).then_some(inherited)
@@ -138,7 +136,7 @@ fn begin_run(
         earlier: start.totals.clone(),
     };
     for (source, enumerator) in plan.sources.iter().zip(enumerators) {
-        let start = positions(start.partitions(&source.name));
+        let start = positions(start.splits(&source.name));
         let ends = enumerator.ends(&start)?;
         let firsts: BTreeMap<_, _> = (start.iter())
             .map(|it| (it.split_id(), it.next_offset))

@@ -25,9 +25,9 @@ pub async fn store(
     let mut changed: BTreeMap<&str, Vec<Changes>> = BTreeMap::new();
     for (stage, snapshot) in snapshots {
         match (&job.plan.stages[stage].input, snapshot) {
-            (StageInput::Source(source), Snapshot::Source(partitions)) => {
+            (StageInput::Source(source), Snapshot::Source(splits)) => {
                 let name = job.plan.sources[*source].name.clone();
-                ack.sources.entry(name).or_default().extend(partitions);
+                ack.sources.entry(name).or_default().extend(splits);
             }
             (
                 StageInput::Stateful { id, .. },

@@ -55,7 +55,7 @@ impl Drop for Running {
     }
 }
 
-/// Returns how the attempt ended. A fault here goes to the coordinator, whose verdict all share.
+/// Returns how the attempt ended. A fault here goes to the coordinator, which decides how the attempt ends for all workers.
 pub async fn serve(
     job: &Arc<Job>,
     identity: WorkerIdentity,
@@ -111,7 +111,7 @@ impl Worker<'_> {
                         CoordinatorMessage::HeartbeatAck(ack) => self.take_heartbeat_ack(&ack, &mut leased),
                         CoordinatorMessage::Completed => self.report.send_modify(|report| report.completed = true),
                         message => {
-                            // The first leave to write needn't wait for the next heartbeat.
+                            // The first write lease needn't wait for the next heartbeat.
                             if matches!(message, CoordinatorMessage::Start(_)) {
                                 self.send_heartbeat();
                             }
@@ -133,7 +133,7 @@ impl Worker<'_> {
         }
     }
 
-    /// Leave to write that has once lapsed is never renewed: a successor may have started meanwhile.
+    /// A write lease that has expired is never renewed: a successor may have started meanwhile.
     fn take_heartbeat_ack(&self, ack: &HeartbeatAck, leased: &mut bool) {
         if *leased && !self.signals.may_write() {
             return self.fail(lease_expired());
@@ -205,7 +205,7 @@ impl Worker<'_> {
         identity: WorkerIdentity,
         mut messages: mpsc::UnboundedReceiver<CoordinatorMessage>,
     ) -> Result<Infallible, Fault> {
-        let out_of_order = || internal("the coordinator spoke out of turn");
+        let out_of_order = || internal("the coordinator's messages are out of order");
         self.report
             .send_modify(|report| report.state = WorkerState::Restoring);
         let is_among_peers = identity.mesh.is_some();

@@ -20,7 +20,7 @@ use crate::exchange::ShuffleStream;
 use crate::faults::internal;
 use crate::task::{Event, Task, WorkerContext};
 
-/// How often tasks do their housekeeping: watermarks, idleness, figures. No row waits for it.
+/// How often tasks do their housekeeping: watermarks, idleness, metrics. No row waits for it.
 const TICK: Duration = Duration::from_millis(200);
 
 /// Starts a thread for each entry of `tasks`, which holds that thread's part of each stage.

@@ -1,4 +1,4 @@
-//! A stage as a Timely operator, which carries parcels and credits to and from its [`Task`].
+//! A stage as a Timely operator, which carries messages and credits to and from its [`Task`].
 //!
 //! During epoch `e` an operator holds the capability for time `2e` and sends at `2e + 1`. Were it
 //! to send at the time that it holds, Timely would tell every thread of every message consumed.

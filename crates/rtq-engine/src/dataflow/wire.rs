@@ -1,4 +1,4 @@
-//! Parcels and connections in the shapes that Timely asks for.
+//! Messages and connections in the shapes that Timely asks for.
 
 use std::io::{self, Write};
 use std::net::Shutdown;
@@ -12,7 +12,7 @@ use timely::dataflow::channels::{ContainerBytes, Message as TimelyMessage, Stamp
 
 use crate::exchange::{Message, ShuffleStream};
 
-const ENCODED: &str = "a parcel for another process has its rows encoded";
+const ENCODED: &str = "a message for another process has its rows encoded";
 
 #[derive(Default)]
 pub struct Envelope(pub Option<Message>);
@@ -50,7 +50,7 @@ impl ContainerBytes for Envelope {
     }
 }
 
-/// Sends each parcel, whole and at once, to the thread that it names.
+/// Sends each message, whole and at once, to the thread that it names.
 pub struct Addressed;
 
 impl Distributor<Envelope> for Addressed {

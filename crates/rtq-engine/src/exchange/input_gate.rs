@@ -88,9 +88,9 @@ impl InputGate {
         };
         let mut bytes = message.cost() as usize;
         let (side, rows, mut age) = match message.payload {
-            Payload::Watermark(mark) => {
+            Payload::Watermark(watermark) => {
                 if let Ok(sender) = self.watermark_senders.binary_search(&message.from) {
-                    self.watermarks.update(sender, mark);
+                    self.watermarks.update(sender, watermark);
                 }
                 return Ok(Some(Arrival::Watermark));
             }

@@ -153,7 +153,7 @@ impl Local {
         deliver: impl Fn(Handshake, Connection),
     ) {
         let mut handshakes = JoinSet::new();
-        // A refused peer dials several times a second.
+        // A refused peer metrics several times a second.
         let mut last_refusal = String::new();
         loop {
             tokio::select! {

@@ -102,7 +102,7 @@ impl Rows {
 }
 
 impl Message {
-    /// What it counts against its link's window. TaskId and receiver must agree on it.
+    /// What it counts against its channel's credit limit. TaskId and receiver must agree on it.
     pub fn cost(&self) -> u64 {
         const ENVELOPE: usize = 128;
         let bytes = match &self.payload {
@@ -120,7 +120,7 @@ impl Message {
     }
 }
 
-/// A receiver's word that it has dealt with so many bytes of a link.
+/// A receiver's acknowledgement of so many bytes of a channel.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Credit {
     pub from: TaskId,

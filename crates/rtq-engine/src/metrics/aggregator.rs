@@ -1,4 +1,4 @@
-//! The whole query's figures, added up from every worker's.
+//! The whole query's metrics, added up from every worker's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
@@ -24,7 +24,7 @@ pub struct WorkerMetrics {
     pub stalled_sinks: Vec<bool>,
 }
 
-/// A view of an attempt's figures, which costs nothing until it is read.
+/// A view of an attempt's metrics, which costs nothing until it is read.
 #[derive(Clone, Debug, Default)]
 pub struct Gauges(Weak<Mutex<MetricsAggregator>>);
 
@@ -53,7 +53,7 @@ pub struct MetricsAggregator {
     /// By source.
     rules: Vec<Rules>,
     silence: Silence,
-    /// The figures at the last report, from which rates are taken.
+    /// The metrics at the last report, from which rates are taken.
     reported: QueryMetrics,
     reported_latencies: Option<api::Latencies>,
 }
@@ -149,10 +149,10 @@ impl MetricsAggregator {
 
     /// `watermarks` is by source.
     pub fn end_batch(&mut self, watermarks: &[i64], silent: BTreeSet<usize>) {
-        let marks = (watermarks.iter().zip(&self.rules))
+        let watermarks = (watermarks.iter().zip(&self.rules))
             .filter(|(_, rules)| !rules.delays.is_empty())
             .map(|(&watermark, _)| Watermark::At(watermark));
-        self.advance_watermark(Watermark::earliest(marks));
+        self.advance_watermark(Watermark::earliest(watermarks));
         self.set_silent(silent);
     }
 
@@ -161,8 +161,8 @@ impl MetricsAggregator {
         tracing::info!("a batch ends early, as its state has nearly filled the memory");
     }
 
-    fn advance_watermark(&mut self, mark: Watermark) {
-        if let Watermark::At(time) = mark {
+    fn advance_watermark(&mut self, watermark: Watermark) {
+        if let Watermark::At(time) = watermark {
             let time = jiff::Timestamp::from_microsecond(time).ok();
             self.now.watermark = self.now.watermark.max(time);
         }
@@ -221,8 +221,8 @@ impl MetricsAggregator {
     }
 
     fn read(&mut self) -> QueryMetrics {
-        let marks = event_times(&self.now).into_iter();
-        self.advance_watermark(Watermark::earliest(marks.map(|(_, it)| it.watermark)));
+        let watermarks = event_times(&self.now).into_iter();
+        self.advance_watermark(Watermark::earliest(watermarks.map(|(_, it)| it.watermark)));
         self.now.time = Instant::now();
         self.now.dead_letters = self.dead_letters.iter().sum();
         let is_stalled = |sink| (self.stalled_sinks.iter()).any(|it| it.get(sink) == Some(&true));
@@ -232,7 +232,7 @@ impl MetricsAggregator {
     }
 }
 
-/// The figures of each task that reads a source with a watermark, with that source.
+/// The metrics of each task that reads a source with a watermark, with that source.
 fn event_times(reading: &QueryMetrics) -> Vec<(usize, &EventTimeMetrics)> {
     let tasks = reading.tasks.iter().flatten();
     let counters = tasks.filter_map(|task| match reading.plan.stages[task.stage].input {

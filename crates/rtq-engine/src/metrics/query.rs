@@ -1,4 +1,4 @@
-//! The whole query's figures at one moment, and the progress between two such moments.
+//! The whole query's metrics at one moment, and the progress between two such moments.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -157,8 +157,8 @@ impl QueryMetrics {
     }
 
     fn source(&self, stage: usize, name: &str, earlier: &Self) -> api::SourceProgress {
-        let partitions = self.meta.partitions(name);
-        let listed = partitions.iter().take(MAX_LISTED_OFFSETS);
+        let splits = self.meta.splits(name);
+        let listed = splits.iter().take(MAX_LISTED_OFFSETS);
         let read = |reading: &Self| reading.sum(stage, |task| task.rows_in);
         api::SourceProgress {
             name: name.to_owned(),
@@ -166,7 +166,7 @@ impl QueryMetrics {
             lag: self.lag(stage),
             millis_behind_latest: self.millis_behind(stage),
             num_lost_records: self.totals.lost_records[name],
-            num_partitions: partitions.len() as u32,
+            num_partitions: splits.len() as u32,
             offsets: listed
                 .map(|meta| &meta.position)
                 .map(|at| (at.split_name(), at.next_offset))
@@ -174,7 +174,7 @@ impl QueryMetrics {
         }
     }
 
-    /// Each thread's figures are set against its own clock, as heartbeats come at their own pace.
+    /// Each thread's metrics are set against its own clock, as heartbeats come at their own pace.
     fn interval(&self, stage: usize, earlier: &Self) -> StageInterval {
         let (mut interval, unstarted) = (
             StageInterval::default(),
@@ -220,21 +220,19 @@ impl QueryMetrics {
             stage: stage as u32,
             cause,
         };
-        if self.stalled_sinks.contains(&true) || intervals.iter().any(|it| it.on_sink >= BACKPRESSURED)
+        if self.stalled_sinks.contains(&true)
+            || intervals.iter().any(|it| it.on_sink >= BACKPRESSURED)
         {
             let written = |stage| self.sum(stage, TaskMetrics::rows_written);
             let (stage, _) = stages().max_by_key(|(stage, it)| (it.on_sink, written(*stage)))?;
             return Some(at(stage, BottleneckCause::Sink));
         }
         let backpressured = intervals.iter().filter(|it| it.on_shuffle >= BACKPRESSURED);
-        let slow = backpressured
-            .filter_map(|it| it.held_by)
-            .max()
-            .or_else(|| {
-                let is_saturated = intervals.iter().any(|it| it.occupied >= SATURATED);
-                let (busiest, _) = stages().max_by_key(|(_, it)| it.busy)?;
-                is_saturated.then_some(busiest)
-            });
+        let slow = backpressured.filter_map(|it| it.held_by).max().or_else(|| {
+            let is_saturated = intervals.iter().any(|it| it.occupied >= SATURATED);
+            let (busiest, _) = stages().max_by_key(|(_, it)| it.busy)?;
+            is_saturated.then_some(busiest)
+        });
         slow.map(|stage| at(stage, BottleneckCause::Processing))
     }
 

@@ -1,4 +1,4 @@
-//! A task's running figures, which heartbeats carry to worker 0.
+//! A task's running metrics, which heartbeats carry to worker 0.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -55,7 +55,7 @@ pub enum Activity {
     #[default]
     Idle,
     Busy,
-    /// It has more to do, while another stage has its turn on the thread.
+    /// It has more to do, while another stage runs on the thread.
     Ready,
     /// Unacknowledged rows fill the memory of the sink, or of the dead letters.
     AwaitingSink,
@@ -172,7 +172,7 @@ impl MetricsRecorder {
 
 pub type MetricsHandle = Arc<Mutex<MetricsRecorder>>;
 
-/// One look at a task's dials. Its latencies are those since the look before.
+/// One look at a task's metrics. Its latencies are those since the look before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TaskReport {
     pub counters: TaskMetrics,

@@ -19,9 +19,9 @@ mod step_size;
 use rtq_plan::Plan;
 use serde::{Deserialize, Serialize};
 
-pub use self::offsets::ByPartition;
+pub use self::offsets::BySplit;
 use self::offsets::shares;
-pub use self::report::{PartitionReport, SourceReport, StateUse, StepReport};
+pub use self::report::{SourceReport, SplitReport, StateUse, StepReport};
 use self::simulated::SimulatedBatches;
 use self::step_size::StepSize;
 use crate::time::micros;
@@ -33,9 +33,9 @@ use crate::watermark::{self, NONE};
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     pub is_survey: bool,
-    /// The offset at which each partition stops. One that isn't listed stays where it is. With
+    /// The offset at which each split stops. One that isn't listed stays where it is. With
     /// none, all read to the end of the batch.
-    pub ends: Option<ByPartition>,
+    pub ends: Option<BySplit>,
     /// From the rows before the batch. It is sent when the batch ends, so a row is judged by the
     /// rows up to two batches before its own, as in Spark.
     pub watermark: i64,
@@ -47,7 +47,7 @@ impl Default for Step {
     fn default() -> Self {
         Self {
             is_survey: true,
-            ends: Some(ByPartition::default()),
+            ends: Some(BySplit::default()),
             watermark: NONE,
             simulated_end: None,
         }
@@ -83,11 +83,11 @@ pub enum EndCause {
 pub struct MicroBatches {
     pub step: Step,
     /// Where `maxOffsetsPerTrigger` ends the batch.
-    limits: ByPartition,
-    /// Where each partition's last step was to end.
-    reached: ByPartition,
-    /// Each partition's event time before the last step in which it was read.
-    times_before: ByPartition,
+    limits: BySplit,
+    /// Where each split's last step was to end.
+    reached: BySplit,
+    /// Each split's event time before the last step in which it was read.
+    times_before: BySplit,
     size: StepSize,
     has_read: bool,
     #[serde(skip)]
@@ -129,7 +129,7 @@ impl MicroBatches {
     fn begin(&mut self, plan: &Plan, report: &StepReport, watermark: i64) {
         (self.step.watermark, self.has_read) = (watermark, false);
         self.size.restart(report.state);
-        self.limits = ByPartition::default();
+        self.limits = BySplit::default();
         if let Some(batches) = &mut self.simulated {
             self.step.simulated_end = batches.next_end(report);
             return;
@@ -138,19 +138,19 @@ impl MicroBatches {
             let Some(most) = source.max_offsets_per_trigger else {
                 continue;
             };
-            let unread = report.partitions_of(index).filter(|it| !it.is_read());
-            let unread = Vec::from_iter(unread.map(|partition| (partition, partition.remaining)));
-            for (partition, share) in shares(most, &unread) {
-                let end = self.start_of(&source.name, partition).saturating_add(share);
-                self.limits.set(&source.name, &partition.position, end);
+            let unread = report.splits_of(index).filter(|it| !it.is_read());
+            let unread = Vec::from_iter(unread.map(|split| (split, split.remaining)));
+            for (split, share) in shares(most, &unread) {
+                let end = self.start_of(&source.name, split).saturating_add(share);
+                self.limits.set(&source.name, &split.position, end);
             }
         }
     }
 
-    /// Where a partition's next step begins. Its position may be further on by a gap in the offsets,
+    /// Where a split's next step begins. Its position may be further on by a gap in the offsets,
     /// but when it passes such a gap depends on timing.
-    fn start_of(&self, source: &str, partition: &PartitionReport) -> i64 {
-        let position = &partition.position;
+    fn start_of(&self, source: &str, split: &SplitReport) -> i64 {
+        let position = &split.position;
         let reached = self.reached.get(source, position).unwrap_or(i64::MAX);
         reached.min(position.next_offset)
     }
@@ -159,16 +159,16 @@ impl MicroBatches {
         plan.sources[source].max_offsets_per_trigger.is_some() && self.simulated.is_none()
     }
 
-    /// How many offsets of the batch a partition has left, if that is known.
-    fn left(&self, plan: &Plan, source: usize, partition: &PartitionReport) -> Option<u64> {
+    /// How many offsets of the batch a split has left, if that is known.
+    fn left(&self, plan: &Plan, source: usize, split: &SplitReport) -> Option<u64> {
         let name = &plan.sources[source].name;
-        let start = self.start_of(name, partition);
-        let gap = partition.position.next_offset.abs_diff(start);
-        let remaining = (partition.remaining).map(|it| if it == 0 { 0 } else { it + gap });
+        let start = self.start_of(name, split);
+        let gap = split.position.next_offset.abs_diff(start);
+        let remaining = (split.remaining).map(|it| if it == 0 { 0 } else { it + gap });
         if !self.is_limited(plan, source) {
             return remaining;
         }
-        let limit = self.limits.get(name, &partition.position).unwrap_or(start);
+        let limit = self.limits.get(name, &split.position).unwrap_or(start);
         let allowed = u64::try_from(limit - start).unwrap_or(0);
         Some(remaining.map_or(allowed, |remaining| remaining.min(allowed)))
     }
@@ -177,7 +177,7 @@ impl MicroBatches {
         report.sources.iter().all(|task| {
             let is_at_limit = |it| self.left(plan, task.source, it) == Some(0);
             task.is_batch_read
-                || self.is_limited(plan, task.source) && task.partitions.iter().all(is_at_limit)
+                || self.is_limited(plan, task.source) && task.splits.iter().all(is_at_limit)
         })
     }
 
@@ -192,15 +192,14 @@ impl MicroBatches {
             self.step.ends = None;
             return Next::Step;
         }
-        let all =
-            sources.flat_map(|source| report.partitions_of(source).map(move |it| (source, it)));
+        let all = sources.flat_map(|source| report.splits_of(source).map(move |it| (source, it)));
         let mut open: Vec<_> = all
             .map(|(source, it)| ((source, it), self.left(plan, source, it)))
             .filter(|(_, left)| *left != Some(0))
             .collect();
         let size = match watches_memory {
             true => {
-                // The watermark follows the slowest partition, so one that is a whole step ahead of it waits.
+                // The watermark follows the slowest split, so one that is a whole step ahead of it waits.
                 let slowest = open.iter().filter_map(|((_, it), _)| it.time()).min();
                 open.retain(|&((source, it), _)| {
                     let name = &plan.sources[source].name;
@@ -210,13 +209,13 @@ impl MicroBatches {
             }
             false => step_size::UNLIMITED,
         };
-        let (mut ends, mut offsets) = (ByPartition::default(), 0);
-        for ((source, partition), share) in shares(size, &open) {
-            let (name, position) = (&plan.sources[source].name, &partition.position);
-            let end = self.start_of(name, partition).saturating_add(share);
+        let (mut ends, mut offsets) = (BySplit::default(), 0);
+        for ((source, split), share) in shares(size, &open) {
+            let (name, position) = (&plan.sources[source].name, &split.position);
+            let end = self.start_of(name, split).saturating_add(share);
             ends.set(name, position, end);
             self.reached.set(name, position, end);
-            if let Some(time) = partition.time() {
+            if let Some(time) = split.time() {
                 self.times_before.set(name, position, time);
             }
             offsets += share.unsigned_abs();

@@ -4,7 +4,7 @@ use rtq_connectors::Position;
 use rtq_plan::Plan;
 use serde::{Deserialize, Serialize};
 
-use crate::watermark::{EventClock, PartitionTimes, Rules, SourceTimes};
+use crate::watermark::{EventClock, Rules, SourceTimes, SplitTimes};
 
 /// Of one worker, or of all.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct StepReport {
 pub struct SourceReport {
     /// In the plan's sources.
     pub source: usize,
-    pub partitions: Vec<PartitionReport>,
+    pub splits: Vec<SplitReport>,
     pub is_batch_read: bool,
     /// At the end of a run or a file.
     pub has_ended: bool,
@@ -28,10 +28,10 @@ pub struct SourceReport {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct PartitionReport {
+pub struct SplitReport {
     pub position: Position,
     pub clocks: Vec<EventClock>,
-    /// The offsets up to where the partition ended when the batch began, if that is known.
+    /// The offsets up to where the split ended when the batch began, if that is known.
     pub remaining: Option<u64>,
     /// Whether that is 0 only because the rest could not be fetched.
     pub has_timed_out: bool,
@@ -58,20 +58,20 @@ impl StepReport {
         };
     }
 
-    pub(super) fn partitions_of(&self, source: usize) -> impl Iterator<Item = &PartitionReport> {
+    pub(super) fn splits_of(&self, source: usize) -> impl Iterator<Item = &SplitReport> {
         let tasks = self.sources.iter().filter(move |it| it.source == source);
-        tasks.flat_map(|task| &task.partitions)
+        tasks.flat_map(|task| &task.splits)
     }
 
     /// By source.
     pub fn times(&self, plan: &Plan) -> Vec<SourceTimes<'_>> {
         let of_source = |(index, source)| SourceTimes {
             rules: Rules::of(source),
-            partitions: (self.partitions_of(index))
-                .map(|partition| PartitionTimes {
-                    clocks: &partition.clocks,
-                    is_read: partition.is_read() && !partition.has_timed_out,
-                    complete_until: partition.complete_until,
+            splits: (self.splits_of(index))
+                .map(|split| SplitTimes {
+                    clocks: &split.clocks,
+                    is_read: split.is_read() && !split.has_timed_out,
+                    complete_until: split.complete_until,
                 })
                 .collect(),
         };
@@ -79,7 +79,7 @@ impl StepReport {
     }
 }
 
-impl PartitionReport {
+impl SplitReport {
     pub(super) fn is_read(&self) -> bool {
         self.remaining == Some(0)
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::StateUse;
 
-/// More than any partition has.
+/// More than any split has.
 pub(super) const UNLIMITED: u64 = 1 << 48;
 const FIRST_OFFSETS: u64 = 1024;
 const LEAST_OFFSETS: u64 = 16;

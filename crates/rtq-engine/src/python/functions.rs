@@ -97,7 +97,7 @@ impl Functions {
         fault.map_or(Ok(result), Err)
     }
 
-    /// Keeps the results of work that failed, for when its rows are tried again in smaller pieces.
+    /// Keeps the results of work that failed, for when its rows are tried again in smaller slices.
     /// So the search for a bad row calls no scalar function twice for one row.
     pub fn keep_results(&self) {
         let state = &mut *self.0.state.borrow_mut();
@@ -213,7 +213,7 @@ impl Caller {
             fresh = self.ask(state, function, request)?;
         }
 
-        let (mut cursor, mut turns) = (Cursor::new(&fresh.values), 0..);
+        let (mut cursor, mut indexes) = (Cursor::new(&fresh.values), 0..);
         let (mut values, mut errors) = (Message::default(), BTreeMap::new());
         for (row, known) in known.into_iter().enumerate() {
             let error = match known {
@@ -227,7 +227,7 @@ impl Caller {
                 }
                 None => {
                     values.encoded(cursor.value()?);
-                    turns.next().and_then(|turn| fresh.errors.remove(&turn))
+                    indexes.next().and_then(|index| fresh.errors.remove(&index))
                 }
             };
             errors.extend(error.map(|error| (row, error)));

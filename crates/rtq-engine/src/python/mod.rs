@@ -20,11 +20,11 @@ use crate::faults::internal;
 
 /// The code of the outage that a dead child is.
 pub const CRASHED: &str = "PYTHON_WORKER_CRASHED";
-/// The code of the outage that a call past its time-out is.
+/// The code of the outage that a call past its timeout is.
 pub const TIMED_OUT: &str = "PYTHON_CALL_TIMEOUT";
 
 pub trait Python: Send + Sync {
-    /// Doesn't wait for the process. `subject` names it in faults: "the foreach writer".
+    /// Doesn't wait for the process. `subject` names it in faults: "the processor of step x".
     fn start(&self, role: &str, subject: &str, waker: Waker) -> Box<dyn Child>;
 
     /// Whether an earlier attempt lost a child, so that this one should find out on which record.

@@ -20,7 +20,7 @@ use crate::operators::Lookup;
 use crate::python::Functions;
 use crate::time::now;
 
-/// By stage and route, the indexes of that route's joins.
+/// By stage and chain, the indexes of that chain's joins.
 pub type Lookups = Vec<Vec<Vec<Lookup>>>;
 
 pub struct Tables {

@@ -1,6 +1,6 @@
-//! Takes a batch down all of a stage's routes, a piece at a time.
+//! Takes a batch down all of a stage's chains, a slice at a time.
 //!
-//! Nothing of a piece is sent until every route has evaluated it. A piece that fails, or would grow
+//! Nothing of a slice is sent until every chain has evaluated it. A slice that fails, or would grow
 //! too large, is halved and tried again, so a bad row is found without any other being sent twice.
 
 use std::collections::VecDeque;
@@ -19,9 +19,9 @@ use crate::ids::{Epoch, TaskId};
 use crate::operators::{EvalError, filter, transform};
 use crate::python;
 
-/// What became of a piece, by its rows in the batch.
+/// What became of a slice, by its rows in the batch.
 pub enum Outcome {
-    /// With the output of each route that leads to an event time, by that time's index.
+    /// With the output of each chain that leads to an event time, by that time's index.
     Sent(Range<usize>, Vec<(usize, RecordBatch)>),
     Bad(usize, Fault),
 }
@@ -47,7 +47,7 @@ impl Chains {
         }
     }
 
-    /// Rows in `bad` are reported in their turn, and not evaluated. A new piece starts at each of
+    /// Rows in `bad` are reported in order, and not evaluated. A new slice starts at each of
     /// `cuts`. Both are in order.
     pub fn begin(
         &mut self,
@@ -79,7 +79,7 @@ impl Chains {
         !self.slices.is_empty()
     }
 
-    /// Whether the next piece is with Python. The thread's bell rings when it is back.
+    /// Whether the next slice is with Python. The thread is woken when it is back.
     pub fn is_waiting(&self) -> bool {
         self.evaluator.as_ref().is_some_and(Evaluator::is_busy)
     }
@@ -103,7 +103,7 @@ impl Chains {
         self.batch.as_ref().map(|(rows, _)| rows.slice(row, 1))
     }
 
-    /// Deals with the next piece, if there is one and it needn't be waited for.
+    /// Deals with the next slice, if there is one and it needn't be waited for.
     pub fn advance(
         &mut self,
         context: &WorkerContext,

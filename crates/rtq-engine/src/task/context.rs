@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 
 use super::signals::Signals;
 use super::waker::ThreadWaker;
-use crate::checkpoint::PartitionMeta;
+use crate::checkpoint::SplitMeta;
 use crate::clock::Clock;
 use crate::dead_letters::DeadLetters;
 use crate::exchange::InputChannels;
@@ -104,7 +104,7 @@ pub enum Event {
 
 /// What a task hands over at the end of an epoch.
 pub enum Snapshot {
-    Source(Vec<PartitionMeta>),
+    Source(Vec<SplitMeta>),
     State {
         changes: Changes,
         watermark: i64,

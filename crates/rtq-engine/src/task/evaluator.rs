@@ -1,6 +1,6 @@
-//! Evaluates the routes of a stage that calls Python, on a thread that may wait for it.
+//! Evaluates the chains of a stage that calls Python, on a thread that may wait for it.
 //!
-//! The task has one piece here at a time and does nothing else with its input meanwhile, so rows,
+//! The task has one slice here at a time and does nothing else with its input meanwhile, so rows,
 //! watermarks and epochs keep their order.
 
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::ids::{Epoch, TaskId};
 use crate::operators::EvalError;
 use crate::python::Functions;
 
-/// Each route's output.
+/// Each chain's output.
 type Evaluated = Result<Vec<RecordBatch>, EvalError>;
 
 pub struct Evaluator {

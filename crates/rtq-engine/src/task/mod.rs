@@ -134,8 +134,8 @@ impl Task {
     }
 
     /// Does about a batch of work, or ends the epoch, and says whether there is more to do now.
-    /// What it leaves in the outbox is of the epoch that it was in when called.
-    /// Every parcel of the epochs before `arrived` has been received.
+    /// What it leaves in the output gate is of the epoch that it was in when called.
+    /// Every message of the epochs before `arrived` has been received.
     pub fn step(&mut self, arrived: Epoch, tick: bool) -> Result<bool, Fault> {
         self.cx.metrics.lock().set_activity(Activity::Busy);
         self.cx.is_tick_due |= tick;
@@ -183,7 +183,7 @@ impl TaskContext {
         }
     }
 
-    /// Takes shuffled rows down the routes as far as it can now, and says whether all are through.
+    /// Takes shuffled rows down the chains as far as it can now, and says whether all are through.
     fn finish_chains(&mut self, step: &str) -> Result<bool, Fault> {
         while self.chains.is_busy() && !self.is_blocked() {
             let (context, stage) = (&self.context, self.task_id.stage);

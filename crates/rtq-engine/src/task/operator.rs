@@ -127,7 +127,7 @@ impl OperatorTask {
 
     /// Emits a batch of what the watermark closes, or if nothing is left, sends it on.
     fn pass_watermark(&mut self, cx: &mut TaskContext) -> Result<(), Fault> {
-        let mut onward = self.input_gate.watermarks.onward(0);
+        let mut downstream = self.input_gate.watermarks.downstream(0);
         if let Some(operator) = &mut self.operator {
             let emitted = operator.on_watermark(self.input_gate.watermarks.watermark())?;
             self.is_closing = emitted.is_some();
@@ -135,7 +135,7 @@ impl OperatorTask {
                 return self.release(cx, emitted);
             }
             operator.evict(self.input_gate.watermarks.watermark());
-            onward = match operator.awaits_watermark() {
+            downstream = match operator.awaits_watermark() {
                 true => self
                     .input_gate
                     .watermarks
@@ -143,10 +143,10 @@ impl OperatorTask {
                 false => self
                     .input_gate
                     .watermarks
-                    .onward(operator.watermark_delay()),
+                    .downstream(operator.watermark_delay()),
             };
         }
-        cx.output_gate.send_watermark(onward);
+        cx.output_gate.send_watermark(downstream);
         Ok(())
     }
 

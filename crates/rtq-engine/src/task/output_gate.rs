@@ -160,7 +160,7 @@ impl OutputGate {
                 StageInput::Repartition
             );
         if is_round_robin || shuffle.channels.len() == 1 {
-            shuffle.deal(rows.num_rows());
+            shuffle.round_robin(rows.num_rows());
         } else {
             let keys: Vec<_> = keys.iter().map(|&key| rows.column(key).clone()).collect();
             shuffle.sort_by_key(&keys, rows.num_rows());
@@ -187,17 +187,18 @@ impl OutputGate {
     }
 
     /// Tells the later stages that need it, if it is news.
-    pub fn send_watermark(&mut self, mark: Watermark) {
+    pub fn send_watermark(&mut self, watermark: Watermark) {
         for (&stage, shuffle) in &mut self.shuffles {
             if self
                 .context
                 .graph
                 .carries_watermark(self.task_id.stage, stage)
-                && shuffle.watermark.replace(mark) != Some(mark)
+                && shuffle.watermark.replace(watermark) != Some(watermark)
             {
                 let channels = shuffle.channels.iter_mut();
                 shuffle.messages.extend(
-                    channels.map(|channel| channel.post(self.task_id, Payload::Watermark(mark))),
+                    channels
+                        .map(|channel| channel.post(self.task_id, Payload::Watermark(watermark))),
                 );
             }
         }
@@ -224,7 +225,7 @@ impl OutputGate {
             .for_each(|channel| channel.in_flight -= bytes);
     }
 
-    /// The parcels for `stage`, in order.
+    /// The messages for `stage`, in order.
     pub fn take(&mut self, stage: usize) -> impl Iterator<Item = Message> {
         self.shuffles
             .get_mut(&stage)
@@ -234,8 +235,8 @@ impl OutputGate {
 }
 
 impl Shuffle {
-    /// Gives each link in turn a run of rows.
-    fn deal(&mut self, count: usize) {
+    /// Gives each channel an equal run of the rows.
+    fn round_robin(&mut self, count: usize) {
         let run = count.div_ceil(self.channels.len());
         for start in (0..count).step_by(run) {
             self.next_channel = (self.next_channel + 1) % self.channels.len();

@@ -87,7 +87,7 @@ impl ProcessorTask {
                 && self.processor.next_timer.is_some();
             cx.output_gate.send_watermark(match has_timers {
                 true => self.input_gate.watermarks.behind(0),
-                false => self.input_gate.watermarks.onward(0),
+                false => self.input_gate.watermarks.downstream(0),
             });
         }
         if std::mem::take(&mut self.has_whole_step) {
@@ -199,7 +199,7 @@ impl ProcessorTask {
         }
     }
 
-    /// About a batch of the inbox, less its late rows.
+    /// About a batch of its input, less its late rows.
     fn take_input(&mut self, cx: &mut TaskContext) -> Result<Vec<Segment>, Fault> {
         let (mut segments, mut count, mut bytes) = (Vec::new(), 0, 0);
         while count < BATCH_ROWS

@@ -2,7 +2,7 @@
 
 use rtq_state::KEY_GROUPS;
 
-/// Tasks are dealt to workers in turn, and within a worker to its threads in turn. So each worker
+/// Tasks are assigned round robin to workers, and within a worker to its threads. So each worker
 /// gets its share of the slots, and of every stage. Threads are numbered across all workers.
 #[derive(Debug)]
 pub struct Placement {

@@ -1,18 +1,18 @@
-//! In real time, a partition that is far ahead of the slowest one waits for it, which bounds the
+//! In real time, a split that is far ahead of the slowest one waits for it, which bounds the
 //! state that a backlog keeps open.
 
 use std::collections::VecDeque;
 
 use super::{NONE, Watermark};
 
-/// How many rows a partition may read while far ahead. It is rows that cost memory, so a sparse
+/// How many rows a split may read while far ahead. It is rows that cost memory, so a sparse
 /// backlog that spans years isn't slowed down.
 const ROWS_AHEAD: u64 = 100_000;
 
-/// One partition's lead.
+/// One split's lead.
 #[derive(Debug, Default)]
 pub(super) struct Alignment {
-    /// The first event time since the start, against which a partition that has none is compared.
+    /// The first event time since the start, against which a split that has none is compared.
     pub first: Option<i64>,
     pub rows: u64,
     /// `(event time, rows)` at past ticks, back to the last one that wasn't far ahead.
@@ -21,7 +21,7 @@ pub(super) struct Alignment {
 }
 
 impl Alignment {
-    /// Decides whether the partition, now at `time`, must wait, and says whether that has changed.
+    /// Decides whether the split, now at `time`, must wait, and says whether that has changed.
     /// One that keeps up with the wall clock never waits.
     pub fn update(&mut self, time: i64, slowest: Watermark, drift: i64, now: i64) -> bool {
         let Some(first) = self.first.filter(|_| time != NONE) else {

@@ -1,4 +1,4 @@
-//! The watermarks of the batch triggers, worked out between batches from every partition's event times.
+//! The watermarks of the batch triggers, worked out between batches from every split's event times.
 
 use std::collections::BTreeSet;
 
@@ -7,10 +7,10 @@ use crate::time::micros;
 
 pub struct SourceTimes<'a> {
     pub rules: Rules,
-    pub partitions: Vec<PartitionTimes<'a>>,
+    pub splits: Vec<SplitTimes<'a>>,
 }
 
-pub struct PartitionTimes<'a> {
+pub struct SplitTimes<'a> {
     /// One for each of the source's event times.
     pub clocks: &'a [EventClock],
     /// Whether the batch has nothing left to read in it.
@@ -30,7 +30,7 @@ struct Column<'a> {
 fn columns<'a>(sources: &'a [SourceTimes<'a>], now: i64) -> Vec<Column<'a>> {
     let of_source = |(source, times): (usize, &'a SourceTimes<'a>)| {
         (0..times.rules.delays.len()).map(move |index| {
-            let counts = times.partitions.iter().map(|it| it.clocks[index].counts);
+            let counts = times.splits.iter().map(|it| it.clocks[index].counts);
             Column {
                 source,
                 times,
@@ -49,39 +49,39 @@ impl Column<'_> {
         watermark.saturating_sub(watermark.rem_euclid(1000))
     }
 
-    fn own(&self, partition: &PartitionTimes) -> i64 {
-        self.watermark_at(partition.clocks[self.index].time(self.ceiling))
+    fn own(&self, split: &SplitTimes) -> i64 {
+        self.watermark_at(split.clocks[self.index].time(self.ceiling))
     }
 
     fn furthest(&self) -> i64 {
-        let all = self.times.partitions.iter().map(|it| self.own(it));
+        let all = self.times.splits.iter().map(|it| self.own(it));
         all.max().unwrap_or(NONE)
     }
 
-    /// If the partition has been silent for the timeout, the time since when it has been.
-    fn silent_since(&self, partition: &PartitionTimes) -> Option<i64> {
+    /// If the split has been silent for the timeout, the time since when it has been.
+    fn silent_since(&self, split: &SplitTimes) -> Option<i64> {
         let timeout = micros(self.times.rules.idle_timeout);
-        let since = partition.complete_until?.saturating_sub(timeout);
-        (partition.clocks[self.index].last_heard <= Some(since)).then_some(since)
+        let since = split.complete_until?.saturating_sub(timeout);
+        (split.clocks[self.index].last_heard <= Some(since)).then_some(since)
     }
 
     fn is_silent(&self) -> bool {
-        (self.times.partitions.iter()).all(|it| self.silent_since(it).is_some())
+        (self.times.splits.iter()).all(|it| self.silent_since(it).is_some())
     }
 
-    /// A batch is too brief to watch a partition become idle. So one that has been silent for the
+    /// A batch is too brief to watch a split become idle. So one that has been silent for the
     /// timeout follows the furthest, but leaves room for rows that are still on their way to it.
     fn watermark(&self, all: &[Column]) -> i64 {
         let furthest = match self.times.rules.may_be_idle && self.is_silent() {
             true => all.iter().map(Column::furthest).max().unwrap_or(NONE),
             false => self.furthest(),
         };
-        let watermark = |partition| match self.silent_since(partition) {
-            Some(since) => (self.own(partition)).max(furthest.min(self.watermark_at(since))),
-            None => self.own(partition),
+        let watermark = |split| match self.silent_since(split) {
+            Some(since) => (self.own(split)).max(furthest.min(self.watermark_at(since))),
+            None => self.own(split),
         };
-        let partitions = self.times.partitions.iter();
-        partitions.map(watermark).min().unwrap_or(furthest)
+        let splits = self.times.splits.iter();
+        splits.map(watermark).min().unwrap_or(furthest)
     }
 }
 
@@ -92,13 +92,13 @@ pub fn query_watermark(sources: &[SourceTimes], now: i64) -> i64 {
     watermarks.min().unwrap_or(NONE)
 }
 
-/// By source, for a batch that ends early to free state: as far as the partitions that are still
+/// By source, for a batch that ends early to free state: as far as the splits that are still
 /// being read allow.
 pub fn source_watermarks(sources: &[SourceTimes], now: i64) -> Vec<i64> {
     let all = columns(sources, now);
     let watermark = |column: &Column| {
-        let unread = column.times.partitions.iter().filter(|it| !it.is_read);
-        let least = unread.map(|partition| column.own(partition)).min();
+        let unread = column.times.splits.iter().filter(|it| !it.is_read);
+        let least = unread.map(|split| column.own(split)).min();
         least.unwrap_or_else(|| column.furthest().max(column.watermark(&all)))
     };
     let of_source = |source| all.iter().filter(move |it| it.source == source);
@@ -111,8 +111,8 @@ pub fn source_watermarks(sources: &[SourceTimes], now: i64) -> Vec<i64> {
 pub fn silent_sources(sources: &[SourceTimes], now: i64) -> BTreeSet<usize> {
     let all = columns(sources, now);
     let heard = |column: &Column| {
-        let partitions = column.times.partitions.iter();
-        let times = partitions.filter_map(|it| it.clocks[column.index].last_heard);
+        let splits = column.times.splits.iter();
+        let times = splits.filter_map(|it| it.clocks[column.index].last_heard);
         times.max().filter(|_| column.furthest() != NONE)
     };
     let holds = |column: &&Column| {

@@ -1,4 +1,4 @@
-//! The latest event time of one partition, and what a row from the future does to it.
+//! The latest event time of one split, and what a row from the future does to it.
 //!
 //! A row is *ahead* if it is dated more than `maxFutureSkew` after its record was written. A few such
 //! rows come from a broken clock, and must move nothing. If nearly all rows are ahead, that is how
@@ -17,7 +17,7 @@ const FAR_FUTURE: i64 = 366 * 24 * 60 * MINUTE;
 const LARGEST_ZONE_OFFSET: i64 = 26 * 60 * MINUTE;
 /// Rows that are ahead count only once no other row has come for this long.
 const OTHER_ROWS_TIMEOUT: i64 = MINUTE;
-/// How many rows must be ahead to tell of a partition, and of a whole source.
+/// How many rows must be ahead to tell of a split, and of a whole source.
 const LEAST_PARTITION_ROWS: u64 = 3;
 const LEAST_SOURCE_ROWS: u64 = 10;
 /// Counts are halved here, so that they follow a producer that changes.

@@ -4,7 +4,7 @@ use super::{NONE, Watermark};
 
 #[derive(Debug)]
 pub struct Combiner {
-    marks: Vec<Watermark>,
+    by_sender: Vec<Watermark>,
     watermark: i64,
 }
 
@@ -12,14 +12,14 @@ impl Combiner {
     /// `restored` is the floor: state that it evicted can't come back.
     pub fn new(senders: usize, restored: i64) -> Self {
         Self {
-            marks: vec![Watermark::At(NONE); senders],
+            by_sender: vec![Watermark::At(NONE); senders],
             watermark: restored,
         }
     }
 
-    pub fn update(&mut self, sender: usize, mark: Watermark) {
-        self.marks[sender] = mark;
-        if let Watermark::At(time) = Watermark::earliest(self.marks.iter().copied()) {
+    pub fn update(&mut self, sender: usize, watermark: Watermark) {
+        self.by_sender[sender] = watermark;
+        if let Watermark::At(time) = Watermark::earliest(self.by_sender.iter().copied()) {
             self.watermark = self.watermark.max(time);
         }
     }
@@ -30,14 +30,14 @@ impl Combiner {
     }
 
     /// What to tell the next stage, if rows may leave this one `watermark_delay` behind the watermark.
-    pub fn onward(&self, watermark_delay: i64) -> Watermark {
-        match Watermark::earliest(self.marks.iter().copied()) {
+    pub fn downstream(&self, watermark_delay: i64) -> Watermark {
+        match Watermark::earliest(self.by_sender.iter().copied()) {
             Watermark::Idle => Watermark::Idle,
             Watermark::At(_) => self.behind(watermark_delay),
         }
     }
 
-    /// As `onward`, from a stage that is not idle even if all its senders are.
+    /// As `downstream`, from a stage that is not idle even if all its senders are.
     pub fn behind(&self, watermark_delay: i64) -> Watermark {
         Watermark::At(self.watermark.saturating_sub(watermark_delay))
     }

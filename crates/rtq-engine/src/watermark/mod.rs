@@ -1,4 +1,4 @@
-//! Watermarks: made from each partition's event times, and combined by minimum at each later stage.
+//! Watermarks: made from each split's event times, and combined by minimum at each later stage.
 //!
 //! In real time each source task sends its own as it reads. With the batch triggers the coordinator
 //! works out one for the whole query, between batches.
@@ -7,19 +7,19 @@ mod alignment;
 mod batch;
 mod clock;
 mod combine;
-mod partitions;
 mod silence;
+mod splits;
 
 use std::time::Duration;
 
 use rtq_plan::SourcePlan;
 use serde::{Deserialize, Serialize};
 
-pub use batch::{PartitionTimes, SourceTimes, query_watermark, silent_sources, source_watermarks};
+pub use batch::{SourceTimes, SplitTimes, query_watermark, silent_sources, source_watermarks};
 pub use clock::{EventClock, RowCounts};
 pub use combine::Combiner;
-pub use partitions::{EventTimeMetrics, PartitionClocks, PartitionStatus, QueryTimes};
 pub use silence::Silence;
+pub use splits::{EventTimeMetrics, QueryTimes, SplitClocks, SplitStatus};
 
 use crate::time::micros;
 
@@ -36,12 +36,14 @@ pub enum Watermark {
 }
 
 impl Watermark {
-    /// The earliest of the marks that aren't idle.
-    pub fn earliest(marks: impl IntoIterator<Item = Self>) -> Self {
-        let times = marks.into_iter().filter_map(|mark| match mark {
-            Self::At(time) => Some(time),
-            Self::Idle => None,
-        });
+    /// The earliest of the watermarks that aren't idle.
+    pub fn earliest(watermarks: impl IntoIterator<Item = Self>) -> Self {
+        let times = watermarks
+            .into_iter()
+            .filter_map(|watermark| match watermark {
+                Self::At(time) => Some(time),
+                Self::Idle => None,
+            });
         times.min().map_or(Self::Idle, Self::At)
     }
 }
@@ -52,7 +54,7 @@ pub struct Rules {
     /// One for each of the source's event times.
     pub delays: Vec<i64>,
     pub idle_timeout: Duration,
-    /// Whether the whole source may become idle, and not only some of its partitions.
+    /// Whether the whole source may become idle, and not only some of its splits.
     pub may_be_idle: bool,
     pub max_future_skew: i64,
 }

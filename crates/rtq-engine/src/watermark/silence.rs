@@ -10,7 +10,7 @@ use super::{EventTimeMetrics, Rules};
 pub struct Silence(BTreeMap<(usize, usize), (u64, Instant)>);
 
 impl Silence {
-    /// Takes the figures of every source task, each with its source.
+    /// Takes the metrics of every source task, each with its source.
     pub fn update(&mut self, tasks: &[(usize, &EventTimeMetrics)], now: Instant) {
         let mut totals = BTreeMap::<_, u64>::new();
         for &(source, metrics) in tasks {

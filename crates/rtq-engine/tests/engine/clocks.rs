@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rtq_engine::watermark::{
-    EventTimeMetrics, NONE, PartitionClocks, PartitionStatus, QueryTimes, Rules, Silence, Watermark,
+    EventTimeMetrics, NONE, QueryTimes, Rules, Silence, SplitClocks, SplitStatus, Watermark,
 };
 
 const SECOND: i64 = 1_000_000;
@@ -15,7 +15,7 @@ const YEAR_2099: i64 = 4_070_908_800;
 /// Sources with no delay and one task each, and what the coordinator does between them.
 struct Query {
     rules: Vec<Rules>,
-    tasks: Vec<PartitionClocks>,
+    tasks: Vec<SplitClocks>,
     /// By source and partition.
     behind: Vec<Vec<bool>>,
     waiting: Vec<Vec<bool>>,
@@ -34,7 +34,7 @@ impl Query {
             max_future_skew: 60 * SECOND,
         }));
         let task = |(rules, &(partitions, _)): (&Rules, &(usize, bool))| {
-            let mut task = PartitionClocks::new(rules.clone(), false);
+            let mut task = SplitClocks::new(rules.clone(), false);
             (0..partitions).for_each(|_| task.add(&[], START * SECOND));
             task
         };
@@ -65,7 +65,7 @@ impl Query {
     }
 
     fn mark(&self, source: usize) -> Watermark {
-        self.tasks[source].mark(self.now * SECOND, false)
+        self.tasks[source].watermark(self.now * SECOND, false)
     }
 
     /// In seconds after the wall clock.
@@ -88,7 +88,7 @@ impl Query {
             self.silence.update(&metrics, self.began + elapsed);
             for (source, task) in self.tasks.iter_mut().enumerate() {
                 let statuses =
-                    Vec::from_iter(self.behind[source].iter().map(|&behind| PartitionStatus {
+                    Vec::from_iter(self.behind[source].iter().map(|&behind| SplitStatus {
                         readable: true,
                         drained: !behind,
                         behind,

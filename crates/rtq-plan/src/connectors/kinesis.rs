@@ -93,8 +93,8 @@ impl SourceConnector for KinesisPlan {
         }
     }
 
-    fn deferred_check(&self) -> &'static str {
-        "that Kinesis answers, and the streams exist"
+    fn deferred_check(&self) -> Option<&'static str> {
+        Some("that Kinesis answers, and the streams exist")
     }
 }
 

@@ -8,6 +8,7 @@ mod foreach;
 mod kafka;
 mod kinesis;
 mod postgres;
+mod rate;
 mod sink;
 mod source;
 
@@ -17,6 +18,7 @@ pub use kafka::{DeadLetterPlan, KafkaDestination, KafkaPlan, Start, StartOffset,
 pub(crate) use kafka::{check_shared, shared_registry};
 pub use kinesis::{InitialPosition, KinesisPlan};
 pub use postgres::TlsMode;
+pub use rate::RatePlan;
 pub use sink::{AvroSubject, Encoding, SinkKey, SinkPlan, SinkValue};
 pub(crate) use sink::{ColumnFinder, SinkConnector, SinkContext, SinkSpec, sink_parts};
 pub(crate) use source::{SourceConnector, SourceContext, SourceSpec};
@@ -30,6 +32,7 @@ use crate::report::Report;
 pub enum Origin {
     Kafka(Box<KafkaPlan>),
     Kinesis(Box<KinesisPlan>),
+    Rate(Box<RatePlan>),
 }
 
 impl Origin {
@@ -38,6 +41,7 @@ impl Origin {
         match self {
             Self::Kafka(_) => "kafka",
             Self::Kinesis(_) => "kinesis",
+            Self::Rate(_) => "rate",
         }
     }
 
@@ -52,6 +56,7 @@ impl Origin {
         match self {
             Self::Kafka(it) => &**it,
             Self::Kinesis(it) => &**it,
+            Self::Rate(it) => &**it,
         }
     }
 }
@@ -61,6 +66,7 @@ pub(crate) fn source_specs(source: &Source) -> Vec<(&'static str, Option<&dyn So
     vec![
         ("kafka", source.kafka.as_ref().map(|it| it as _)),
         ("kinesis", source.kinesis.as_ref().map(|it| it as _)),
+        ("rate", source.rate.as_ref().map(|it| it as _)),
     ]
 }
 
@@ -70,6 +76,7 @@ pub(crate) fn fill_defaults(source: &mut Source) {
         .kinesis
         .iter_mut()
         .for_each(SourceSpec::fill_defaults);
+    source.rate.iter_mut().for_each(SourceSpec::fill_defaults);
 }
 
 /// The system that a sink writes to, and where it writes there.

@@ -23,7 +23,9 @@ pub(crate) trait SourceSpec {
     fn check(&self, field: &str, context: &SourceContext, report: &mut Report) -> Origin;
 
     /// The field that says where a first start reads from, and its value.
-    fn start(&self) -> Option<(&'static str, &str)>;
+    fn start(&self) -> Option<(&'static str, &str)> {
+        None
+    }
 
     /// Writes out the defaults that a later release must not change under a running query.
     fn fill_defaults(&mut self);
@@ -37,11 +39,20 @@ pub(crate) trait SourceConnector {
     /// The columns of a record, as they are without a `format` and under `_metadata` with one.
     fn raw_fields(&self) -> Fields;
 
+    /// Whether its records are rows of those columns, and have no bytes for a `format` to decode.
+    fn gives_rows(&self) -> bool {
+        false
+    }
+
     /// The name by which a sink with no `format` writes this raw column, if a plain copy keeps it.
-    fn copied_as(&self, column: &str) -> Option<&'static str>;
+    fn copied_as(&self, _column: &str) -> Option<&'static str> {
+        None
+    }
 
     /// The most tasks that the spec allows.
-    fn max_partitions(&self) -> Option<u32>;
+    fn max_partitions(&self) -> Option<u32> {
+        None
+    }
 
     /// The number of partitions, if the spec alone tells it.
     fn known_partitions(&self) -> Option<u32> {
@@ -53,7 +64,9 @@ pub(crate) trait SourceConnector {
     }
 
     /// The name of its topic or stream, if it reads just one. Default subjects are named after it.
-    fn only_topic(&self) -> Option<&str>;
+    fn only_topic(&self) -> Option<&str> {
+        None
+    }
 
     /// A Schema Registry that takes the place of the shared one.
     fn registry(&self) -> Option<&SchemaRegistry> {
@@ -64,7 +77,9 @@ pub(crate) trait SourceConnector {
     fn check_skip(&self, field: String, record: &RecordId, report: &mut Report);
 
     /// What preflight checks of it, in words that follow "deferred:".
-    fn deferred_check(&self) -> &'static str;
+    fn deferred_check(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// For an entry of `skip` that names another `kind` of thing, such as a topic, than its source reads.

@@ -7,7 +7,7 @@ use arrow::datatypes::{Fields, Schema, SchemaRef};
 use rtq_api::{Facts, Source};
 use rtq_sql::Compiled;
 
-use super::decoding::{Decodings, Surroundings};
+use super::decoding::{Decoding, Decodings, Format, Surroundings};
 use crate::connectors::{self, KafkaPlan, Origin, SourceContext};
 use crate::defaults;
 use crate::fields::refuse_by_name;
@@ -129,6 +129,18 @@ impl SourcePlan {
         self.origin.connector().raw_fields()
     }
 
+    /// How a line of a file that stands in for the source is decoded, if it is.
+    pub fn file_decoding(&self) -> Option<Decoding> {
+        let as_json = || Decoding {
+            format: Format::Json,
+            wanted: vec![true; self.raw_fields().len()],
+            fields: self.raw_fields(),
+            is_plain: false,
+        };
+        (self.decodings.value.clone())
+            .or_else(|| self.origin.connector().gives_rows().then(as_json))
+    }
+
     /// Spares the decoder the columns that the query doesn't read. `_metadata` is dropped, and the
     /// others may be left null.
     pub(crate) fn narrow(&mut self, is_read: impl Fn(usize) -> bool) {
@@ -154,6 +166,20 @@ impl SourcePlan {
 /// Checks `maxPartitions` and `skip`, which every connector has.
 fn check_reading(field: &str, source: &Source, origin: &Origin, report: &mut Report) {
     let connector = origin.connector();
+    let formats = [
+        ("format", &source.format),
+        ("keyFormat", &source.key_format),
+    ];
+    for (name, _) in formats
+        .iter()
+        .filter(|(_, it)| it.is_some() && connector.gives_rows())
+    {
+        let message = format!(
+            "A `{}` source gives columns, and no bytes to decode. Remove `{name}`.",
+            origin.name()
+        );
+        report.conflict(format!("{field}.{name}"), message);
+    }
     if let Some(most) = connector.max_partitions() {
         let field = format!("{field}.{}.maxPartitions", origin.name());
         report.count(&field, most, 1..=MAX_TASKS);

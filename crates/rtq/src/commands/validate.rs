@@ -30,7 +30,7 @@ pub struct Args {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Verdict {
+struct ValidationResult {
     valid: bool,
     validation_errors: Vec<Problem>,
     warnings: Vec<Problem>,
@@ -45,10 +45,10 @@ struct Checked {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut verdict = Verdict::default();
+    let mut result = ValidationResult::default();
     let defaults = args.defaults.read()?;
-    let mut queries = verdict.load(&args.files);
-    let mut old = args.against.map(|path| verdict.load(&[path]));
+    let mut queries = result.load(&args.files);
+    let mut old = args.against.map(|path| result.load(&[path]));
     for query in old.iter_mut().flatten() {
         inherit(query, defaults.as_ref());
     }
@@ -73,24 +73,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             deferred,
             ..
         } = validation;
-        verdict.queries.push(Checked {
+        result.queries.push(Checked {
             name: query.name.clone(),
             valid: errors.is_empty(),
             deferred,
         });
-        verdict.validation_errors.extend(query.problems(errors).0);
-        verdict.warnings.extend(query.problems(warnings).0);
+        result.validation_errors.extend(query.problems(errors).0);
+        result.warnings.extend(query.problems(warnings).0);
     }
-    verdict.valid = verdict.validation_errors.is_empty();
+    result.valid = result.validation_errors.is_empty();
     match args.output {
         Output::Json => writeln!(
             std::io::stdout(),
             "{}",
-            serde_json::to_string_pretty(&verdict)?
+            serde_json::to_string_pretty(&result)?
         )?,
-        Output::Text => verdict.print()?,
+        Output::Text => result.print()?,
     }
-    Ok(if verdict.valid {
+    Ok(if result.valid {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
@@ -157,7 +157,7 @@ fn compare(old: Option<&Query>, new: &Query, validation: &mut Validation) {
     (validation.warnings).extend(rtq_plan::ignored_edits(&old.spec, &new.spec));
 }
 
-impl Verdict {
+impl ValidationResult {
     fn load(&mut self, paths: &[PathBuf]) -> Vec<Query> {
         let (mut queries, mut problems) = (Vec::new(), Vec::new());
         for path in paths {

@@ -108,7 +108,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "sources",
-        "rate socket cloudFiles",
+        "socket cloudFiles",
         "Read from `kafka` or `kinesis`, or from a file with `rtq run --input`.",
     ),
     (

@@ -1,4 +1,4 @@
-//! Stops each partition of a source at an exact offset, and keeps what was fetched past it for later.
+//! Stops each split of a source at an exact offset, and keeps what was fetched past it for later.
 
 use std::collections::VecDeque;
 
@@ -8,11 +8,11 @@ use rtq_connectors::{Position, ReaderOutput, Record, Records, Split, SplitReader
 /// A poll that asked for fewer would cost more than the records that it spares holding.
 const LEAST_POLLED: usize = 64;
 
-/// By the partition's index.
+/// By the split's index.
 #[derive(Default)]
 pub struct Bounds {
-    partitions: Vec<Bound>,
-    /// For a partition that the source has added since the ends were set.
+    splits: Vec<Bound>,
+    /// For a split that the source has added since the ends were set.
     default_end: i64,
     scratch: Records,
 }
@@ -26,7 +26,7 @@ struct Bound {
 }
 
 impl Bounds {
-    /// `end` gives a partition's first offset that is not to be read.
+    /// `end` gives a split's first offset that is not to be read.
     pub fn set(
         &mut self,
         source: &dyn SplitReader,
@@ -35,13 +35,13 @@ impl Bounds {
     ) {
         self.default_end = default;
         self.grow(source);
-        for (bound, partition) in self.partitions.iter_mut().zip(source.splits()) {
-            bound.end = end(&partition.position).unwrap_or(default);
+        for (bound, split) in self.splits.iter_mut().zip(source.splits()) {
+            bound.end = end(&split.position).unwrap_or(default);
         }
     }
 
     fn grow(&mut self, source: &dyn SplitReader) {
-        (self.partitions).resize_with(source.splits().len(), || Bound {
+        (self.splits).resize_with(source.splits().len(), || Bound {
             end: self.default_end,
             is_paused: false,
             held: Records::default(),
@@ -50,26 +50,26 @@ impl Bounds {
     }
 
     pub fn holds(&self, index: usize) -> bool {
-        (self.partitions.get(index)).is_some_and(|bound| !bound.offsets.is_empty())
+        (self.splits.get(index)).is_some_and(|bound| !bound.offsets.is_empty())
     }
 
     pub fn holds_any(&self) -> bool {
-        self.partitions.iter().any(|it| !it.offsets.is_empty())
+        self.splits.iter().any(|it| !it.offsets.is_empty())
     }
 
     /// The offset of the next record that it would hand on.
-    pub fn next_offset(&self, index: usize, partition: &Split) -> i64 {
-        let held = self.partitions.get(index).and_then(|it| it.offsets.front());
-        held.copied().unwrap_or(partition.position.next_offset)
+    pub fn next_offset(&self, index: usize, split: &Split) -> i64 {
+        let held = self.splits.get(index).and_then(|it| it.offsets.front());
+        held.copied().unwrap_or(split.position.next_offset)
     }
 
-    pub fn is_at_end(&self, index: usize, partition: &Split) -> bool {
-        let end = (self.partitions.get(index)).map_or(self.default_end, |bound| bound.end);
-        self.next_offset(index, partition) >= end
+    pub fn is_at_end(&self, index: usize, split: &Split) -> bool {
+        let end = (self.splits.get(index)).map_or(self.default_end, |bound| bound.end);
+        self.next_offset(index, split) >= end
     }
 
     pub fn held(&self, index: usize) -> impl Iterator<Item = Record<'_>> {
-        (self.partitions.get(index).into_iter())
+        (self.splits.get(index).into_iter())
             .flat_map(|Bound { held, offsets, .. }| held.iter().skip(held.len() - offsets.len()))
     }
 
@@ -84,20 +84,20 @@ impl Bounds {
         if !output.records.is_empty() {
             return Ok(true);
         }
-        let left = |(bound, partition): (&Bound, &Split)| {
-            let left = bound.end.saturating_sub(partition.position.next_offset);
-            let is_open = bound.offsets.is_empty() && !partition.finished;
+        let left = |(bound, split): (&Bound, &Split)| {
+            let left = bound.end.saturating_sub(split.position.next_offset);
+            let is_open = bound.offsets.is_empty() && !split.finished;
             usize::try_from(left)
                 .ok()
                 .filter(|&left| left > 0 && is_open)
         };
-        let open = Vec::from_iter(self.partitions.iter().zip(source.splits()).map(left));
+        let open = Vec::from_iter(self.splits.iter().zip(source.splits()).map(left));
         let Some(&most) = open.iter().flatten().max() else {
             // A pause would make the source drop what it has fetched ahead.
             output.max_records = 0;
             return source.poll(output).map(|_| false);
         };
-        for (index, (bound, left)) in self.partitions.iter_mut().zip(open).enumerate() {
+        for (index, (bound, left)) in self.splits.iter_mut().zip(open).enumerate() {
             if std::mem::replace(&mut bound.is_paused, left.is_none()) != left.is_none() {
                 source.set_paused(index, left.is_none());
             }
@@ -106,7 +106,7 @@ impl Bounds {
         let more = source.poll(output)?;
         self.grow(source);
         let is_past =
-            |index: usize| source.splits()[index].position.next_offset > self.partitions[index].end;
+            |index: usize| source.splits()[index].position.next_offset > self.splits[index].end;
         if output.records.iter().any(|record| is_past(record.split)) {
             self.hold_excess(source.splits(), output.records);
         }
@@ -116,7 +116,7 @@ impl Bounds {
     fn serve(&mut self, output: &mut ReaderOutput<'_>) {
         for Bound {
             end, held, offsets, ..
-        } in &mut self.partitions
+        } in &mut self.splits
         {
             while offsets.front().is_some_and(|offset| offset < end) && output.has_room() {
                 output.records.push(held.get(held.len() - offsets.len()));
@@ -128,18 +128,18 @@ impl Bounds {
         }
     }
 
-    fn hold_excess(&mut self, partitions: &[Split], records: &mut Records) {
+    fn hold_excess(&mut self, splits: &[Split], records: &mut Records) {
         // Where progress is by time, offsets merely count the records.
-        let mut counted = Vec::from_iter(partitions.iter().map(|it| it.position.next_offset));
+        let mut counted = Vec::from_iter(splits.iter().map(|it| it.position.next_offset));
         records.iter().for_each(|it| counted[it.split] -= 1);
         self.scratch.clear();
         for record in records.iter() {
-            let offset = match partitions[record.split].by_time {
+            let offset = match splits[record.split].by_time {
                 Some(_) => counted[record.split],
                 None => record.offset,
             };
             counted[record.split] += 1;
-            let bound = &mut self.partitions[record.split];
+            let bound = &mut self.splits[record.split];
             if offset < bound.end {
                 self.scratch.push(record);
             } else {

@@ -29,7 +29,7 @@ impl EventTimes {
     }
 
     /// Forgets the event time `index` of those `rows` that a filter before the watermark has removed.
-    /// `passed` has the times of the rest. The rows are of one partition, so it doesn't matter
+    /// `passed` has the times of the rest. The rows are of one split, so it doesn't matter
     /// which of two with the same time has passed.
     pub fn keep_passed(&mut self, index: usize, rows: Range<usize>, passed: &RecordBatch) {
         let times = timestamps(passed, 0);

@@ -24,12 +24,12 @@ pub use self::watermarks::{Strategy, WatermarkGenerator};
 use super::TaskContext;
 use super::chains::Outcome;
 use super::context::{Event, Snapshot};
-use crate::checkpoint::PartitionMeta;
+use crate::checkpoint::SplitMeta;
 use crate::clock::{ReadTime, Wait};
 use crate::exchange::LatencyMarker;
 use crate::old_keys::{self, OldStates};
 use crate::time::now;
-use crate::watermark::{PartitionStatus, Watermark};
+use crate::watermark::{SplitStatus, Watermark};
 
 pub struct SourceTask {
     /// In the plan's sources.
@@ -270,7 +270,7 @@ impl SourceTask {
         // While the task is held up, what it knows of its splits may be stale.
         let is_free = *mode == Mode::Reading && !cx.chains.is_busy() && !cx.is_blocked();
         let statuses: Vec<_> = (source.splits().iter())
-            .map(|split| PartitionStatus {
+            .map(|split| SplitStatus {
                 readable: is_free && (is_healthy || split.drained),
                 drained: split.drained,
                 behind: split.lag.is_some_and(|lag| lag > 0),
@@ -290,7 +290,7 @@ impl SourceTask {
         if let Some(watermark) = cx.context.signals.closing_watermark(self.index) {
             cx.output_gate.send_watermark(Watermark::At(watermark));
         }
-        let splits = (self.reader.snapshot().into_iter()).map(|(index, position)| PartitionMeta {
+        let splits = (self.reader.snapshot().into_iter()).map(|(index, position)| SplitMeta {
             position,
             clocks: self.watermarks.clocks.clocks(index),
         });

@@ -8,13 +8,13 @@ use rtq_api::Fault;
 use rtq_connectors::{Position, ReaderOutput, Record, Split, SplitReader};
 
 use super::bounds::Bounds;
-use crate::micro_batch::{PartitionReport, SourceReport, Step};
+use crate::micro_batch::{SourceReport, SplitReport, Step};
 use crate::task::signals::Signals;
 use crate::time::now;
-use crate::watermark::PartitionClocks;
+use crate::watermark::SplitClocks;
 
-/// With `processingTime`, a partition that gives nothing for this long leaves the rest to a later
-/// batch. An outage or an open transaction then holds up no other partition.
+/// With `processingTime`, a split that gives nothing for this long leaves the rest to a later
+/// batch. An outage or an open transaction then holds up no other split.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Where a source's part of a batch ends, unless a limit comes first.
@@ -37,9 +37,9 @@ pub struct Steps {
     steps_seen: u64,
     /// When the batch did.
     began: i64,
-    /// By partition, for `Arrived`, the offset to reach once it is known.
+    /// By split, for `Arrived`, the offset to reach once it is known.
     ends: Vec<Option<i64>>,
-    /// The partitions that have timed out in this batch, and since when polls have found nothing.
+    /// The splits that have timed out in this batch, and since when polls have found nothing.
     timed_out: BTreeSet<usize>,
     empty_since: Option<Instant>,
     bounds: Bounds,
@@ -93,8 +93,8 @@ impl Steps {
         if has_more || !output.records.is_empty() || self.length != BatchLength::Arrived {
             self.empty_since = None;
         } else if self.empty_since.get_or_insert_with(Instant::now).elapsed() >= FETCH_TIMEOUT {
-            let partitions = source.splits().iter().enumerate();
-            let awaited = partitions.filter(|&(index, it)| match self.remaining(index, it) {
+            let splits = source.splits().iter().enumerate();
+            let awaited = splits.filter(|&(index, it)| match self.remaining(index, it) {
                 None if self.is_survey() => true,
                 remaining => remaining != Some(0) && !self.bounds.is_at_end(index, it),
             });
@@ -110,9 +110,9 @@ impl Steps {
     }
 
     /// The source's lag, with what it has given and is held here.
-    pub fn lag(&self, index: usize, partition: &Split) -> Option<u64> {
-        let next = self.bounds.next_offset(index, partition);
-        Some(partition.lag? + partition.position.next_offset.abs_diff(next))
+    pub fn lag(&self, index: usize, split: &Split) -> Option<u64> {
+        let next = self.bounds.next_offset(index, split);
+        Some(split.lag? + split.position.next_offset.abs_diff(next))
     }
 
     /// Records that are held would keep a checkpoint from giving the source what it waits for.
@@ -120,51 +120,51 @@ impl Steps {
         self.bounds.holds_any()
     }
 
-    /// Takes note of partitions whose lag has just been brought up to date.
-    pub fn survey(&mut self, partitions: &[Split]) {
+    /// Takes note of splits whose lag has just been brought up to date.
+    pub fn survey(&mut self, splits: &[Split]) {
         if self.length != BatchLength::Arrived || self.is_between_steps() {
             return;
         }
-        self.ends.resize(partitions.len(), None);
-        for (end, partition) in self.ends.iter_mut().zip(partitions) {
-            let next = partition.position.next_offset;
+        self.ends.resize(splits.len(), None);
+        for (end, split) in self.ends.iter_mut().zip(splits) {
+            let next = split.position.next_offset;
             // Where the lag is an estimate, the split's part of a batch ends at a time.
-            let lag = (partition.lag).filter(|_| partition.by_time.is_none());
-            let known = lag.or(partition.drained.then_some(0));
+            let lag = (split.lag).filter(|_| split.by_time.is_none());
+            let known = lag.or(split.drained.then_some(0));
             let now = known.map(|lag| next.saturating_add_unsigned(lag));
             // A log can be cut short.
             *end = [*end, now].into_iter().flatten().min();
         }
     }
 
-    /// The offsets that the partition has left in the batch, if that is known.
-    fn remaining(&self, index: usize, partition: &Split) -> Option<u64> {
-        let is_past = (partition.by_time).is_some_and(|it| it.read_until > self.began / 1000);
-        let has_ended = partition.finished || is_past && self.length == BatchLength::Arrived;
+    /// The offsets that the split has left in the batch, if that is known.
+    fn remaining(&self, index: usize, split: &Split) -> Option<u64> {
+        let is_past = (split.by_time).is_some_and(|it| it.read_until > self.began / 1000);
+        let has_ended = split.finished || is_past && self.length == BatchLength::Arrived;
         if has_ended && !self.bounds.holds(index) || self.timed_out.contains(&index) {
             return Some(0);
         }
         match self.length {
             BatchLength::Arrived => {
                 let end = self.ends.get(index).copied().flatten()?;
-                let left = end.saturating_sub(self.bounds.next_offset(index, partition));
+                let left = end.saturating_sub(self.bounds.next_offset(index, split));
                 Some(u64::try_from(left).unwrap_or(0))
             }
             // Only the source can tell that it has ended.
-            BatchLength::Run { .. } if partition.by_time.is_none() => {
-                Some(self.lag(index, partition)?.max(1))
+            BatchLength::Run { .. } if split.by_time.is_none() => {
+                Some(self.lag(index, split)?.max(1))
             }
             _ => None,
         }
     }
 
-    /// A time up to which the partition is known to have given all that it had.
-    fn complete_until(&self, index: usize, partition: &Split) -> Option<i64> {
-        let has_successors = partition.by_time.is_some_and(|it| it.has_successors);
+    /// A time up to which the split is known to have given all that it had.
+    fn complete_until(&self, index: usize, split: &Split) -> Option<i64> {
+        let has_successors = split.by_time.is_some_and(|it| it.has_successors);
         match self.length {
             _ if has_successors || self.bounds.holds(index) => None,
-            BatchLength::Run { began } if partition.finished => Some(began),
-            BatchLength::Arrived if partition.drained => Some(self.began),
+            BatchLength::Run { began } if split.finished => Some(began),
+            BatchLength::Arrived if split.drained => Some(self.began),
             _ => None,
         }
     }
@@ -174,11 +174,9 @@ impl Steps {
     }
 
     fn is_batch_read(&self, step: &Step, source: &dyn SplitReader) -> bool {
-        let mut partitions = source.splits().iter().enumerate();
+        let mut splits = source.splits().iter().enumerate();
         match self.length {
-            BatchLength::Arrived => {
-                partitions.all(|(index, it)| self.remaining(index, it) == Some(0))
-            }
+            BatchLength::Arrived => splits.all(|(index, it)| self.remaining(index, it) == Some(0)),
             _ if self.has_ended(source) => true,
             BatchLength::Pipe { interval } => !step.is_survey && now() - self.began >= interval,
             _ => (step.simulated_end.zip(source.next_record_time()))
@@ -191,18 +189,18 @@ impl Steps {
         let Some(step) = &self.step else {
             return false;
         };
-        let mut partitions = source.splits().iter().enumerate();
+        let mut splits = source.splits().iter().enumerate();
         if step.is_survey {
             let is_known = |(index, it): (usize, &Split)| {
                 it.by_time.is_some() || self.remaining(index, it).is_some()
             };
             let tells_length =
                 matches!(self.length, BatchLength::Arrived | BatchLength::Run { .. });
-            return !tells_length || partitions.all(is_known);
+            return !tells_length || splits.all(is_known);
         }
         let is_at_end =
             |(index, it)| self.bounds.is_at_end(index, it) || self.remaining(index, it) == Some(0);
-        self.is_batch_read(step, source) || step.ends.is_some() && partitions.all(is_at_end)
+        self.is_batch_read(step, source) || step.ends.is_some() && splits.all(is_at_end)
     }
 
     /// Ends the step of the plan's source `index`.
@@ -210,24 +208,23 @@ impl Steps {
         &mut self,
         index: usize,
         source: &dyn SplitReader,
-        clocks: &PartitionClocks,
+        clocks: &SplitClocks,
     ) -> Option<SourceReport> {
         let step = self.step.take()?;
-        let partitions = source.splits().iter().enumerate();
-        let partitions =
-            (partitions.filter(|(_, it)| !it.retired)).map(|(index, it)| PartitionReport {
-                position: Position {
-                    next_offset: self.bounds.next_offset(index, it),
-                    ..it.position.clone()
-                },
-                clocks: clocks.clocks(index),
-                remaining: self.remaining(index, it),
-                has_timed_out: self.timed_out.contains(&index),
-                complete_until: self.complete_until(index, it),
-            });
+        let splits = source.splits().iter().enumerate();
+        let splits = (splits.filter(|(_, it)| !it.retired)).map(|(index, it)| SplitReport {
+            position: Position {
+                next_offset: self.bounds.next_offset(index, it),
+                ..it.position.clone()
+            },
+            clocks: clocks.clocks(index),
+            remaining: self.remaining(index, it),
+            has_timed_out: self.timed_out.contains(&index),
+            complete_until: self.complete_until(index, it),
+        });
         Some(SourceReport {
             source: index,
-            partitions: partitions.collect(),
+            splits: splits.collect(),
             is_batch_read: self.is_batch_read(&step, source),
             has_ended: self.has_ended(source),
             next_record_time: source.next_record_time(),

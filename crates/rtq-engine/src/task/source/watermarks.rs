@@ -9,12 +9,10 @@ use rtq_connectors::{Records, Split, SplitId, SplitReader};
 use rtq_plan::{SourcePlan, Stage, Target};
 
 use super::event_times::EventTimes;
-use crate::checkpoint::PartitionMeta;
+use crate::checkpoint::SplitMeta;
 use crate::clock::ReadTime;
 use crate::time::now;
-use crate::watermark::{
-    EventClock, PartitionClocks, PartitionStatus, QueryTimes, Rules, Watermark,
-};
+use crate::watermark::{EventClock, QueryTimes, Rules, SplitClocks, SplitStatus, Watermark};
 
 /// When the watermark is sent on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +28,7 @@ pub enum Strategy {
 
 pub struct WatermarkGenerator {
     pub(super) strategy: Strategy,
-    pub(super) clocks: PartitionClocks,
+    pub(super) clocks: SplitClocks,
     /// Whether a split that is far ahead is paused.
     aligns: bool,
     /// From the checkpoint, for the splits that have yet to appear.
@@ -45,13 +43,13 @@ impl WatermarkGenerator {
     pub fn new(
         plan: &SourcePlan,
         strategy: Strategy,
-        start: &[PartitionMeta],
+        start: &[SplitMeta],
         is_run: bool,
         aligns: bool,
     ) -> Self {
         Self {
             strategy,
-            clocks: PartitionClocks::new(Rules::of(plan), is_run),
+            clocks: SplitClocks::new(Rules::of(plan), is_run),
             aligns,
             stored: (start.iter())
                 .map(|it| (it.position.split_id(), it.clocks.clone()))
@@ -123,14 +121,14 @@ impl WatermarkGenerator {
     /// What to send after a slice, if anything.
     pub(super) fn after_slice(&self) -> Option<Watermark> {
         matches!(self.strategy, Strategy::PerRecord { .. })
-            .then(|| self.clocks.mark(self.read_time.read_at, true))
+            .then(|| self.clocks.watermark(self.read_time.read_at, true))
     }
 
     /// In real time: lets time pass, pauses the splits that are far ahead, and gives what to send.
     pub(super) fn on_tick(
         &mut self,
         source: &mut dyn SplitReader,
-        statuses: &[PartitionStatus],
+        statuses: &[SplitStatus],
         query: QueryTimes,
     ) -> Watermark {
         let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
@@ -140,6 +138,6 @@ impl WatermarkGenerator {
                 .align(now(), |split, paused| source.set_paused(split, paused));
         }
         self.after_slice()
-            .unwrap_or_else(|| self.clocks.mark(now(), false))
+            .unwrap_or_else(|| self.clocks.watermark(now(), false))
     }
 }

@@ -147,7 +147,7 @@ impl SourceConnector for KafkaPlan {
         }
     }
 
-    fn deferred_check(&self) -> &'static str {
-        DEFERRED_CHECK
+    fn deferred_check(&self) -> Option<&'static str> {
+        Some(DEFERRED_CHECK)
     }
 }

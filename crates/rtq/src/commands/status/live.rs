@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use crate::cluster::{Target, explain};
 
 /// A worker takes a second to answer. A NetworkPolicy that bars the API server gives no answer at all.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// Status changes no faster than this, and a refusal needn't fill the audit log.
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
@@ -32,11 +32,11 @@ pub struct Feed<'a> {
     target: &'a Target,
     client: Client,
     /// The one that last worked.
-    line: Option<Line>,
+    connection: Option<Connection>,
     failure: Option<(Instant, String)>,
 }
 
-enum Line {
+enum Connection {
     Proxy {
         pod: String,
     },
@@ -52,7 +52,7 @@ impl<'a> Feed<'a> {
         Self {
             target,
             client,
-            line: None,
+            connection: None,
             failure: None,
         }
     }
@@ -64,37 +64,38 @@ impl<'a> Feed<'a> {
         {
             return Err(why.clone());
         }
-        let kept = match self.line.take() {
-            Some(line) => self.ask(line).await.ok(),
+        let kept = match self.connection.take() {
+            Some(connection) => self.ask(connection).await.ok(),
             None => None,
         };
         let answer = match kept {
             Some(answer) => Ok(answer),
             None => self.connect(uid).await,
         };
-        let (line, report) = answer.map_err(|error| {
+        let (connection, report) = answer.map_err(|error| {
             let failure = self.failure.insert((Instant::now(), format!("{error:#}")));
             failure.1.clone()
         })?;
         if report.progress.is_none() {
             return Err("The workers are not all running.".to_owned());
         }
-        let route = match self.line.insert(line) {
-            Line::Proxy { .. } => Route::Proxy,
-            Line::PortForward { .. } => Route::PortForward,
+        let route = match self.connection.insert(connection) {
+            Connection::Proxy { .. } => Route::Proxy,
+            Connection::PortForward { .. } => Route::PortForward,
         };
         Ok((route, report))
     }
 
-    async fn connect(&self, uid: &str) -> anyhow::Result<(Line, WorkerReport)> {
+    async fn connect(&self, uid: &str) -> anyhow::Result<(Connection, WorkerReport)> {
         let pod = self.first_worker(uid).await?;
-        let by_proxy = match self.ask(Line::Proxy { pod: pod.clone() }).await {
+        let by_proxy = match self.ask(Connection::Proxy { pod: pod.clone() }).await {
             Ok(answer) => return Ok(answer),
             Err(error) => error,
         };
         let by_port_forward = async {
-            let line = timeout(PATIENCE, self.forward(&pod)).await;
-            self.ask(line.context("kubectl did not connect")??).await
+            let connection = timeout(TIMEOUT, self.forward(&pod)).await;
+            self.ask(connection.context("kubectl did not connect")??)
+                .await
         };
         (by_port_forward.await)
             .map_err(|error| anyhow!("Pod proxy: {by_proxy:#}\nPort-forward: {error:#}"))
@@ -119,11 +120,11 @@ impl<'a> Feed<'a> {
         Api::default_namespaced(self.client.clone())
     }
 
-    async fn ask(&self, line: Line) -> anyhow::Result<(Line, WorkerReport)> {
+    async fn ask(&self, connection: Connection) -> anyhow::Result<(Connection, WorkerReport)> {
         const TOO_OLD: &str = "the worker's image has no live figures";
         let report = async {
-            match &line {
-                Line::Proxy { pod } => {
+            match &connection {
+                Connection::Proxy { pod } => {
                     let request = kube::core::Request::new(self.pods().resource_url())
                         .get_subresource("proxy/live", &format!("{pod}:{HTTP_PORT}"))?;
                     match self.client.request(request).await {
@@ -133,19 +134,19 @@ impl<'a> Feed<'a> {
                         answer => answer.map_err(explain),
                     }
                 }
-                Line::PortForward { http, url, .. } => match http.get(url).send().await? {
+                Connection::PortForward { http, url, .. } => match http.get(url).send().await? {
                     answer if answer.status() == 404 => bail!(TOO_OLD),
                     answer => Ok(answer.error_for_status()?.json().await?),
                 },
             }
         };
-        let report = timeout(PATIENCE, report).await;
-        let report = report.map_err(|_| anyhow!("no answer in {PATIENCE:?}"))??;
-        Ok((line, report))
+        let report = timeout(TIMEOUT, report).await;
+        let report = report.map_err(|_| anyhow!("no answer in {TIMEOUT:?}"))??;
+        Ok((connection, report))
     }
 
     /// Through kubectl, which knows both of the protocols that clusters use for it.
-    async fn forward(&self, pod: &str) -> anyhow::Result<Line> {
+    async fn forward(&self, pod: &str) -> anyhow::Result<Connection> {
         let mut kubectl = Command::new("kubectl")
             .args(["port-forward", "--address=127.0.0.1"])
             .args(["--namespace", self.client.default_namespace()])
@@ -168,7 +169,7 @@ impl<'a> Feed<'a> {
         };
         // It writes a line for each connection, and would die of a closed pipe.
         tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
-        Ok(Line::PortForward {
+        Ok(Connection::PortForward {
             http: reqwest::Client::builder()
                 .no_proxy()
                 .redirect(reqwest::redirect::Policy::none())

@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rtq_api::Fault;
 use rtq_formats::json::{Dialect, Scanner, Token};
 
-use super::row::{Misfit, Reader, Row};
+use super::row::{Reader, Row, RowError};
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -37,8 +37,8 @@ pub fn read(path: &Path, reader: &Reader) -> anyhow::Result<Vec<Expected>> {
         counted: 0,
         line: 1,
     };
-    file.rows(reader).map_err(|misfit| {
-        let message = format!("{name}:{}: {misfit}", file.line());
+    file.rows(reader).map_err(|error| {
+        let message = format!("{name}:{}: {error}", file.line());
         Fault::terminal("MALFORMED_EXPECTATION", message).into()
     })
 }
@@ -52,7 +52,7 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    fn rows(&mut self, reader: &Reader) -> Result<Vec<Expected>, Misfit> {
+    fn rows(&mut self, reader: &Reader) -> Result<Vec<Expected>, RowError> {
         let mut rows = Vec::new();
         while !self.scanner.at_end() {
             match self.scanner.value()? {
@@ -67,7 +67,7 @@ impl Cursor<'_> {
         Ok(rows)
     }
 
-    fn row(&mut self, token: Token, reader: &Reader) -> Result<Expected, Misfit> {
+    fn row(&mut self, token: Token, reader: &Reader) -> Result<Expected, RowError> {
         Ok(Expected {
             line: self.line(),
             row: reader.row(self.json, &mut self.scanner, token)?,

@@ -24,7 +24,7 @@ pub struct Cell {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Misfit {
+pub enum RowError {
     #[error("this is not JSON: {0}")]
     Syntax(#[from] SyntaxError),
     #[error("a row must be a JSON object")]
@@ -60,16 +60,16 @@ impl Reader {
         }
     }
 
-    pub fn parse(&self, json: &str) -> Result<Row, Misfit> {
+    pub fn parse(&self, json: &str) -> Result<Row, RowError> {
         let mut scanner = Scanner::new(json, Dialect::default());
         let token = scanner.value()?;
         self.row(json, &mut scanner, token)
     }
 
     /// Reads the row that `token` began. `json` is all of the scanner's text.
-    pub fn row(&self, json: &str, scanner: &mut Scanner, token: Token) -> Result<Row, Misfit> {
+    pub fn row(&self, json: &str, scanner: &mut Scanner, token: Token) -> Result<Row, RowError> {
         let Token::Object = token else {
-            return Err(Misfit::NotAnObject);
+            return Err(RowError::NotAnObject);
         };
         let mut given = vec![false; self.columns.len()];
         let mut cells = Vec::new();
@@ -93,17 +93,17 @@ impl Reader {
     }
 
     /// Columns that share a name are taken in turn.
-    fn column(&self, name: &str, given: &[bool]) -> Result<usize, Misfit> {
+    fn column(&self, name: &str, given: &[bool]) -> Result<usize, RowError> {
         let candidates = named(&self.columns, name);
         if candidates.is_empty() {
             let names: Vec<_> = self.columns.iter().map(|field| &**field.name()).collect();
-            return Err(Misfit::UnknownColumn {
+            return Err(RowError::UnknownColumn {
                 name: name.to_owned(),
                 columns: names.join(", "),
             });
         }
         let free = candidates.into_iter().find(|&column| !given[column]);
-        free.ok_or_else(|| Misfit::RepeatedColumn(name.to_owned()))
+        free.ok_or_else(|| RowError::RepeatedColumn(name.to_owned()))
     }
 
     /// Where the JSON has a shape that the type lacks, the type is `Null`, which says nothing.

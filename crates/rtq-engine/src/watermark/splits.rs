@@ -1,4 +1,4 @@
-//! Event time in one task's partitions of a source: their watermark, their idleness, and which must wait.
+//! Event time in one task's splits of a source: their watermark, their idleness, and which must wait.
 
 use std::time::Duration;
 
@@ -8,12 +8,12 @@ use super::alignment::Alignment;
 use super::{EventClock, NONE, RowCounts, Rules, Watermark};
 use crate::time::micros;
 
-/// A partition that was drained this recently keeps up with its producers.
+/// A split that was drained this recently keeps up with its producers.
 const KEEPING_UP: Duration = Duration::from_secs(5);
 
-/// What a source knows of a partition at a tick.
+/// What a source knows of a split at a tick.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PartitionStatus {
+pub struct SplitStatus {
     /// Whether the task could read it, as neither an outage nor a later stage held it up.
     pub readable: bool,
     pub drained: bool,
@@ -26,34 +26,34 @@ pub struct PartitionStatus {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EventTimeMetrics {
     pub watermark: Watermark,
-    /// Ticks in which a partition delivered.
+    /// Ticks in which a split delivered.
     pub deliveries: Vec<u64>,
     pub counts: Vec<RowCounts>,
-    /// The event time of the slowest partition with a backlog.
+    /// The event time of the slowest split with a backlog.
     pub slowest_behind: Watermark,
     /// That of the slowest one that is silent, and not yet idle.
     pub slowest_silent: Watermark,
 }
 
-/// What the coordinator tells a source's tasks, from the figures of all workers.
+/// What the coordinator tells a source's tasks, from the metrics of all workers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct QueryTimes {
-    /// For each event time, the deliveries in whose time a silent partition becomes idle.
+    /// For each event time, the deliveries in whose time a silent split becomes idle.
     deliveries: Vec<u64>,
     counts: Vec<RowCounts>,
-    /// The event time of the slowest partition that is worth waiting for.
+    /// The event time of the slowest split that is worth waiting for.
     slowest: Option<i64>,
 }
 
 impl QueryTimes {
-    /// For the source `own`, from the figures of every source task, each with its source.
+    /// For the source `own`, from the metrics of every source task, each with its source.
     pub fn of(own: usize, rules: &[Rules], tasks: &[(usize, &EventTimeMetrics)]) -> Self {
         let ours = || (tasks.iter()).filter_map(|&(source, it)| (source == own).then_some(it));
         let deliveries = |index: usize| match rules[own].may_be_idle {
             true => tasks.iter().flat_map(|(_, it)| &it.deliveries).sum(),
             false => ours().map(|it| it.deliveries[index]).sum(),
         };
-        // A silent partition is waited for only by those whose waiting makes it idle.
+        // A silent split is waited for only by those whose waiting makes it idle.
         let silent = (tasks.iter())
             .filter(|&&(source, _)| source == own || rules[source].may_be_idle)
             .map(|(_, it)| it.slowest_silent);
@@ -70,7 +70,7 @@ impl QueryTimes {
     }
 }
 
-/// One of the source's event times, in one partition.
+/// One of the source's event times, in one split.
 #[derive(Debug, Default)]
 struct Tracker {
     clock: EventClock,
@@ -82,7 +82,7 @@ struct Tracker {
 }
 
 #[derive(Debug, Default)]
-struct Split {
+struct SplitClock {
     trackers: Vec<Tracker>,
     finished: bool,
     retired: bool,
@@ -90,14 +90,14 @@ struct Split {
     has_read: bool,
     /// How long ago it was last seen drained.
     since_drained: Option<Duration>,
-    /// Whether it delivers as its rows are written. Waiting for it would then not hurry it.
+    /// Whether it delivers as its rows are written. Waiting for it would then not speed it up.
     live: bool,
     /// How far it had come at the last tick, and for how long it has been free to go further.
     progress: (i64, Duration),
     alignment: Alignment,
 }
 
-impl Split {
+impl SplitClock {
     fn keeps_up(&self) -> bool {
         self.since_drained.is_some_and(|since| since < KEEPING_UP)
     }
@@ -109,7 +109,7 @@ impl Split {
     }
 }
 
-/// One of the source's event times, over the task's partitions.
+/// One of the source's event times, over the task's splits.
 #[derive(Clone, Debug, Default)]
 struct Deliveries {
     count: u64,
@@ -119,31 +119,31 @@ struct Deliveries {
 }
 
 #[derive(Debug)]
-pub struct PartitionClocks {
+pub struct SplitClocks {
     rules: Rules,
     /// A run isn't there as records arrive, so it tells silence by their timestamps.
     is_run: bool,
-    partitions: Vec<Split>,
+    splits: Vec<SplitClock>,
     deliveries: Vec<Deliveries>,
     query: QueryTimes,
 }
 
-impl PartitionClocks {
+impl SplitClocks {
     pub fn new(rules: Rules, is_run: bool) -> Self {
         Self {
             deliveries: vec![Deliveries::default(); rules.delays.len()],
             rules,
             is_run,
-            partitions: Vec::new(),
+            splits: Vec::new(),
             query: QueryTimes::default(),
         }
     }
 
     pub fn count(&self) -> usize {
-        self.partitions.len()
+        self.splits.len()
     }
 
-    /// Adds the next partition, with what a checkpoint holds for it.
+    /// Adds the next split, with what a checkpoint holds for it.
     pub fn add(&mut self, stored: &[EventClock], now: i64) {
         let tracker = |index: usize| {
             let mut clock = stored.get(index).cloned().unwrap_or_default();
@@ -153,14 +153,14 @@ impl PartitionClocks {
                 ..Tracker::default()
             }
         };
-        self.partitions.push(Split {
+        self.splits.push(SplitClock {
             trackers: (0..self.rules.delays.len()).map(tracker).collect(),
-            ..Split::default()
+            ..SplitClock::default()
         });
     }
 
-    pub fn clocks(&self, partition: usize) -> Vec<EventClock> {
-        let trackers = self.partitions[partition].trackers.iter();
+    pub fn clocks(&self, split: usize) -> Vec<EventClock> {
+        let trackers = self.splits[split].trackers.iter();
         trackers.map(|tracker| tracker.clock.clone()).collect()
     }
 
@@ -169,69 +169,69 @@ impl PartitionClocks {
     #[inline]
     pub fn observe(
         &mut self,
-        partition: usize,
+        split: usize,
         index: usize,
         time: Option<i64>,
         produced: i64,
         now: i64,
     ) -> bool {
-        let partition = &mut self.partitions[partition];
-        let (tracker, written) = (&mut partition.trackers[index], produced.min(now));
+        let split = &mut self.splits[split];
+        let (tracker, written) = (&mut split.trackers[index], produced.min(now));
         let max_skew = self.rules.max_future_skew;
         let counts = time.is_some_and(|time| tracker.clock.observe(time, written, now, max_skew));
-        (partition.has_read, tracker.is_untimed) = (true, !counts);
+        (split.has_read, tracker.is_untimed) = (true, !counts);
         if counts {
             let heard = if self.is_run { written } else { now };
             tracker.clock.last_heard = tracker.clock.last_heard.max(Some(heard));
             (tracker.has_delivered, tracker.silent_for) = (true, Duration::ZERO);
-            partition.alignment.first = partition.alignment.first.or(time);
-            partition.alignment.rows += 1;
+            split.alignment.first = split.alignment.first.or(time);
+            split.alignment.rows += 1;
         }
         time.is_some() && !counts
     }
 
-    /// The partition holds nobody back any more, and waits for nobody.
-    pub fn retire(&mut self, partition: usize) {
-        let partition = &mut self.partitions[partition];
-        (partition.retired, partition.alignment) = (true, Alignment::default());
+    /// The split holds nobody back any more, and waits for nobody.
+    pub fn retire(&mut self, split: usize) {
+        let split = &mut self.splits[split];
+        (split.retired, split.alignment) = (true, Alignment::default());
     }
 
-    fn is_idle(&self, partition: &Split, index: usize) -> bool {
-        let is_silent = partition.trackers[index].silent_for >= self.rules.idle_timeout;
-        partition.retired || (!partition.finished && is_silent)
+    fn is_idle(&self, split: &SplitClock, index: usize) -> bool {
+        let is_silent = split.trackers[index].silent_for >= self.rules.idle_timeout;
+        split.retired || (!split.finished && is_silent)
     }
 
     fn counts(&self, index: usize) -> RowCounts {
-        let partitions = self.partitions.iter();
-        partitions.map(|it| it.trackers[index].clock.counts).sum()
+        let splits = self.splits.iter();
+        splits.map(|it| it.trackers[index].clock.counts).sum()
     }
 
-    /// `is_alone` says that this task has all of the source's partitions.
-    pub fn mark(&self, now: i64, is_alone: bool) -> Watermark {
-        let mark = |(index, delay): (usize, &i64)| {
+    /// `is_alone` says that this task has all of the source's splits.
+    pub fn watermark(&self, now: i64, is_alone: bool) -> Watermark {
+        let watermark = |(index, delay): (usize, &i64)| {
             let own = self.counts(index).ceiling(now);
             let ceiling = match self.query.counts.get(index) {
                 _ if is_alone => own,
                 Some(counts) => counts.ceiling(now),
                 None => now,
             };
-            // A source that has no partition yet is as silent as any.
+            // A source that has no split yet is as silent as any.
             let has_delivered = self.query.deliveries.get(index) > Some(&0);
-            if self.partitions.is_empty() && !self.rules.may_be_idle && !has_delivered {
+            if self.splits.is_empty() && !self.rules.may_be_idle && !has_delivered {
                 return Watermark::At(NONE);
             }
-            let active = self.partitions.iter().filter(|it| !self.is_idle(it, index));
+            let active = self.splits.iter().filter(|it| !self.is_idle(it, index));
             let times = active.map(|it| it.trackers[index].clock.time(ceiling));
             Watermark::earliest(times.map(|time| Watermark::At(time.saturating_sub(*delay))))
         };
-        Watermark::earliest(self.rules.delays.iter().enumerate().map(mark))
+        Watermark::earliest(self.rules.delays.iter().enumerate().map(watermark))
     }
 
     /// None for a source with no watermark.
     pub fn metrics(&self, watermark: Watermark) -> Option<EventTimeMetrics> {
         let indexes = 0..self.rules.delays.len();
         let slowest = |keeps_up: bool| {
-            let awaited = self.partitions.iter().filter(|it| {
+            let awaited = self.splits.iter().filter(|it| {
                 let (_, stuck_for) = it.progress;
                 !(it.finished || it.live || stuck_for >= self.drift())
                     && it.keeps_up() == keeps_up
@@ -248,32 +248,32 @@ impl PartitionClocks {
         })
     }
 
-    /// How far a partition may be ahead in event time, and how long it waits for one that doesn't move.
+    /// How far a split may be ahead in event time, and how long it waits for one that doesn't move.
     fn drift(&self) -> Duration {
         self.rules.idle_timeout.saturating_mul(2)
     }
 
     /// Lets `elapsed` pass.
-    pub fn tick(&mut self, elapsed: Duration, statuses: &[PartitionStatus], query: QueryTimes) {
+    pub fn tick(&mut self, elapsed: Duration, statuses: &[SplitStatus], query: QueryTimes) {
         self.query = query;
         let indexes = 0..self.rules.delays.len();
         let silences: Vec<_> = indexes.map(|it| self.silence(it, elapsed)).collect();
-        for (partition, reading) in self.partitions.iter_mut().zip(statuses) {
-            let (keeps_up, is_waiting) = (partition.keeps_up(), partition.alignment.is_waiting);
-            partition.finished = reading.finished;
-            partition.live = keeps_up && (partition.live || partition.has_read);
-            partition.has_read = false;
-            partition.since_drained = match reading.readable && reading.drained {
+        for (split, reading) in self.splits.iter_mut().zip(statuses) {
+            let (keeps_up, is_waiting) = (split.keeps_up(), split.alignment.is_waiting);
+            split.finished = reading.finished;
+            split.live = keeps_up && (split.live || split.has_read);
+            split.has_read = false;
+            split.since_drained = match reading.readable && reading.drained {
                 true => Some(Duration::ZERO),
-                false => partition.since_drained.map(|since| since + elapsed),
+                false => split.since_drained.map(|since| since + elapsed),
             };
-            let time = partition.time();
-            if time != partition.progress.0 || is_waiting {
-                partition.progress = (time, Duration::ZERO);
+            let time = split.time();
+            if time != split.progress.0 || is_waiting {
+                split.progress = (time, Duration::ZERO);
             } else if reading.readable {
-                partition.progress.1 += elapsed;
+                split.progress.1 += elapsed;
             }
-            for (tracker, silence) in partition.trackers.iter_mut().zip(&silences) {
+            for (tracker, silence) in split.trackers.iter_mut().zip(&silences) {
                 // In a backlog, rows with a time may follow those without.
                 let is_as_good_as_drained = tracker.is_untimed && keeps_up;
                 let has_delivered = std::mem::take(&mut tracker.has_delivered);
@@ -289,13 +289,13 @@ impl PartitionClocks {
         }
     }
 
-    /// How much of `elapsed` counts toward idleness, as other partitions delivered in it, or would
+    /// How much of `elapsed` counts toward idleness, as other splits delivered in it, or would
     /// have if they weren't waiting.
     fn silence(&mut self, index: usize, elapsed: Duration) -> Duration {
-        let delivered = self.partitions.iter().any(|partition| {
-            let tracker = &partition.trackers[index];
+        let delivered = self.splits.iter().any(|split| {
+            let tracker = &split.trackers[index];
             tracker.has_delivered
-                || partition.alignment.is_waiting && tracker.clock.time(i64::MAX) != NONE
+                || split.alignment.is_waiting && tracker.clock.time(i64::MAX) != NONE
         });
         let deliveries = &mut self.deliveries[index];
         let known = self.query.deliveries.get(index).copied().unwrap_or(0);
@@ -305,20 +305,20 @@ impl PartitionClocks {
         if !delivered && !delivered_elsewhere {
             return Duration::ZERO;
         }
-        // One delivery counts for a short while only. Otherwise the first partition of a burst that
+        // One delivery counts for a short while only. Otherwise the first split of a burst that
         // follows a long silence would make the others idle just before their rows arrive.
         std::mem::take(&mut deliveries.since_last).min(self.rules.idle_timeout / 4)
     }
 
-    /// Decides which partitions are too far ahead of the query's slowest, and calls `set_waiting`
+    /// Decides which splits are too far ahead of the query's slowest, and calls `set_waiting`
     /// for each change.
     pub fn align(&mut self, now: i64, mut set_waiting: impl FnMut(usize, bool)) {
         let slowest = self.query.slowest.map_or(Watermark::Idle, Watermark::At);
         let drift = micros(self.drift());
-        for (index, partition) in self.partitions.iter_mut().enumerate() {
-            let time = partition.time();
-            if partition.alignment.update(time, slowest, drift, now) {
-                set_waiting(index, partition.alignment.is_waiting);
+        for (index, split) in self.splits.iter_mut().enumerate() {
+            let time = split.time();
+            if split.alignment.update(time, slowest, drift, now) {
+                set_waiting(index, split.alignment.is_waiting);
             }
         }
     }
