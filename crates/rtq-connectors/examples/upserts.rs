@@ -154,7 +154,8 @@ impl Setup {
         };
         let table = (plan.sinks[0].spec.postgres.as_ref())
             .ok_or_else(|| anyhow!("the sink is not Postgres"))?;
-        let sink = rtq_connectors::postgres::PostgresSink::new(table, &plan.sinks[0], &env).writer(0, MEMORY_BYTES)?;
+        let sink = rtq_connectors::postgres::PostgresSink::new(table, &plan.sinks[0], &env)
+            .writer(0, MEMORY_BYTES)?;
         sink.begin(WriterFence {
             query: "bench".to_owned(),
             attempt: std::process::id().to_string(),

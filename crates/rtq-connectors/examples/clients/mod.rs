@@ -43,7 +43,11 @@ pub fn consumer(bootstrap: &str, topic: &str, memory_bytes: u64) -> anyhow::Resu
             .create()?;
     let metadata = consumer.fetch_metadata(Some(topic), TIMEOUT)?;
     let mut start = TopicPartitionList::new();
-    for partition in metadata.topics().iter().flat_map(|topic| topic.partitions()) {
+    for partition in metadata
+        .topics()
+        .iter()
+        .flat_map(|topic| topic.partitions())
+    {
         let (_, end) = consumer.fetch_watermarks(topic, partition.id(), TIMEOUT)?;
         start.add_partition_offset(topic, partition.id(), Offset::Offset(end))?;
     }
