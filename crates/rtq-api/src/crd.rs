@@ -24,9 +24,30 @@ pub fn custom_resource_definition() -> Value {
     ]);
     let schema = &mut version["schema"]["openAPIV3Schema"];
     tidy(schema);
+    // Kubernetes' own descriptions of these would take a third of the room that a client-side apply has.
+    let pod = &mut schema["properties"]["spec"]["properties"]["pod"]["properties"];
+    shorten_descriptions(&mut pod["volumes"]["items"]);
+    let affinities = pod["affinity"]["properties"].as_object_mut().into_iter();
+    (affinities.flat_map(|it| it.values_mut())).for_each(shorten_descriptions);
     // Without a status, kstatus would read a query that no operator has seen as healthy.
     schema["properties"]["status"]["default"] = json!({"observedGeneration": -1});
     crd
+}
+
+/// Cuts the descriptions of a schema, and of all within it, to their first sentences.
+fn shorten_descriptions(schema: &mut Value) {
+    if let Some(Value::String(text)) = schema.get_mut("description") {
+        let mut ends = text.match_indices(". ").map(|(at, _)| at + 1);
+        if let Some(end) = ends.find(|end| text[end + 1..].starts_with(char::is_uppercase)) {
+            text.truncate(end);
+        }
+    }
+    if let Some(items) = schema.get_mut("items") {
+        shorten_descriptions(items);
+    }
+    if let Some(Value::Object(fields)) = schema.get_mut("properties") {
+        fields.values_mut().for_each(shorten_descriptions);
+    }
 }
 
 /// Removes what the API server refuses or warns about, and unwraps descriptions.

@@ -245,3 +245,24 @@ fn defaults_are_held_to_the_rules_of_a_manifest() {
         ["queryDefaults.checkpointOptions[aws_secret_access_key]"]
     );
 }
+
+#[test]
+fn each_of_several_sinks_takes_the_default_connection_and_cannot_redirect_its_login() {
+    let check = |second: Value| {
+        let sink = |name, kafka| json!({"name": name, "kafka": kafka, "format": "json"});
+        let sinks = [sink("a", json!({"topic": "a"})), sink("b", second)];
+        verdict(&bare(json!({"sink": null, "sinks": sinks})), values())
+    };
+    let checked = check(json!({"topic": "b", "bootstrapServers": "other:9092"})).unwrap();
+    let plan = rtq_plan::plan(&checked.spec, &Facts::default()).unwrap();
+    let logs_in =
+        (plan.sinks.iter()).map(|it| it.destination.kafka().unwrap().connection.sasl.is_some());
+    assert_eq!(Vec::from_iter(logs_in), [true, false]);
+
+    let errors = check(json!({"topic": "b", "tls": {}})).err().unwrap();
+    let found = Vec::from_iter(errors.iter().map(|it| (&*it.code, &*it.field)));
+    assert_eq!(
+        found,
+        [("DEFAULT_CREDENTIAL_NOT_SHARED", "spec.sinks[1].kafka.tls")]
+    );
+}

@@ -8,6 +8,7 @@ mod local_runs;
 mod manifests;
 mod mistakes;
 mod records;
+mod sinks;
 mod suggestions;
 mod terminal;
 mod upgrades;
