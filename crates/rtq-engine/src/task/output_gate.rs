@@ -1,6 +1,6 @@
-//! A task's way out: to the sink, or by key to the threads of a later stage.
+//! A task's output: to the sinks, or by key to the threads of a later stage.
 //!
-//! Each link may have a window of bytes in flight. A task with a full link or a full sink takes no
+//! Each channel may have so many bytes in flight. A task with a full channel or a full sink takes no
 //! more input, so returns no credits, and that is how a slow sink slows the sources.
 
 use std::collections::BTreeMap;
@@ -21,25 +21,12 @@ use crate::operators::take_rows;
 use crate::time::now;
 use crate::watermark::Watermark;
 
-/// The bytes that may be in flight on each link into `stage`.
-pub fn credit_limit(context: &WorkerContext, stage: usize) -> u64 {
-    let receivers = context.plan.stages.len() * context.wakers.len();
-    context
-        .budget
-        .credit_limit(senders(context, stage) * receivers)
-}
-
-/// How many tasks send to each task of `stage`.
-pub fn senders(context: &WorkerContext, stage: usize) -> usize {
-    let feeders = context.graph.feeders(stage);
-    feeders.map(|it| context.placement.hosts(it).len()).sum()
-}
-
 pub struct OutputGate {
     context: Arc<WorkerContext>,
     task_id: TaskId,
     metrics: MetricsHandle,
-    writes_to_sink: bool,
+    /// Those of the plan's sinks that it writes to.
+    sinks: Vec<usize>,
     /// By the stage that they lead to.
     shuffles: BTreeMap<usize, Shuffle>,
 }
@@ -78,7 +65,7 @@ impl OutputGate {
                         rows: Vec::new(),
                     })
                     .collect(),
-                credit_limit: credit_limit(context, stage),
+                credit_limit: context.input_channels(stage).credit_limit,
                 next_channel: task_id.thread,
                 watermark: None,
                 messages: Vec::new(),
@@ -89,9 +76,12 @@ impl OutputGate {
             context: context.clone(),
             task_id,
             metrics,
-            writes_to_sink: chains
-                .iter()
-                .any(|chain| matches!(chain.target, Target::Sink(_))),
+            sinks: (chains.iter())
+                .filter_map(|chain| match chain.target {
+                    Target::Sink(sink) => Some(sink),
+                    _ => None,
+                })
+                .collect(),
             shuffles: (context.graph.targets(task_id.stage).into_iter())
                 .map(|stage| (stage, shuffle(stage)))
                 .collect(),
@@ -104,7 +94,11 @@ impl OutputGate {
 
     /// What it waits for, if it is full.
     pub fn backpressure(&self) -> Option<Activity> {
-        if self.writes_to_sink && self.context.sink.is_full() {
+        if self
+            .sinks
+            .iter()
+            .any(|&sink| self.context.sinks[sink].is_full())
+        {
             return Some(Activity::AwaitingSink);
         }
         let is_full = |shuffle: &Shuffle| {
@@ -128,8 +122,8 @@ impl OutputGate {
             _ if rows.num_rows() == 0 => Ok(()),
             // The process may have been frozen since the task last looked.
             Target::Sink(_) if !self.context.signals.may_write() => Err(lease_expired()),
-            Target::Sink(_) => {
-                self.write(rows, age, epoch);
+            Target::Sink(sink) => {
+                self.write(*sink, rows, age, epoch);
                 Ok(())
             }
             Target::EventTime(_) => Ok(()),
@@ -137,11 +131,11 @@ impl OutputGate {
         }
     }
 
-    fn write(&self, rows: &RecordBatch, age: LatencyMarker, epoch: Epoch) {
-        self.context.sink.write(epoch, rows);
+    fn write(&self, sink: usize, rows: &RecordBatch, age: LatencyMarker, epoch: Epoch) {
+        self.context.sinks[sink].write(epoch, rows);
         let (now, count) = (now(), rows.num_rows() as u64);
         let mut metrics = self.metrics.lock();
-        metrics.counters.rows_to_sink += count;
+        metrics.counters.rows_by_sink[sink] += count;
         metrics.latencies.processing.record(now - age.read, count);
         metrics
             .latencies
@@ -166,7 +160,7 @@ impl OutputGate {
                 StageInput::Repartition
             );
         if is_round_robin || shuffle.channels.len() == 1 {
-            shuffle.deal(rows.num_rows());
+            shuffle.round_robin(rows.num_rows());
         } else {
             let keys: Vec<_> = keys.iter().map(|&key| rows.column(key).clone()).collect();
             shuffle.sort_by_key(&keys, rows.num_rows());
@@ -193,17 +187,18 @@ impl OutputGate {
     }
 
     /// Tells the later stages that need it, if it is news.
-    pub fn send_watermark(&mut self, mark: Watermark) {
+    pub fn send_watermark(&mut self, watermark: Watermark) {
         for (&stage, shuffle) in &mut self.shuffles {
             if self
                 .context
                 .graph
                 .carries_watermark(self.task_id.stage, stage)
-                && shuffle.watermark.replace(mark) != Some(mark)
+                && shuffle.watermark.replace(watermark) != Some(watermark)
             {
                 let channels = shuffle.channels.iter_mut();
                 shuffle.messages.extend(
-                    channels.map(|channel| channel.post(self.task_id, Payload::Watermark(mark))),
+                    channels
+                        .map(|channel| channel.post(self.task_id, Payload::Watermark(watermark))),
                 );
             }
         }
@@ -230,7 +225,7 @@ impl OutputGate {
             .for_each(|channel| channel.in_flight -= bytes);
     }
 
-    /// The parcels for `stage`, in order.
+    /// The messages for `stage`, in order.
     pub fn take(&mut self, stage: usize) -> impl Iterator<Item = Message> {
         self.shuffles
             .get_mut(&stage)
@@ -240,8 +235,8 @@ impl OutputGate {
 }
 
 impl Shuffle {
-    /// Gives each link in turn a run of rows.
-    fn deal(&mut self, count: usize) {
+    /// Gives each channel an equal run of the rows.
+    fn round_robin(&mut self, count: usize) {
         let run = count.div_ceil(self.channels.len());
         for start in (0..count).step_by(run) {
             self.next_channel = (self.next_channel + 1) % self.channels.len();

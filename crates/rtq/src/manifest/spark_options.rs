@@ -108,7 +108,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "sources",
-        "rate socket cloudFiles",
+        "socket cloudFiles",
         "Read from `kafka` or `kinesis`, or from a file with `rtq run --input`.",
     ),
     (
@@ -131,6 +131,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
 /// For the field `name` in the mapping at `path`. Spark ignores the case of an option's name.
 pub fn advice(path: &str, name: &str) -> Option<&'static str> {
     let place = path.rsplit('.').next()?.split('[').next()?;
+    let place = if place == "sinks" { "sink" } else { place };
     let listed = OPTIONS.iter().find(|(within, names, _)| {
         *within == place && names.split(' ').any(|it| it.eq_ignore_ascii_case(name))
     });
