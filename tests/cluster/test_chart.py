@@ -69,9 +69,9 @@ def next_chart(cluster, tmp_path):
 
 
 def overlay(folder, tag):
-    """The one in docs/operate/gitops.md, in another namespace."""
+    """The one in docs/operate/install.md, in another namespace."""
     block = (
-        (ROOT / "docs/operate/gitops.md")
+        (ROOT / "docs/operate/install.md")
         .read_text()
         .split("```yaml\nresources:")[1]
         .split("```")[0]
