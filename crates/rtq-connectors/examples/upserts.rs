@@ -159,7 +159,7 @@ impl Setup {
         sink.begin(WriterFence {
             query: "bench".to_owned(),
             attempt: std::process::id().to_string(),
-            worker: 0,
+            writer: 0,
             may_write: Arc::new(|| true),
         });
         let schema = plan.sinks[0].schema.clone();

@@ -62,7 +62,8 @@ pub struct WriterFence {
     pub query: String,
     /// The same on all workers of an attempt, and never used again.
     pub attempt: String,
-    pub worker: usize,
+    /// Tells this writer from the attempt's others, on every worker and of every sink.
+    pub writer: usize,
     /// True only while no later attempt can have begun to write. Having turned false, it stays so.
     pub may_write: Arc<dyn Fn() -> bool + Send + Sync>,
 }

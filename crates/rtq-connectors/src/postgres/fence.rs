@@ -73,7 +73,7 @@ impl Fence {
         };
         let scope = format!("rtq {} {}", writer_fence.query, session.layout.table);
         let attempt = format!("rtq {} ", writer_fence.attempt);
-        let worker = format!("{attempt}{} ", writer_fence.worker);
+        let worker = format!("{attempt}{} ", writer_fence.writer);
         run(NAME, &format!("{worker}joining")).await?;
         run(JOIN, &scope).await?;
         loop {

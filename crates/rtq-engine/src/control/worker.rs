@@ -246,14 +246,15 @@ impl Worker<'_> {
             context: context.clone(),
             metrics,
         });
-        let (query, signals) = (&self.job.query, self.signals.clone());
-        let fence = WriterFence {
-            query: format!("{}/{}", query.namespace, query.name),
-            attempt: identity.attempt,
-            worker: identity.worker,
-            may_write: Arc::new(move || signals.may_write() && !signals.is_halted()),
-        };
-        (context.sinks.iter()).for_each(|sink| sink.begin(fence.clone()));
+        for (index, sink) in context.sinks.iter().enumerate() {
+            let (query, signals) = (&self.job.query, self.signals.clone());
+            sink.begin(WriterFence {
+                query: format!("{}/{}", query.namespace, query.name),
+                attempt: identity.attempt.clone(),
+                writer: index * identity.workers + identity.worker,
+                may_write: Arc::new(move || signals.may_write() && !signals.is_halted()),
+            });
+        }
         dataflow::start(&context, tasks, streams)?;
         self.report
             .send_modify(|report| report.state = WorkerState::Running);

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::harness::{World, source};
+use crate::harness::{World, source, wait_until};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -170,6 +170,41 @@ fn every_query_gives_sparks_answer_across_restores_at_other_task_counts() {
             }
         });
     }
+}
+
+/// A file's watermark moves row by row, and a live source's at each tick. Only late rows can tell.
+#[test]
+fn every_real_time_query_with_no_late_row_gives_sparks_answer_from_a_live_source() {
+    let mut count = 0;
+    for case in cases(true).iter().filter(|it| it.output_mode.is_none()) {
+        let [file, live] = [true, false].map(|ends| World {
+            ends,
+            max_batch: 3,
+            ..case.world()
+        });
+        for (name, Relation { rows, .. }) in &case.sources {
+            file.feeds[name].push(0, rows);
+            live.feeds[name].push(0, rows);
+        }
+        let has_watermark = case.sources.values().any(|it| it.watermark.is_some());
+        if has_watermark
+            && file
+                .run(None)
+                .unwrap()
+                .dropped_rows
+                .is_some_and(|it| it.late > 0)
+        {
+            continue;
+        }
+        let running = live.start(None);
+        wait_until("the rows to be read", || {
+            live.feeds.values().all(|it| it.unread() == 0)
+        });
+        running.stop().unwrap();
+        case.check(&live);
+        count += 1;
+    }
+    assert!(count >= 50, "only {count} cases ran");
 }
 
 #[test]

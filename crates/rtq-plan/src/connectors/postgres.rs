@@ -56,7 +56,7 @@ impl SinkSpec for PostgresSink {
             );
         }
         check_connection(field, self, report);
-        // The fence tells writers apart by query, table and worker, so each sink would keep ending the other's sessions.
+        // Each sink has a connection of its own, so their writes to one key would come in no fixed order.
         let mut others = context.earlier.iter();
         if let Some(other) = others.find(|it| {
             it.postgres

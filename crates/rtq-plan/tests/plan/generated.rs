@@ -252,9 +252,14 @@ fn generated_queries_are_planned_soundly_or_refused() {
 
 #[test]
 fn mutated_queries_are_planned_soundly_or_refused() {
-    for seed in 0..SEEDS {
-        let random = &mut StdRng::seed_from_u64(seed);
+    let is_planned = |seed: &u64| {
+        let random = &mut StdRng::seed_from_u64(*seed);
         let sql = generate(random, 2);
-        check(&mutate(random, &sql));
-    }
+        check(&mutate(random, &sql))
+    };
+    let planned = (0..SEEDS).filter(is_planned).count() as u64;
+    assert!(
+        (SEEDS / 50..SEEDS / 2).contains(&planned),
+        "{planned} were planned"
+    );
 }
