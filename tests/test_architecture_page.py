@@ -14,7 +14,7 @@ def test_every_crate_is_listed_below_those_that_it_depends_on():
     assert sorted(listed) == sorted(crate.name for crate in (ROOT / "crates").iterdir())
     for index, name in enumerate(listed):
         package = tomllib.loads((ROOT / "crates" / name / "Cargo.toml").read_text())
-        assert package["dependencies"].keys() & listed[index:] == set(), name
+        assert package.get("dependencies", {}).keys() & listed[index:] == set(), name
 
 
 @pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/internals/architecture.md"])

@@ -66,7 +66,7 @@ def test_a_new_sink_starts_at_the_checkpoint_and_is_counted_by_name(kafka, worke
     running.await_checkpoint()
 
     assert kafka.reader(new).read_to_end().rows == small(200)[10:]
-    assert [it["name"] for it in running[0].status["progress"]["sinks"]] == ["old", "new"]
+    assert [it["name"] for it in running[0].status()["progress"]["sinks"]] == ["old", "new"]
     with urllib.request.urlopen(f"http://{LOOPBACK}:{running[0].ports[1]}/metrics") as page:
         assert 'rtq_sink_rows_total{query="query",sink="new"} 10\n' in page.read().decode()
 
