@@ -45,9 +45,9 @@ impl<'a> Collections<'a> {
     pub fn ranges(&self) -> impl Iterator<Item = Option<Range<usize>>> {
         let nulls = self.parts.values.nulls();
         (0..self.parts.len()).map(move |row| {
-            let place = self.parts.place(row)?;
-            (nulls.is_none_or(|nulls| nulls.is_valid(place)))
-                .then(|| self.offsets[place] as usize..self.offsets[place + 1] as usize)
+            let at = self.parts.value_index(row)?;
+            (nulls.is_none_or(|nulls| nulls.is_valid(at)))
+                .then(|| self.offsets[at] as usize..self.offsets[at + 1] as usize)
         })
     }
 

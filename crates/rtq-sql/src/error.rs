@@ -49,6 +49,11 @@ impl SqlError {
         self
     }
 
+    pub(crate) fn is_unresolved_column(&self) -> bool {
+        self.code == "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+            || self.code == "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+    }
+
     /// Something that Spark has and we don't.
     pub fn unsupported(what: impl fmt::Display) -> Self {
         Self::new("UNSUPPORTED_FEATURE", format!("{what} is not supported."))
@@ -130,4 +135,13 @@ pub(crate) fn nearest<'a>(
     // A far-off suggestion would pass something that doesn't exist off as a misspelling.
     let length = name.chars().count().max(start(nearest).chars().count());
     Some((nearest, 5 * distance <= 2 * length))
+}
+
+/// Something that Spark runs only in a batch query.
+pub(crate) fn not_on_a_stream(what: &str, advice: &str, position: Option<Position>) -> SqlError {
+    SqlError::new(
+        "STREAMING_REAL_TIME_MODE.OPERATOR_OR_SINK_NOT_IN_ALLOWLIST",
+        format!("{what} is not supported in a streaming query. {advice}"),
+    )
+    .at(position)
 }

@@ -9,6 +9,22 @@
 //! The binder applies Spark's resolution and coercion, so every `Expr` is typed and its casts are
 //! explicit. DataFusion's physical expressions evaluate it. DataFusion's own planner, optimiser and
 //! functions are not used, as they differ silently from Spark.
+//!
+//! The modules form layers. Each imports only from the rows above it, and from its left.
+//!
+//! | Modules | What they hold |
+//! |---|---|
+//! | `error`, `limits`, `names` | The error type, the limits on size, and the rules for names |
+//! | `parse` | Text to a syntax tree |
+//! | `coerce`, `value`, `repeated`, `collections`, `hashing`, `java` | Types, values and columns |
+//! | `kernel` | The code of a call, and how it gets its arguments from a batch |
+//! | `expr`, `compile` | The bound expression, and its evaluation |
+//! | `routine`, `session` | Users' functions, and what one query's expressions share |
+//! | `fold`, `cast` | Constant folding and casts, which any call may need |
+//! | `function` | How a function is declared and bound |
+//! | `operators`, `functions`, `aggregate` | The built-in functions |
+//! | `registry` | Those functions by name |
+//! | `bind`, `query` | A syntax tree to an expression, or to relational operators |
 
 pub mod aggregate;
 mod bind;
@@ -18,25 +34,29 @@ mod collections;
 mod compile;
 mod error;
 mod expr;
+mod fold;
 pub mod function;
 pub mod functions;
 mod hashing;
-
 mod java;
+mod kernel;
 pub mod limits;
+mod names;
 mod operators;
 mod parse;
 pub mod query;
+mod registry;
 pub mod repeated;
 pub mod routine;
 mod session;
 pub mod value;
 
-pub use bind::{Resolver, bind, bind_arguments, same_name};
+pub use bind::{Resolver, bind, bind_arguments};
 pub use coerce::common_type;
 pub use compile::Compiled;
 pub use error::{Position, Result, SqlError, did_you_mean};
 pub use expr::{Comparison, Expr};
+pub use names::same_name;
 pub use parse::{WatermarkClause, parse_expression, parse_query, position_of};
 pub use rtq_formats::interval;
 pub use session::Session;

@@ -33,7 +33,7 @@ impl<'a> Parts<'a> {
     }
 
     /// Where a row's value is. A row with none is null.
-    pub fn place(self, row: usize) -> Option<usize> {
+    pub fn value_index(self, row: usize) -> Option<usize> {
         match self.rows {
             Some(rows) => rows.is_valid(row).then(|| rows.value(row) as usize),
             None => Some(row),
@@ -129,7 +129,11 @@ impl Runs {
         let count = parts.first()?.len();
         let (mut firsts, mut numbers) = (Vec::new(), Vec::with_capacity(count));
         for row in 0..count {
-            if row == 0 || parts.iter().any(|it| it.place(row) != it.place(row - 1)) {
+            if row == 0
+                || parts
+                    .iter()
+                    .any(|it| it.value_index(row) != it.value_index(row - 1))
+            {
                 firsts.push(row as u32);
             }
             numbers.push(firsts.len() as u32 - 1);

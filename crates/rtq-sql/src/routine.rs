@@ -9,10 +9,8 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 
-use crate::aggregate::is_aggregate;
-use crate::compile::Kernel;
 use crate::expr::{Kind, call_text};
-use crate::query::is_generator;
+use crate::kernel::Kernel;
 use crate::{Expr, Result, SqlError};
 
 /// Tells a routine's calls from those of the built-in function that it may hide.
@@ -44,13 +42,6 @@ pub fn with_host<T>(host: Rc<dyn Host>, work: impl FnOnce() -> T) -> T {
 }
 
 impl Routine {
-    /// Whether the name shapes a query, as an aggregate's does, so that no routine can take it.
-    pub fn is_reserved(name: &str) -> bool {
-        is_aggregate(name)
-            || is_generator(name)
-            || ["window", "window_time", "session_window"].contains(&name)
-    }
-
     /// As in Spark, the arguments are of any number and types, and nulls are passed on. A call on
     /// constants is not folded, as planning runs no user's code.
     pub(crate) fn bind(&self, index: usize, args: Vec<Expr>) -> Result<Expr> {

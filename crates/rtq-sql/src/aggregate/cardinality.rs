@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
-use serde::{Deserialize, Serialize};
 
 use super::Accumulator;
 use super::group::{Object, State, StateMut};
 use super::input::{Values, from_words};
+use super::registers::Registers;
 use crate::SqlError;
 use crate::hashing::{SEED, hash_value, xxhash64};
 
@@ -33,57 +33,10 @@ static BIAS: LazyLock<Vec<Vec<(f64, f64)>>> = LazyLock::new(|| {
 
 /// State: how many registers are set, and the sum over those of 2^-rank in two
 /// words of fixed point, so that an estimate need not read the registers.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Cardinality {
     /// There are 2^precision registers.
     pub precision: u32,
-}
-
-/// The registers: a few set ones as `index << 8 | rank` in order, or all of them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Registers {
-    Sparse(Vec<u32>),
-    Dense(Vec<u8>),
-}
-
-impl Registers {
-    pub fn heap_bytes(&self) -> usize {
-        match self {
-            Self::Sparse(entries) => entries.capacity() * size_of::<u32>(),
-            Self::Dense(ranks) => ranks.capacity(),
-        }
-    }
-
-    /// Raises a register to at least `rank`, and returns what it was.
-    fn raise(&mut self, index: u32, rank: u8, registers: usize) -> u8 {
-        let entries = match self {
-            Self::Sparse(entries) => entries,
-            Self::Dense(ranks) => {
-                return ranks
-                    .get_mut(index as usize)
-                    .map_or(rank, |kept| std::mem::replace(kept, rank.max(*kept)));
-            }
-        };
-        let entry = index << 8 | u32::from(rank);
-        match entries.binary_search_by_key(&index, |entry| entry >> 8) {
-            Ok(at) => {
-                let old = entries[at];
-                entries[at] = old.max(entry);
-                old as u8
-            }
-            Err(at) => {
-                entries.insert(at, entry);
-                if entries.len() >= (registers / 4).min(4096) {
-                    let mut dense = Self::Dense(vec![0; registers]);
-                    for entry in entries {
-                        dense.raise(*entry >> 8, *entry as u8, registers);
-                    }
-                    *self = dense;
-                }
-                0
-            }
-        }
-    }
 }
 
 /// The sum of 2^-rank, in units of 2^-64.

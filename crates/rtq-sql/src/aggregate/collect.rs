@@ -7,13 +7,14 @@ use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::DataType;
 
 use super::Accumulator;
-use super::group::{Object, State, StateMut, corrupt};
+use super::encoding::corrupt;
+use super::group::{Object, State, StateMut};
 use super::input::{Decoder, Encoded, Values};
 use super::list::List;
 use super::set::Set;
 use crate::SqlError;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Collect {
     List,
     Set,

@@ -4,12 +4,13 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 
 use super::Accumulator;
-use super::group::{State, StateMut, to_double};
+use super::encoding::to_double;
+use super::group::{State, StateMut};
 use super::input::{Values, from_words};
 use crate::SqlError;
 
 /// State: the count.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Count {
     /// `count_if`: only the rows whose argument is true.
     pub conditional: bool,
@@ -59,7 +60,7 @@ impl Accumulator for Count {
 }
 
 /// State: 1 once there is a value, and the value.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Fold {
     Min,
     Max,

@@ -9,11 +9,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::cardinality::Registers;
+use super::encoding::{append, corrupt};
 use super::list::List;
-use super::pick::Picked;
-use super::quantiles::Summary;
+use super::picked::Picked;
+use super::registers::Registers;
 use super::set::Set;
+use super::summary::Summary;
 use crate::SqlError;
 
 /// The state of all of an operator's calls for one key.
@@ -105,24 +106,4 @@ impl Group {
             Err(corrupt())
         }
     }
-}
-
-pub(super) fn append(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
-    postcard::to_io(value, out).expect("state has known lengths, and a Vec takes any write");
-}
-
-pub(super) fn corrupt() -> SqlError {
-    SqlError::new(
-        "STATE_CORRUPT",
-        "A key's stored state does not fit the query's aggregate functions.",
-    )
-}
-
-/// The double that a word holds.
-pub(super) fn to_double(word: i64) -> f64 {
-    f64::from_bits(word as u64)
-}
-
-pub(super) fn from_double(value: f64) -> i64 {
-    value.to_bits() as i64
 }

@@ -8,7 +8,7 @@ use arrow::compute::cast;
 use arrow::datatypes::*;
 use rtq_formats::row::{Reader, Writer};
 
-use super::group::{corrupt, from_double, to_double};
+use super::encoding::{corrupt, from_double, to_double};
 use crate::SqlError;
 
 /// An accumulator fills and reads only the fields that it needs.

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use arrow::datatypes::DataType;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::encoding::{PAGE_BYTES, TAIL_BYTES};
 use super::input::Decoder;
-use super::pages::{PAGE_BYTES, TAIL_BYTES};
 use crate::SqlError;
 
 /// Encoded values, end to end. A merge may add to either end.

@@ -7,10 +7,11 @@ use std::collections::BTreeSet;
 
 use rtq_formats::row::Reader;
 
-use super::group::{Object, StateMut, corrupt};
+use super::encoding::corrupt;
+use super::group::{Object, StateMut};
 use super::input::Values;
 use super::set::Set;
-use super::{Aggregates, Group, Placed};
+use super::{Aggregates, CallLayout, Group};
 use crate::SqlError;
 
 /// What a DISTINCT call must add to the group that has seen most, to have seen all.
@@ -24,11 +25,11 @@ struct Unseen {
 impl Aggregates {
     /// Fails if merging the groups would overflow, and changes nothing.
     pub fn check_merge(&self, groups: &[&Group]) -> Result<(), SqlError> {
-        for placed in self.calls.iter().filter(|placed| placed.can_overflow) {
-            let accumulator = &placed.call.function.accumulator;
-            let words_of = |group: &Group| group.state(placed.words.clone(), None).words.to_vec();
-            if let Some(seen) = placed.seen {
-                let unseen = placed.unseen(seen, groups)?;
+        for layout in self.calls.iter().filter(|layout| layout.can_overflow) {
+            let accumulator = &layout.call.function.accumulator;
+            let words_of = |group: &Group| group.state(layout.words.clone(), None).words.to_vec();
+            if let Some(seen) = layout.seen {
+                let unseen = layout.unseen(seen, groups)?;
                 let mut words = words_of(groups[unseen.base]);
                 for row in 0..unseen.members.len() {
                     accumulator.check(&words, &unseen.values, row)?;
@@ -51,29 +52,29 @@ impl Aggregates {
     pub fn merge(&self, mut groups: Vec<Group>) -> Result<Group, SqlError> {
         groups.iter_mut().for_each(Group::forget_pages);
         let mut merged = self.new_group();
-        for placed in &self.calls {
-            let accumulator = &placed.call.function.accumulator;
+        for layout in &self.calls {
+            let accumulator = &layout.call.function.accumulator;
             let mut absorb = |group: &mut Group| {
-                accumulator.merge(placed.state_of(&mut merged), placed.state_of(group));
+                accumulator.merge(layout.state_of(&mut merged), layout.state_of(group));
             };
-            let Some(seen) = placed.seen else {
+            let Some(seen) = layout.seen else {
                 groups.iter_mut().for_each(absorb);
                 continue;
             };
-            let unseen = placed.unseen(seen, &Vec::from_iter(&groups))?;
+            let unseen = layout.unseen(seen, &Vec::from_iter(&groups))?;
             absorb(&mut groups[unseen.base]);
             let all = std::mem::take(seen_set(&mut groups[unseen.base], seen)?);
             *seen_set(&mut merged, seen)? = all;
             for (row, member) in unseen.members.iter().enumerate() {
                 seen_set(&mut merged, seen)?.insert(member);
-                accumulator.update(placed.state_of(&mut merged), &unseen.values, row);
+                accumulator.update(layout.state_of(&mut merged), &unseen.values, row);
             }
         }
         Ok(merged)
     }
 }
 
-impl Placed {
+impl CallLayout {
     fn state_of<'a>(&self, group: &'a mut Group) -> StateMut<'a> {
         group.state_mut(self.words.clone(), self.object)
     }

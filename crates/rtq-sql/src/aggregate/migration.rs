@@ -5,10 +5,11 @@ use std::ops::Range;
 use rtq_formats::types::parse_type;
 use serde::de::DeserializeOwned;
 
-use super::group::{Object, append, corrupt};
+use super::encoding::{append, corrupt};
+use super::group::Object;
 use super::input::fits_word;
 use super::pages::page_id;
-use super::{Aggregates, PageId, Placed};
+use super::{Aggregates, CallLayout, PageId};
 use crate::SqlError;
 
 /// Where one call's state is in a group.
@@ -47,15 +48,15 @@ impl Migration {
             places.push(last.clone());
         }
         let (mut words, mut objects) = (Vec::new(), Vec::new());
-        for (placed, origin) in to.calls.iter().zip(origins) {
-            let Placed { object, seen, .. } = placed;
+        for (layout, origin) in to.calls.iter().zip(origins) {
+            let CallLayout { object, seen, .. } = layout;
             let own = object.iter().chain(seen);
             let Some(place) = origin.map(|index| places[index].clone()) else {
-                words.extend(placed.words.clone().map(|_| Part::empty(&0_i64)));
+                words.extend(layout.words.clone().map(|_| Part::empty(&0_i64)));
                 objects.extend(own.map(|&index| Part::empty(to.empty.object(index))));
                 continue;
             };
-            if (place.words.len(), place.objects.len()) != (placed.words.len(), own.count()) {
+            if (place.words.len(), place.objects.len()) != (layout.words.len(), own.count()) {
                 return None;
             }
             words.extend(place.words.map(Part::Kept));

@@ -7,6 +7,7 @@
 mod bind;
 mod cardinality;
 mod collect;
+mod encoding;
 mod fold;
 mod group;
 mod input;
@@ -16,11 +17,15 @@ mod migration;
 mod moments;
 mod pages;
 mod pick;
+mod picked;
 mod quantiles;
+mod registers;
 mod set;
 mod sum;
+mod summary;
 mod typing;
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
@@ -40,8 +45,19 @@ use group::{Object, State, StateMut};
 use input::{Encoded, Values};
 use set::Set;
 
+/// `PartialEq` for a trait object.
+trait DynEq: Any {
+    fn dyn_eq(&self, other: &dyn Any) -> bool;
+}
+
+impl<T: Any + PartialEq> DynEq for T {
+    fn dyn_eq(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+}
+
 /// How one function keeps and reads its state.
-trait Accumulator: Debug + Send + Sync {
+trait Accumulator: DynEq + Debug + Send + Sync {
     /// Names the state's layout and meaning; functions that can take over one
     /// another's state share it.
     fn layout(&self) -> String;
@@ -154,7 +170,25 @@ impl AggregateFunction {
 
 impl PartialEq for AggregateFunction {
     fn eq(&self, other: &Self) -> bool {
-        format!("{self:?}") == format!("{other:?}")
+        // Every field is named, so that a new one can't be forgotten.
+        let Self {
+            accumulator,
+            name,
+            inputs,
+            result,
+            units,
+            distinct,
+            gives_size,
+            required_from,
+        } = self;
+        (**accumulator).dyn_eq(&*other.accumulator)
+            && *name == other.name
+            && *inputs == other.inputs
+            && *result == other.result
+            && *units == other.units
+            && *distinct == other.distinct
+            && *gives_size == other.gives_size
+            && *required_from == other.required_from
     }
 }
 
@@ -168,7 +202,7 @@ pub struct AggregateCall {
 
 /// A call, and where its state is in a group.
 #[derive(Clone, Debug)]
-struct Placed {
+struct CallLayout {
     call: AggregateCall,
     words: Range<usize>,
     object: Option<usize>,
@@ -180,7 +214,7 @@ struct Placed {
 /// All the aggregate calls of one operator.
 #[derive(Clone, Debug)]
 pub struct Aggregates {
-    calls: Vec<Placed>,
+    calls: Vec<CallLayout>,
     empty: Group,
 }
 
@@ -207,11 +241,11 @@ impl Aggregates {
             objects.push(object);
             objects.len() - 1
         };
-        let place = |call: AggregateCall| {
+        let lay_out = |call: AggregateCall| {
             let accumulator = &call.function.accumulator;
             let start = words;
             words += accumulator.words();
-            Placed {
+            CallLayout {
                 words: start..words,
                 object: accumulator.object().map(&mut add),
                 seen: call
@@ -222,7 +256,7 @@ impl Aggregates {
                 call,
             }
         };
-        let calls = calls.into_iter().map(place).collect();
+        let calls = calls.into_iter().map(lay_out).collect();
         Self {
             calls,
             empty: Group::new(words, objects),
@@ -230,7 +264,7 @@ impl Aggregates {
     }
 
     pub fn calls(&self) -> impl ExactSizeIterator<Item = &AggregateCall> {
-        self.calls.iter().map(|placed| &placed.call)
+        self.calls.iter().map(|layout| &layout.call)
     }
 
     pub fn new_group(&self) -> Group {
@@ -261,11 +295,11 @@ impl Aggregates {
 
     /// Fails if adding the row would overflow, and changes nothing.
     pub fn check(&self, group: &Group, input: &Input, row: usize) -> Result<(), SqlError> {
-        for (placed, input) in self.calls.iter().zip(&input.0) {
+        for (layout, input) in self.calls.iter().zip(&input.0) {
             let is_repeat = |seen| matches!(group.object(seen), Object::Set(set) if set.contains(input.distinct.row(row)));
-            if placed.can_overflow && input.has(row) && !placed.seen.is_some_and(is_repeat) {
-                let words = group.state(placed.words.clone(), None).words;
-                placed
+            if layout.can_overflow && input.has(row) && !layout.seen.is_some_and(is_repeat) {
+                let words = group.state(layout.words.clone(), None).words;
+                layout
                     .call
                     .function
                     .accumulator
@@ -277,14 +311,14 @@ impl Aggregates {
 
     /// Adds a row that [`Self::check`] has passed.
     pub fn update(&self, group: &mut Group, input: &Input, row: usize) {
-        for (placed, input) in self.calls.iter().zip(&input.0) {
+        for (layout, input) in self.calls.iter().zip(&input.0) {
             let is_new = |seen| match group.state_mut(0..0, Some(seen)).object {
                 Some(Object::Set(set)) => set.insert(input.distinct.row(row)),
                 _ => false,
             };
-            if input.has(row) && placed.seen.is_none_or(is_new) {
-                let state = group.state_mut(placed.words.clone(), placed.object);
-                placed
+            if input.has(row) && layout.seen.is_none_or(is_new) {
+                let state = group.state_mut(layout.words.clone(), layout.object);
+                layout
                     .call
                     .function
                     .accumulator
@@ -298,11 +332,11 @@ impl Aggregates {
         &self,
         groups: impl Iterator<Item = &'a Group> + Clone,
     ) -> Result<Vec<ArrayRef>, SqlError> {
-        let evaluate = |placed: &Placed| {
-            let function = &placed.call.function;
+        let evaluate = |layout: &CallLayout| {
+            let function = &layout.call.function;
             let mut states = groups
                 .clone()
-                .map(|group| group.state(placed.words.clone(), placed.object));
+                .map(|group| group.state(layout.words.clone(), layout.object));
             match function.gives_size {
                 true => collect::sizes(states, &function.inputs[0]),
                 false => function.accumulator.evaluate(&mut states, &function.result),
@@ -313,8 +347,8 @@ impl Aggregates {
 
     /// About how many bytes a group's results take beyond a few words.
     pub fn result_bytes(&self, group: &Group) -> usize {
-        let bytes = |placed: &Placed| match group.object(placed.object?) {
-            _ if placed.call.function.gives_size => None,
+        let bytes = |layout: &CallLayout| match group.object(layout.object?) {
+            _ if layout.call.function.gives_size => None,
             Object::Picked(picked) => Some(picked.heap_bytes()),
             Object::List(list) => Some(list.value_bytes()),
             Object::Set(set) => Some(set.value_bytes()),

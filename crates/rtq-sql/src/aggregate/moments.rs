@@ -7,12 +7,13 @@ use arrow::array::{ArrayRef, Float64Array};
 use arrow::datatypes::DataType;
 
 use super::Accumulator;
-use super::group::{State, StateMut, from_double, to_double};
+use super::encoding::{from_double, to_double};
+use super::group::{State, StateMut};
 use super::input::Values;
 use crate::SqlError;
 
 /// State: the count, the mean, then sums of powers or products of deviations.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Moments {
     Variance { sample: bool, root: bool },
     Skewness,

@@ -3,13 +3,9 @@
 //! A page is written once. The values that are in no page yet are the *tail*, which is stored with
 //! the rest of the group.
 
-use super::group::{Group, Object, corrupt};
+use super::encoding::corrupt;
+use super::group::{Group, Object};
 use crate::SqlError;
-
-/// A tail of this size goes into pages at the next checkpoint.
-pub(super) const TAIL_BYTES: usize = 1 << 10;
-/// A page ends about here.
-pub(super) const PAGE_BYTES: usize = 64 << 10;
 
 /// Names a page within its group: the object's place (2 bytes) and the page's number (4), big-endian.
 pub type PageId = [u8; 6];

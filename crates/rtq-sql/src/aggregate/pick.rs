@@ -3,14 +3,14 @@
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
-use serde::{Deserialize, Serialize};
 
 use super::Accumulator;
 use super::group::{Object, State, StateMut};
 use super::input::{Decoder, Encoded, Values, encoded_null};
+use super::picked::Picked;
 use crate::SqlError;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Pick {
     First,
     Last,
@@ -18,33 +18,6 @@ pub(super) enum Pick {
     Max,
     MinBy,
     MaxBy,
-}
-
-/// Both are empty until a row is picked, and `value` also if it equals `order`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Picked {
-    order: Box<[u8]>,
-    value: Box<[u8]>,
-}
-
-impl Picked {
-    pub fn heap_bytes(&self) -> usize {
-        self.order.len() + self.value.len()
-    }
-
-    fn value(&self) -> Option<&[u8]> {
-        [&*self.value, &*self.order]
-            .into_iter()
-            .find(|bytes| !bytes.is_empty())
-    }
-}
-
-fn replace(kept: &mut Box<[u8]>, new: &[u8]) {
-    if kept.len() == new.len() {
-        kept.copy_from_slice(new)
-    } else {
-        *kept = new.into()
-    }
 }
 
 impl Pick {
@@ -102,9 +75,7 @@ impl Accumulator for Pick {
             values.keys.row(row)
         };
         if self.prefers(order, picked) {
-            let value = values.exact.row(row);
-            replace(&mut picked.order, order);
-            replace(&mut picked.value, if value == order { &[] } else { value });
+            picked.set(order, values.exact.row(row));
         }
     }
 

@@ -1,4 +1,4 @@
-//! `percentile_approx`: a Greenwald-Khanna summary, built and read as Spark's is.
+//! `percentile_approx`: reads percentiles from a [`Summary`], as Spark does.
 
 use std::sync::Arc;
 
@@ -6,125 +6,22 @@ use arrow::array::{ArrayRef, Decimal128Array, ListArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::DataType;
 use rtq_formats::text::parse_decimal;
-use serde::{Deserialize, Serialize};
 
 use super::Accumulator;
-use super::group::{Object, State, StateMut, from_double, to_double};
+use super::encoding::{from_double, to_double};
+use super::group::{Object, State, StateMut};
 use super::input::{Values, from_words};
+use super::summary::Summary;
 use crate::SqlError;
 
-/// Values wait as they came until there are this many, so up to here the answers are Spark's.
-const MAX_PENDING: usize = 10_000;
-
 /// State: the count, and a [`Summary`].
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Quantiles {
     pub percentages: Vec<f64>,
     /// A result's rank is off by at most the count divided by this.
     pub accuracy: i64,
     /// Whether the input's words hold doubles rather than integers.
     pub floating: bool,
-}
-
-/// Both lists are in order.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Summary {
-    pending: Vec<f64>,
-    samples: Vec<Sample>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Sample {
-    value: f64,
-    /// Its least possible rank, less that of the sample before.
-    gap: u64,
-    /// How much higher its rank may be.
-    slack: u64,
-}
-
-impl Summary {
-    pub fn heap_bytes(&self) -> usize {
-        self.pending.capacity() * size_of::<f64>() + self.samples.capacity() * size_of::<Sample>()
-    }
-
-    /// Adds a value to a summary of `count`.
-    fn insert(&mut self, value: f64, count: i64, error: f64) {
-        if self.pending.len() == MAX_PENDING {
-            self.samples = self.compressed(count, error);
-            self.samples.shrink_to_fit();
-            self.pending = Vec::new();
-        }
-        let at = (self.pending).partition_point(|kept| kept.total_cmp(&value).is_le());
-        self.pending.insert(at, value);
-    }
-
-    /// The summary of two, each with its count. A sample that lies among the other's is as unsure
-    /// of its rank there as the next of those is.
-    fn union(parts: [(&Self, i64); 2], error: f64) -> Self {
-        let lists = parts.map(|(summary, count)| summary.compressed(count, error));
-        let (mut samples, mut next) = (Vec::new(), [0, 0]);
-        loop {
-            let heads = [0, 1].map(|side| lists[side].get(next[side]));
-            let (side, sample, above) = match heads {
-                [Some(a), Some(b)] if b.value.total_cmp(&a.value).is_lt() => (1, b, Some(a)),
-                [Some(a), b] => (0, a, b),
-                [None, Some(b)] => (1, b, None),
-                [None, None] => break,
-            };
-            let doubt = above.map_or(0, |above| above.gap + above.slack - 1);
-            samples.push(Sample {
-                slack: sample.slack + doubt,
-                ..*sample
-            });
-            next[side] += 1;
-        }
-        let mut union = Self {
-            pending: Vec::new(),
-            samples,
-        };
-        union.samples = union.compressed(parts[0].1 + parts[1].1, error);
-        union.samples.shrink_to_fit();
-        union
-    }
-
-    /// The samples with the pending values merged in, and thinned as far as the error allows.
-    fn compressed(&self, count: i64, error: f64) -> Vec<Sample> {
-        let mut merged = Vec::with_capacity(self.samples.len() + self.pending.len());
-        let mut samples = self.samples.iter().copied().peekable();
-        for (index, &value) in self.pending.iter().enumerate() {
-            merged.extend(std::iter::from_fn(|| {
-                samples.next_if(|sample| sample.value.total_cmp(&value).is_le())
-            }));
-            let later = self.pending.len() - index - 1;
-            let is_extreme = merged.is_empty() || (later == 0 && samples.peek().is_none());
-            let slack = if is_extreme {
-                0
-            } else {
-                (2.0 * error * (count - later as i64) as f64) as u64
-            };
-            merged.push(Sample {
-                value,
-                gap: 1,
-                slack,
-            });
-        }
-        merged.extend(samples);
-
-        let threshold = 2.0 * error * count as f64;
-        let mut kept: Vec<Sample> = Vec::with_capacity(merged.len());
-        for (index, sample) in merged.into_iter().enumerate().rev() {
-            match kept.last_mut() {
-                Some(next)
-                    if index > 0 && ((sample.gap + next.gap + next.slack) as f64) < threshold =>
-                {
-                    next.gap += sample.gap
-                }
-                _ => kept.push(sample),
-            }
-        }
-        kept.reverse();
-        kept
-    }
 }
 
 impl Quantiles {

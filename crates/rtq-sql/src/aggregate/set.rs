@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::group::{append, corrupt};
-use super::pages::{PAGE_BYTES, TAIL_BYTES};
+use super::encoding::{PAGE_BYTES, TAIL_BYTES, append, corrupt};
 use crate::SqlError;
 
 /// What a member of a set costs beyond its bytes: its share of a tree node, and the allocator's rounding.

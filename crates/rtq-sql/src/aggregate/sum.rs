@@ -7,7 +7,8 @@ use arrow::datatypes::{DataType, Decimal128Type, i256};
 use rtq_formats::text::parse_decimal;
 
 use super::Accumulator;
-use super::group::{State, StateMut, from_double, to_double};
+use super::encoding::{from_double, to_double};
+use super::group::{State, StateMut};
 use super::input::{Values, from_words};
 use crate::SqlError;
 
@@ -15,14 +16,14 @@ use crate::SqlError;
 const OVERFLOWED: i64 = -1;
 
 /// State: the count, then the total, which for decimals takes two words.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Sum {
     pub total: Total,
     pub average: bool,
     pub null_on_overflow: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Total {
     Double,
     Long,
@@ -31,7 +32,7 @@ pub(super) enum Total {
     Decimal(DecimalTotal),
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct DecimalTotal {
     /// Bounds on the unscaled magnitudes, exclusive.
     total_limit: u128,

@@ -110,7 +110,7 @@ fn take_constant(c: &mut Call, index: usize) -> Result<Option<Value<'static>>> {
     let value = c.require_constant(index)?.clone();
     if value.is_null() {
         return Err(c.mismatch(
-            "UNEXPECTED_NULL",
+            "DATATYPE_MISMATCH.UNEXPECTED_NULL",
             &format!("argument {} cannot be null", index + 1),
         ));
     }
@@ -143,7 +143,10 @@ pub(super) fn moments(
 pub(super) fn collect(c: &mut Call, collect: Collect) -> Result<AggregateFunction> {
     let element = c.expect(&[ANY])?.data_type(0).clone();
     if matches!(collect, Collect::Set) && !is_orderable(&element) {
-        return Err(c.mismatch("UNSUPPORTED_INPUT_TYPE", "the values cannot hold maps"));
+        return Err(c.mismatch(
+            "DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE",
+            "the values cannot hold maps",
+        ));
     }
     Ok(bound(c, collect, list_of(element)))
 }
@@ -154,7 +157,7 @@ pub(super) fn cardinality(c: &mut Call) -> Result<AggregateFunction> {
     let precision = (2.0 * (1.106 / deviation).ln() / 2_f64.ln()).ceil() as u32;
     if !(MIN_PRECISION..=MAX_PRECISION).contains(&precision) {
         return Err(c.mismatch(
-            "VALUE_OUT_OF_RANGE",
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
             "the relative standard deviation must be from 0.0003 to 0.39",
         ));
     }
@@ -175,7 +178,10 @@ pub(super) fn quantiles(c: &mut Call) -> Result<AggregateFunction> {
         .clone();
     let accuracy = take_constant(c, 2)?.map_or(10_000, |value| value.int());
     if !(1..=i32::MAX.into()).contains(&accuracy) {
-        return Err(c.mismatch("VALUE_OUT_OF_RANGE", "the accuracy must be a positive INT"));
+        return Err(c.mismatch(
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            "the accuracy must be a positive INT",
+        ));
     }
     let is_list = ARRAY.accepts(c.data_type(1));
     if is_list {
@@ -191,7 +197,10 @@ pub(super) fn quantiles(c: &mut Call) -> Result<AggregateFunction> {
         .iter()
         .all(|percentage| (0.0..=1.0).contains(percentage))
     {
-        return Err(c.mismatch("VALUE_OUT_OF_RANGE", "a percentage must be from 0 to 1"));
+        return Err(c.mismatch(
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            "a percentage must be from 0 to 1",
+        ));
     }
     if Param::AnyDecimal.accepts(&element) {
         c.coerce(0, DOUBLE)?;

@@ -5,6 +5,7 @@ use sqlparser::ast;
 
 use crate::coerce::integer_range;
 use crate::interval::{Unit, Units};
+use crate::parse::unit_of;
 use crate::value::Value;
 use crate::{Expr, Result, SqlError};
 
@@ -38,17 +39,6 @@ fn invalid(problem: &str) -> SqlError {
         "INVALID_INTERVAL_FORMAT",
         format!("Invalid interval: {problem}."),
     )
-}
-
-/// The field that a unit counts in, and its size in months or microseconds.
-pub(crate) fn unit_of(word: &str) -> Option<(Unit, i64)> {
-    let word = word.to_ascii_lowercase();
-    match word.strip_suffix('s').unwrap_or(&word) {
-        "week" => Some((Unit::Day, 7 * MICROS_PER_DAY)),
-        "millisecond" => Some((Unit::Second, 1000)),
-        "microsecond" => Some((Unit::Second, 1)),
-        name => Unit::parse(name).map(|unit| (unit, unit.size())),
-    }
 }
 
 /// Each amount of the second form, in months or microseconds, with the field that it counts in.

@@ -1,7 +1,6 @@
 //! Resolves the names in a syntax tree, and gives it types.
 
 mod interval;
-mod lambda;
 mod literal;
 mod resolver;
 
@@ -9,15 +8,15 @@ use arrow::datatypes::DataType;
 use recursive::recursive;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, Ident};
 
-pub(crate) use interval::{calendar_interval, unit_of};
-pub(crate) use lambda::LambdaCall;
-pub use resolver::{Resolver, same_name};
+pub(crate) use interval::calendar_interval;
+pub use resolver::Resolver;
 
-use crate::expr::clipped;
-use crate::function::{self, Binding, Call};
+use crate::function::{Binding, Call, LambdaCall, expression_of};
 use crate::functions::conditional::{case, switch};
+use crate::names::clipped;
 use crate::operators::element;
-use crate::{Expr, Result, Session, SqlError, did_you_mean, position_of};
+use crate::registry;
+use crate::{Expr, Result, Session, SqlError, did_you_mean, position_of, same_name};
 
 /// Functions that may be called with no brackets, where no column has their name.
 const BARE_FUNCTIONS: [&str; 2] = ["current_date", "current_timestamp"];
@@ -218,7 +217,7 @@ impl Binder<'_> {
         let routines = &self.session.routines;
         let callee = match routines.iter().position(|routine| routine.name == name) {
             Some(index) => Callee::Routine(index),
-            None => Callee::BuiltIn(&function::find(&name, routines)?.binding),
+            None => Callee::BuiltIn(&registry::find(&name, routines)?.binding),
         };
         let is_distinct = matches!(&call.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some());
         if is_distinct
@@ -244,7 +243,22 @@ impl Binder<'_> {
                 self.session,
             )),
             Callee::BuiltIn(Binding::Lambdas(bind)) => {
-                bind(&mut LambdaCall::new(&name, arguments_of(call), self))
+                let (unbound, outer) = (
+                    Call::new(&name, Vec::new(), self.session),
+                    self.variables.len(),
+                );
+                let mut bind_argument = |argument: &ast::Expr, parameters: &[Expr]| {
+                    self.variables.extend_from_slice(parameters);
+                    let bound = self.bind(argument);
+                    self.variables.truncate(outer);
+                    bound
+                };
+                bind(&mut LambdaCall::new(
+                    unbound,
+                    arguments_of(call),
+                    outer,
+                    &mut bind_argument,
+                ))
             }
         }
     }
@@ -280,19 +294,5 @@ fn arguments_of(call: &ast::Function) -> &[FunctionArg] {
     match &call.args {
         FunctionArguments::List(list) => &list.args,
         _ => &[],
-    }
-}
-
-fn expression_of(argument: &FunctionArg) -> Result<&ast::Expr> {
-    match argument {
-        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Ok(expr),
-        FunctionArg::Unnamed(_) => Err(SqlError::new(
-            "INVALID_USAGE_OF_STAR_OR_REGEX",
-            "`*` cannot be used here.",
-        )),
-        _ => Err(SqlError::new(
-            "NAMED_PARAMETERS_NOT_SUPPORTED",
-            "Give the arguments by position, not by name.",
-        )),
     }
 }

@@ -20,13 +20,3 @@ pub trait Resolver {
         Ok(None)
     }
 }
-
-/// Names are the same whatever their case.
-pub fn same_name(a: &str, b: &str) -> bool {
-    if a.is_ascii() && b.is_ascii() {
-        return a.eq_ignore_ascii_case(b);
-    }
-    a.chars()
-        .flat_map(char::to_lowercase)
-        .eq(b.chars().flat_map(char::to_lowercase))
-}

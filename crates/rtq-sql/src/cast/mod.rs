@@ -1,61 +1,24 @@
 //! CAST and TRY_CAST: which are allowed in ANSI mode, and what each does to a value.
 
 mod number;
-mod print;
 mod scalar;
 mod variant;
 
 use std::sync::Arc;
 
-use arrow::datatypes::Field;
+use arrow::datatypes::{DataType, Field};
 use rtq_formats::Zone;
 use rtq_formats::types::{is_variant, map_parts, parse_type};
 
 pub(crate) use number::{fit_decimal, power_of_ten, rounded_quotient};
-pub(crate) use print::Printer;
 
-use crate::Session;
 use crate::coerce::{Widening, is_datetime, sql_type, widen};
-use crate::expr::clipped;
-use crate::function::prelude::*;
+use crate::expr::Kind;
+use crate::fold::fold;
 use crate::interval::Units;
-
-pub(crate) const FUNCTIONS: &[Function] = &[
-    function(
-        &["cast"],
-        "x AS type",
-        "Converts to a type, or fails. Also written `x::type`.",
-        with_type_argument,
-    ),
-    function(
-        &["try_cast"],
-        "x AS type",
-        "Converts to a type, or gives null.",
-        with_type_argument,
-    ),
-    function(
-        &[
-            "boolean",
-            "tinyint",
-            "smallint",
-            "int",
-            "bigint",
-            "float",
-            "double",
-            "decimal",
-            "string",
-            "binary",
-            "date",
-            "timestamp",
-        ],
-        "x",
-        "Casts to the type of that name.",
-        |c| {
-            c.arity(1..=1)?;
-            written_cast(c, &Type::parse(c.name)?)
-        },
-    ),
-];
+use crate::kernel::{Kernel, row_kernel};
+use crate::value::{Printer, Value};
+use crate::{Expr, Result, Session, SqlError};
 
 type Convert = Arc<dyn for<'v> Fn(&'v Value<'v>) -> Result<Value<'v>> + Send + Sync>;
 
@@ -67,7 +30,7 @@ fn convert(
 
 /// One end of a cast.
 #[derive(Clone, PartialEq)]
-struct Type {
+pub(crate) struct Type {
     data_type: DataType,
     units: Option<Units>,
 }
@@ -87,7 +50,7 @@ impl Type {
         }
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let fields = text
             .split_once(' ')
             .filter(|(word, _)| word.eq_ignore_ascii_case("interval"));
@@ -129,24 +92,7 @@ impl Expr {
     }
 }
 
-fn with_type_argument(c: &mut Call) -> Result<Expr> {
-    let to = Type::parse(c.expect(&[ANY, STRING])?.require_constant(1)?.str())?;
-    written_cast(c, &to)
-}
-
-fn written_cast(c: &Call, to: &Type) -> Result<Expr> {
-    let (input, lenient) = (&c.args[0], c.name == "try_cast");
-    let label = clipped(format_args!(
-        "{}CAST({input} AS {to})",
-        if lenient { "TRY_" } else { "" }
-    ));
-    Ok(cast(input, to, lenient, c.session)?
-        .computed()
-        .labelled(label)
-        .with_name_of(input))
-}
-
-fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Expr> {
+pub(crate) fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Expr> {
     let from = Type {
         data_type: input.data_type().clone(),
         units: input.units(),
@@ -166,14 +112,13 @@ fn cast(input: &Expr, to: &Type, lenient: bool, session: &Session) -> Result<Exp
     let convert = converter
         .between(&from, to)
         .ok_or_else(|| refusal(&from, to))?;
-    let call = Call::new(
-        if lenient { "try_cast" } else { "cast" },
-        vec![input.clone()],
-        session,
-    );
-    Ok(call
-        .strict(to.data_type.clone(), move |a| convert(&a[0]))?
-        .with_units(to.units))
+    let kind = Kind::Call {
+        name: if lenient { "try_cast" } else { "cast" }.into(),
+        kernel: Kernel::Strict(row_kernel(move |a| convert(&a[0]))),
+        volatile: false,
+    };
+    let call = Expr::new(kind, vec![input.clone()], to.data_type.clone())?;
+    Ok(fold(call, session)?.with_units(to.units))
 }
 
 /// The times that Spark knows by name, but only in a constant.
@@ -197,17 +142,18 @@ fn refusal(from: &Type, to: &Type) -> SqlError {
     if is_variant(&to.data_type) {
         return SqlError::unsupported("A cast to VARIANT (use `parse_json`)");
     }
-    let (subclass, advice) = match (&from.data_type, &to.data_type) {
-        (DataType::Date32, to) if to.is_numeric() => ("WITH_FUNC_SUGGESTION", " Use `unix_date`."),
-        (from, DataType::Date32) if from.is_numeric() => {
-            ("WITH_FUNC_SUGGESTION", " Use `date_from_unix_date`.")
-        }
-        _ => ("WITHOUT_SUGGESTION", ""),
+    let (code, advice) = match (&from.data_type, &to.data_type) {
+        (DataType::Date32, to) if to.is_numeric() => (
+            "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION",
+            " Use `unix_date`.",
+        ),
+        (from, DataType::Date32) if from.is_numeric() => (
+            "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION",
+            " Use `date_from_unix_date`.",
+        ),
+        _ => ("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", ""),
     };
-    SqlError::new(
-        format!("DATATYPE_MISMATCH.CAST_{subclass}"),
-        format!("{from} cannot be cast to {to}.{advice}"),
-    )
+    SqlError::new(code, format!("{from} cannot be cast to {to}.{advice}"))
 }
 
 struct Converter<'a> {

@@ -1,10 +1,12 @@
 //! Casts from VARIANT, where each value decides what it is cast from.
 
+use arrow::datatypes::DataType;
 use rtq_formats::json::{Token, exact_number, split_variant};
 use rtq_formats::types::{map_parts, variant};
 
 use super::{Convert, Converter, Type, convert};
-use crate::function::prelude::*;
+use crate::value::Value;
+use crate::{Result, SqlError};
 
 impl Converter<'_> {
     /// The conversion of a value that is not SQL's null.
@@ -22,7 +24,7 @@ impl Converter<'_> {
                 .collect::<Option<_>>()?,
             (_, Some((key, value))) => vec![
                 self.between(&from, &Type::new(value))
-                    .filter(|_| STRING.accepts(key))?,
+                    .filter(|_| *key == DataType::Utf8)?,
             ],
             _ if to.units.is_some() || to.data_type.is_null() => return None,
             _ => Vec::new(),

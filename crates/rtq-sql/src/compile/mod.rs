@@ -1,10 +1,7 @@
 //! Turns an `Expr` into DataFusion's physical expressions, and evaluates them.
 
-mod kernel;
 mod physical;
-mod pieces;
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -12,36 +9,21 @@ use arrow::array::{ArrayRef, RecordBatch, new_empty_array};
 use arrow::datatypes::DataType;
 use datafusion_common::ScalarValue;
 use datafusion_expr::Operator;
-use datafusion_physical_expr::PhysicalExpr;
 use datafusion_physical_expr::expressions::{
     BinaryExpr, CaseExpr, Column, IsNullExpr, Literal, NotExpr,
 };
 use recursive::recursive;
 
-use kernel::Argument;
-pub(crate) use kernel::{Arguments, Kernel};
 use physical::CallExpr;
-use pieces::{expanded, in_pieces};
 
 use crate::expr::Kind;
+use crate::kernel::{self, Argument, Arguments, Kernel, Physical, expanded, in_slices};
 use crate::limits::{check_batch, check_column};
 use crate::repeated::is_repeated;
 use crate::value::Value;
 use crate::{Comparison, Expr, Result, SqlError};
 
-type Physical = Arc<dyn PhysicalExpr>;
-
 const MAX_VISIBLE_LEVELS: usize = 24;
-
-thread_local! {
-    /// A physical expression is given nothing but its batch, so the clock comes this way.
-    static NOW_MICROS: Cell<i64> = const { Cell::new(0) };
-}
-
-/// When the batch being evaluated arrived. For the kernels of volatile calls.
-pub fn now_micros() -> i64 {
-    NOW_MICROS.get()
-}
 
 /// An expression that is ready to evaluate.
 #[derive(Clone)]
@@ -86,8 +68,8 @@ impl Compiled {
         } else {
             &self.physical
         };
-        NOW_MICROS.set(now_micros);
-        in_pieces(rows.num_rows(), check_total, |first, count| {
+        kernel::set_now_micros(now_micros);
+        in_slices(rows.num_rows(), check_total, |first, count| {
             finish(match count == rows.num_rows() {
                 true => kernel::evaluate(physical, rows)?,
                 false => kernel::evaluate(physical, &rows.slice(first, count))?,

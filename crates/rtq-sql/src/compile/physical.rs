@@ -11,9 +11,8 @@ use datafusion_expr::ColumnarValue;
 use datafusion_physical_expr::PhysicalExpr;
 use recursive::recursive;
 
-use super::Physical;
-use super::kernel::{Argument, Arguments, Kernel};
 use crate::Expr;
+use crate::kernel::{Argument, Arguments, Kernel, Physical};
 
 #[derive(Clone)]
 pub(super) struct CallExpr {

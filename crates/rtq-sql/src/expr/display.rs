@@ -1,6 +1,6 @@
 //! An expression as text, which is also the name of a column that has no alias.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
@@ -8,12 +8,9 @@ use recursive::recursive;
 use rtq_formats::Zone;
 
 use super::{Expr, Kind, Name};
-use crate::cast::Printer;
 use crate::coerce::sql_type;
-use crate::value::Value;
-
-/// Longer text is cut short, so that naming an expression is cheap whatever its size.
-const MAX_NAME_BYTES: usize = 1024;
+use crate::names::clipped;
+use crate::value::{Printer, Value};
 
 impl Expr {
     /// What Spark calls its column when it has no alias.
@@ -154,25 +151,4 @@ pub(crate) fn call_text(name: &str, args: &[Expr]) -> String {
         "{}",
         fmt::from_fn(|f| write_call(name, args, f))
     ))
-}
-
-/// Formats no more than a name may hold.
-pub(crate) fn clipped(text: fmt::Arguments) -> String {
-    struct Clip(String);
-    impl Write for Clip {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            let end = text.floor_char_boundary(MAX_NAME_BYTES - self.0.len());
-            self.0.push_str(&text[..end]);
-            if end == text.len() {
-                Ok(())
-            } else {
-                Err(fmt::Error)
-            }
-        }
-    }
-    let mut clip = Clip(String::new());
-    if clip.write_fmt(text).is_err() {
-        clip.0.push('…');
-    }
-    clip.0
 }

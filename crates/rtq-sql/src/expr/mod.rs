@@ -1,7 +1,6 @@
 //! A bound expression: a typed, immutable tree whose clones share their nodes.
 
 mod display;
-mod fold;
 mod views;
 
 use std::collections::BTreeSet;
@@ -11,13 +10,13 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field};
 use recursive::recursive;
 
-pub(crate) use display::{call_text, clipped};
+pub(crate) use display::call_text;
 pub use views::Comparison;
 
-use crate::compile::Kernel;
 use crate::interval::Units;
+use crate::kernel::Kernel;
 use crate::limits::{MAX_EXPRESSION_DEPTH, check_expression_size, check_type, too_complex};
-use crate::value::{Value, to_array};
+use crate::value::{Reader, Value, to_array};
 use crate::{Position, Result, SqlError};
 
 /// Equality ignores names and positions. `{}` prints Spark's text for the expression, and `{:#}`
@@ -109,6 +108,45 @@ impl Expr {
         Self::constant(arrow::array::new_null_array(&data_type.into(), 1), true)
     }
 
+    pub(crate) fn constant(array: ArrayRef, written: bool) -> Self {
+        let value = Arc::new(Reader::new(&array).get(0).owned());
+        let data_type = array.data_type().clone();
+        Self::leaf(
+            Kind::Literal {
+                value,
+                array,
+                written,
+            },
+            data_type,
+        )
+    }
+
+    /// Its value, if it is a literal or a call on constants.
+    pub fn as_literal(&self) -> Option<&Value<'static>> {
+        match self.kind() {
+            Kind::Literal { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// No longer a literal as written, which Spark gives a narrower type beside a decimal.
+    pub(crate) fn computed(self) -> Self {
+        self.edit(|node| {
+            if let Kind::Literal { written, .. } = &mut node.kind {
+                *written = false;
+            }
+        })
+    }
+
+    /// Why this call on constants has no value.
+    pub(crate) fn failure(&self) -> Option<&SqlError> {
+        self.0.failure.as_deref()
+    }
+
+    pub(crate) fn with_failure(self, error: SqlError) -> Self {
+        self.edit(|node| node.failure = Some(Arc::new(error)))
+    }
+
     pub(crate) fn variable(number: usize, name: &str, data_type: DataType) -> Self {
         Self::leaf(Kind::Variable(number), data_type).named(name)
     }
@@ -194,6 +232,11 @@ impl Expr {
             }
             _ => self,
         }
+    }
+
+    /// Gives an interval that is one of `choices` the fields of them all.
+    pub(crate) fn with_common_units(self, choices: &[Self]) -> Self {
+        self.with_units(choices.iter().filter_map(Self::units).reduce(Units::union))
     }
 
     /// Sets the place in the SQL that its errors point at, unless it has one.

@@ -10,8 +10,9 @@ use rtq_formats::Zone;
 use super::{Param, Prepared};
 use crate::coerce::{is_orderable, sql_type, unify};
 use crate::collections::Collections;
-use crate::compile::{Arguments, Kernel};
 use crate::expr::{Kind, call_text};
+use crate::fold::fold;
+use crate::kernel::{Arguments, Kernel};
 use crate::value::Value;
 use crate::{Expr, Result, Session, SqlError};
 
@@ -114,7 +115,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         Err(self.mismatch(
-            "INVALID_ORDERING_TYPE",
+            "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
             &format!("values of {} cannot be compared", sql_type(data_type)),
         ))
     }
@@ -137,7 +138,7 @@ impl<'a> Call<'a> {
             .ok_or_else(|| match self.args[index].failure() {
                 Some(error) => error.clone(),
                 None => self.mismatch(
-                    "NON_FOLDABLE_INPUT",
+                    "DATATYPE_MISMATCH.NON_FOLDABLE_INPUT",
                     &format!("argument {} must be a constant", index + 1),
                 ),
             })
@@ -156,7 +157,7 @@ impl<'a> Call<'a> {
     pub fn wrong_type(&self, index: usize, wanted: &str) -> SqlError {
         let found = sql_type(self.data_type(index));
         self.mismatch(
-            "UNEXPECTED_INPUT_TYPE",
+            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
             &format!("argument {} must be {wanted}, but is {found}", index + 1),
         )
     }
@@ -168,17 +169,14 @@ impl<'a> Call<'a> {
             .collect();
         types.dedup();
         self.mismatch(
-            "DATA_DIFF_TYPES",
+            "DATATYPE_MISMATCH.DATA_DIFF_TYPES",
             &format!("{} have no common type", types.join(", ")),
         )
     }
 
-    /// A `DATATYPE_MISMATCH` with this subclass.
-    pub fn mismatch(&self, subclass: &str, problem: &str) -> SqlError {
-        SqlError::new(
-            format!("DATATYPE_MISMATCH.{subclass}"),
-            format!("In `{}`, {problem}.", self.name),
-        )
+    /// A problem with the arguments, under one of the `DATATYPE_MISMATCH` codes.
+    pub fn mismatch(&self, code: &str, problem: &str) -> SqlError {
+        SqlError::new(code, format!("In `{}`, {problem}.", self.name))
     }
 }
 
@@ -265,7 +263,7 @@ impl Call<'_> {
     }
 
     pub(crate) fn node(&self, kind: Kind, returns: DataType) -> Result<Expr> {
-        Expr::new(kind, self.args.clone(), returns)?.folded(self.session)
+        fold(Expr::new(kind, self.args.clone(), returns)?, self.session)
     }
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use arrow::array::Int32Array;
 use rtq_formats::types::{list_of, map_parts, struct_of};
 
-use super::array_search::with_element;
-use super::string::separated;
+use super::elements::{
+    element_type, flatten, index_of_zero, require_array, same_type, with_element,
+};
+use super::text::separated;
 use crate::coerce::Widening;
 use crate::collections::Collections;
 use crate::function::prelude::*;
@@ -177,29 +179,6 @@ pub const FUNCTIONS: &[Function] = &[
     ),
 ];
 
-/// Of an argument that is an array.
-pub(super) fn element_type(c: &Call, index: usize) -> DataType {
-    match c.data_type(index) {
-        DataType::List(element) => element.data_type().clone(),
-        _ => DataType::Null,
-    }
-}
-
-/// A strict function whose result has the type of its first argument.
-pub(super) fn same_type(
-    c: &Call,
-    kernel: for<'v> fn(&'v [Value<'v>]) -> Result<Value<'v>>,
-) -> Result<Expr> {
-    c.strict(c.data_type(0).clone(), kernel)
-}
-
-pub(super) fn index_of_zero() -> SqlError {
-    SqlError::new(
-        "INVALID_INDEX_OF_ZERO",
-        "The index cannot be 0: the first is 1, and the last is -1.",
-    )
-}
-
 /// Nested values count too, or repeats of repeats would multiply past the limits.
 fn check_copies(value: &Value, times: usize) -> Result<()> {
     fn measure(value: &Value, elements: &mut usize, bytes: &mut usize) {
@@ -230,15 +209,6 @@ fn offset(length: usize, index: i64) -> Option<usize> {
         length as i64 + index
     })
     .ok()
-}
-
-/// Refuses a first argument that is not an array, even an untyped NULL.
-pub(super) fn require_array<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c mut Call<'a>> {
-    if ARRAY.accepts(c.data_type(0)) {
-        Ok(c)
-    } else {
-        Err(c.wrong_type(0, "an array"))
-    }
 }
 
 /// Spark narrows no other type to the index that is the second argument.
@@ -299,18 +269,6 @@ fn slice<'v>(a: &'v [Value<'v>]) -> Result<Value<'v>> {
         .iter()
         .skip(start)
         .take(length)
-        .map(Value::borrowed)
-        .collect())
-}
-
-pub(super) fn flatten<'v>(arrays: &'v [Value<'v>]) -> Result<Value<'v>> {
-    if arrays.iter().any(Value::is_null) {
-        return Ok(Value::Null);
-    }
-    check_elements(arrays.iter().map(|array| array.list().len()).sum())?;
-    Ok(arrays
-        .iter()
-        .flat_map(Value::list)
         .map(Value::borrowed)
         .collect())
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow::array::{Array, BooleanArray, Int64Array};
 use rtq_formats::types::list_of;
 
-use super::array::{element_type, require_array, same_type};
-use crate::coerce::{Widening, widen};
+use super::elements::{as_key, common_element, element_type, same_type, with_element};
+use crate::coerce::Widening;
 use crate::function::prelude::*;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -23,11 +23,11 @@ pub const FUNCTIONS: &[Function] = &[
                     (nulls.as_ref())
                         .is_some_and(|it| it.slice(range.start, range.len()).null_count() > 0)
                 };
-                let verdicts = arrays.search(values).map(|searched| {
+                let found = arrays.search(values).map(|searched| {
                     let (range, found) = searched?;
                     (found.is_some() || !has_null(range)).then_some(found.is_some())
                 });
-                Ok(Arc::new(verdicts.collect::<BooleanArray>()))
+                Ok(Arc::new(found.collect::<BooleanArray>()))
             })
         },
     ),
@@ -137,16 +137,6 @@ fn found_or_unknown(found: bool, is_open: bool) -> Value<'static> {
     (found || !is_open).then_some(found).into()
 }
 
-/// Spark keeps -0.0 as 0.0 in a set, and among a map's keys.
-pub(super) fn as_key<'v>(value: &'v Value) -> Value<'v> {
-    match value {
-        Value::Float(number) => Value::Float(number + 0.0),
-        Value::List(elements) => elements.iter().map(as_key).collect(),
-        Value::Struct(fields) => Value::Struct(fields.iter().map(as_key).collect()),
-        other => other.borrowed(),
-    }
-}
-
 fn distinct<'v>(elements: impl Iterator<Item = &'v Value<'v>>) -> Value<'v> {
     let mut seen = HashSet::new();
     elements
@@ -163,40 +153,14 @@ fn filtered<'v>(a: &'v [Value<'v>], present: bool) -> impl Iterator<Item = &'v V
         .filter(move |element| second.contains(element) == present)
 }
 
-/// Spark's collection functions keep its older rule, that an integer widens to FLOAT.
-pub(super) fn common_element(
-    left: &DataType,
-    right: &DataType,
-    rule: Widening,
-) -> Option<DataType> {
-    match (left, right) {
-        (DataType::Float32, other) | (other, DataType::Float32) if other.is_integer() => {
-            Some(DataType::Float32)
-        }
-        _ => widen(left, right, rule),
-    }
-}
-
-/// Casts the first argument, an array, and a value for it to one element type, and gives the array's type.
-pub(super) fn with_element(c: &mut Call, value: usize, rule: Widening) -> Result<DataType> {
-    require_array(c)?;
-    let element = common_element(&element_type(c, 0), c.data_type(value), rule);
-    let element = element.ok_or_else(|| {
-        c.mismatch(
-            "ARRAY_FUNCTION_DIFF_TYPES",
-            "the value must have the type of the array's elements",
-        )
-    })?;
-    let array = list_of(element.clone());
-    c.cast(0, &array)?.cast(value, &element)?;
-    Ok(array)
-}
-
 fn searching<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
     if c.arity(2..=2)?.name == "array_contains"
         && c.args.iter().any(|arg| arg.data_type().is_null())
     {
-        return Err(c.mismatch("NULL_TYPE", "an argument cannot be an untyped NULL"));
+        return Err(c.mismatch(
+            "DATATYPE_MISMATCH.NULL_TYPE",
+            "an argument cannot be an untyped NULL",
+        ));
     }
     let array = with_element(
         c,
@@ -218,7 +182,7 @@ fn two_arrays<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
         .filter(|_| (0..2).all(|index| ARRAY.accepts(c.data_type(index))));
     let array = array.ok_or_else(|| {
         c.mismatch(
-            "BINARY_ARRAY_DIFF_TYPES",
+            "DATATYPE_MISMATCH.BINARY_ARRAY_DIFF_TYPES",
             "the arguments must be arrays of one type",
         )
     })?;

@@ -175,7 +175,10 @@ pub fn schema(call: &Call) -> Result<DataType> {
 pub fn sample(call: &Call) -> Result<String> {
     match call.require_constant(0)? {
         Value::Str(text) => Ok(text.to_string()),
-        Value::Null => Err(call.mismatch("UNEXPECTED_NULL", "argument 1 must not be null")),
+        Value::Null => Err(call.mismatch(
+            "DATATYPE_MISMATCH.UNEXPECTED_NULL",
+            "argument 1 must not be null",
+        )),
         _ => Err(call.wrong_type(0, "STRING")),
     }
 }

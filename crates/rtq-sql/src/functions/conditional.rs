@@ -1,13 +1,13 @@
 //! CASE and the functions that choose between values, or stop a row.
 
-use arrow::array::{Array, BooleanArray, UInt32Array};
+use arrow::array::{Array, BooleanArray};
 use arrow::compute::kernels::zip::zip;
 use rtq_formats::types::type_name;
 
-use crate::Session;
-use crate::expr::{Kind, call_text, clipped};
+use crate::expr::{Kind, call_text};
+use crate::function::evaluated_once;
 use crate::function::prelude::*;
-use crate::interval::Units;
+use crate::names::clipped;
 
 const FLOATING: Param = Param::OneOf(&[DOUBLE, Param::Float]);
 
@@ -134,7 +134,7 @@ pub(crate) fn case(c: &mut Call) -> Result<Expr> {
     }
     let written: Vec<_> = results.iter().map(|index| c.args[*index].clone()).collect();
     let returns = c.unify(results)?;
-    Ok(with_common_units(c.node(Kind::Case, returns)?, &written))
+    Ok(c.node(Kind::Case, returns)?.with_common_units(&written))
 }
 
 /// `decode(x, search, result, ...[, default])`, for which two nulls are equal.
@@ -186,45 +186,5 @@ fn coalesce(c: &mut Call) -> Result<Expr> {
         }
         Ok(result)
     })?;
-    Ok(with_common_units(result, &written))
-}
-
-/// An interval that is one of `choices` has the fields of them all.
-pub(crate) fn with_common_units(result: Expr, choices: &[Expr]) -> Expr {
-    result.with_units(choices.iter().filter_map(Expr::units).reduce(Units::union))
-}
-
-/// Builds an expression that uses `value` more than once. Unless the value is small and always the
-/// same, it is computed once and passed as a lambda's variable.
-pub(crate) fn evaluated_once(
-    value: &Expr,
-    session: &Session,
-    build: impl FnOnce(Expr) -> Result<Expr>,
-) -> Result<Expr> {
-    const SMALL: usize = 8;
-    if value.is_deterministic() && value.size() <= SMALL {
-        return build(value.clone());
-    }
-    // No lambda in the SQL has this number, and `build` can't use an outer variable of this kind.
-    let variable = Expr::variable(usize::MAX, &value.default_name(), value.data_type().clone())
-        .with_units(value.units());
-    let body = build(variable.clone())?;
-    let lambda = Expr::new(
-        Kind::Lambda,
-        vec![variable, body.clone()],
-        body.data_type().clone(),
-    )?;
-    let result = Call::new("with", vec![value.clone(), lambda], session).lazy(
-        body.data_type().clone(),
-        |arguments| {
-            arguments.apply(
-                1,
-                &[arguments.all(0)?],
-                &UInt32Array::from_iter_values(0..arguments.rows() as u32),
-            )
-        },
-    )?;
-    Ok(result
-        .with_units(body.units())
-        .labelled(body.default_name()))
+    Ok(result.with_common_units(&written))
 }

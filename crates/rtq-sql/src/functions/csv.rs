@@ -100,7 +100,10 @@ fn to_csv(call: &mut Call) -> Result<Expr> {
         return call.strict(STRING, |_| Ok(Value::Null));
     }
     if !matches!(call.data_type(0), DataType::Struct(_)) || is_variant(call.data_type(0)) {
-        return Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", "the value must be a struct"));
+        return Err(call.mismatch(
+            "DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE",
+            "the value must be a struct",
+        ));
     }
     let encoder = Encoder {
         dialect: dialect(&mut options, true)?,

@@ -126,7 +126,7 @@ fn to_binary(c: &mut Call) -> Result<Expr> {
         Some("utf-8" | "utf8") => |text| Some(text.into()),
         Some(_) if !lenient => {
             return Err(c.mismatch(
-                "INVALID_ARG_VALUE",
+                "DATATYPE_MISMATCH.INVALID_ARG_VALUE",
                 "the format must be 'hex', 'base64' or 'utf-8'",
             ));
         }

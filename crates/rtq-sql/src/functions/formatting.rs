@@ -3,7 +3,7 @@
 use arrow::datatypes::IntervalUnit;
 use rtq_formats::text;
 
-use super::number_picture::Picture;
+use super::number_format::NumberFormat;
 use super::rounding::cast_to_decimal;
 use crate::coerce::is_datetime;
 use crate::function::prelude::*;
@@ -134,10 +134,10 @@ fn format_number(c: &mut Call) -> Result<Expr> {
 }
 
 /// The format in the second argument; none if that is null.
-fn picture(c: &Call) -> Result<Option<Picture>> {
+fn picture(c: &Call) -> Result<Option<NumberFormat>> {
     c.require_constant(1)?
         .non_null()
-        .map(|format| Picture::parse(format.str()))
+        .map(|format| NumberFormat::parse(format.str()))
         .transpose()
 }
 
@@ -178,7 +178,7 @@ fn to_number(c: &mut Call) -> Result<Expr> {
     );
     let returns = picture
         .as_ref()
-        .map_or(Ok(DataType::Decimal128(10, 0)), Picture::data_type)?;
+        .map_or(Ok(DataType::Decimal128(10, 0)), NumberFormat::data_type)?;
     c.strict(returns, move |a| match picture.as_ref().and_then(|picture| picture.read(a[0].str())) {
         None if !lenient => Err(SqlError::new("INVALID_FORMAT.MISMATCH_INPUT", "The text does not fit the number format. `try_to_number` gives NULL for such text.")),
         number => Ok(number.into()),

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use arrow::array::BooleanArray;
 use rtq_formats::types::{list_of, map_of, map_parts, struct_of};
 
-use super::array::element_type;
-use super::array_search::{as_key, common_element};
+use super::elements::{as_key, common_element, element_type};
 use crate::coerce::{Widening, is_orderable};
 use crate::function::prelude::*;
 
@@ -23,18 +22,18 @@ pub const FUNCTIONS: &[Function] = &[
                     "`map` takes a value for each key.",
                 ));
             }
-            let differing = |c: &Call, subclass| {
+            let differing = |c: &Call, code| {
                 c.mismatch(
-                    subclass,
+                    code,
                     "the keys must have a common type, and so must the values",
                 )
             };
             let key = c
                 .unify((0..count).step_by(2))
-                .map_err(|_| differing(c, "CREATE_MAP_KEY_DIFF_TYPES"))?;
+                .map_err(|_| differing(c, "DATATYPE_MISMATCH.CREATE_MAP_KEY_DIFF_TYPES"))?;
             let value = c
                 .unify((1..count).step_by(2))
-                .map_err(|_| differing(c, "CREATE_MAP_VALUE_DIFF_TYPES"))?;
+                .map_err(|_| differing(c, "DATATYPE_MISMATCH.CREATE_MAP_VALUE_DIFF_TYPES"))?;
             c.rows(map_type(c, key, value)?, |a| {
                 build(a.chunks(2).map(|pair| (&pair[0], &pair[1])))
             })
@@ -84,7 +83,10 @@ pub const FUNCTIONS: &[Function] = &[
         "The entries of all the maps.",
         |c| {
             if !c.args.iter().all(|arg| MAP.accepts(arg.data_type())) {
-                return Err(c.mismatch("MAP_CONCAT_DIFF_TYPES", "the arguments must be maps"));
+                return Err(c.mismatch(
+                    "DATATYPE_MISMATCH.MAP_CONCAT_DIFF_TYPES",
+                    "the arguments must be maps",
+                ));
             }
             let count = c.args.len();
             let returns = if count == 0 {
@@ -142,11 +144,14 @@ pub const FUNCTIONS: &[Function] = &[
         "Whether the map has the key.",
         |c| {
             if c.expect(&[MAP, ANY])?.data_type(1).is_null() {
-                return Err(c.mismatch("NULL_TYPE", "the key cannot be an untyped NULL"));
+                return Err(c.mismatch(
+                    "DATATYPE_MISMATCH.NULL_TYPE",
+                    "the key cannot be an untyped NULL",
+                ));
             }
             with_key(c, Widening::Decimals)?.element(BOOLEAN, |maps, keys| {
-                let verdicts = maps.search(keys).map(|it| Some(it?.1.is_some()));
-                Ok(Arc::new(verdicts.collect::<BooleanArray>()))
+                let found = maps.search(keys).map(|it| Some(it?.1.is_some()));
+                Ok(Arc::new(found.collect::<BooleanArray>()))
             })
         },
     ),
@@ -162,7 +167,10 @@ fn map_type(c: &Call, key: DataType, value: DataType) -> Result<DataType> {
     if is_orderable(&key) {
         Ok(map_of(key, value))
     } else {
-        Err(c.mismatch("INVALID_MAP_KEY_TYPE", "a key cannot be or hold a map"))
+        Err(c.mismatch(
+            "DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE",
+            "a key cannot be or hold a map",
+        ))
     }
 }
 
@@ -179,7 +187,7 @@ pub(super) fn with_key<'c, 'a>(c: &'c mut Call<'a>, rule: Widening) -> Result<&'
     let (key, value) = parts(c);
     let key = common_element(&key, c.data_type(1), rule).ok_or_else(|| {
         c.mismatch(
-            "MAP_FUNCTION_DIFF_TYPES",
+            "DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES",
             "the key must have the type of the map's keys",
         )
     })?;

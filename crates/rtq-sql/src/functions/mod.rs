@@ -2,11 +2,13 @@
 
 mod array;
 mod array_search;
+mod cast;
 mod charset;
 mod codec_options;
 pub mod conditional;
 mod csv;
 mod datetime;
+mod elements;
 mod encoding;
 mod formatting;
 mod hash;
@@ -15,7 +17,7 @@ pub(crate) mod json;
 mod like;
 mod map;
 mod math;
-mod number_picture;
+mod number_format;
 mod random;
 mod regexp;
 mod rounding;
@@ -24,12 +26,13 @@ mod spelling;
 mod string;
 mod structs;
 mod substring;
+mod text;
 mod url;
 
 pub use random::ignore_seeds;
 
 use crate::function::Function;
-use crate::{cast, operators};
+use crate::operators;
 
 /// Every function, under its heading in the manual. Families with one heading are listed together.
 pub const FAMILIES: &[(&str, &[Function])] = &[

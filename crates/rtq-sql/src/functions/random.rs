@@ -143,8 +143,12 @@ fn randstr(c: &mut Call) -> Result<Expr> {
         .expect_optional(&[INT], &[ANY])?
         .require_constant(0)?
         .int();
-    let length = usize::try_from(length)
-        .map_err(|_| c.mismatch("VALUE_OUT_OF_RANGE", "the length cannot be negative"))?;
+    let length = usize::try_from(length).map_err(|_| {
+        c.mismatch(
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            "the length cannot be negative",
+        )
+    })?;
     check_bytes(length)?;
     let generator = Generator::of(c, 1)?;
     c.rows(STRING, move |_| {

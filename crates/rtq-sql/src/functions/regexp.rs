@@ -2,7 +2,7 @@
 
 use rtq_formats::types::{list_of, map_of};
 
-use super::substring::byte_offset;
+use super::text::byte_offset;
 use crate::function::prelude::*;
 use crate::java::pattern::{Pattern, Replacement};
 
@@ -155,7 +155,10 @@ fn regexp_replace(c: &mut Call) -> Result<Expr> {
             .non_null()
             .is_some_and(|position| position.int() < 1)
     {
-        return Err(c.mismatch("VALUE_OUT_OF_RANGE", "the position must be positive"));
+        return Err(c.mismatch(
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            "the position must be positive",
+        ));
     }
     let (pattern, replacement) = (
         prepare(c, 1)?,

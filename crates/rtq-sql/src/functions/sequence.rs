@@ -35,7 +35,7 @@ fn sequence(c: &mut Call) -> Result<Expr> {
     }
     if !is_datetime(&element) || (count == 3 && !has_interval) {
         return Err(c.mismatch(
-            "SEQUENCE_WRONG_INPUT_TYPES",
+            "DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES",
             "the arguments must be integers, or two dates or timestamps and an interval",
         ));
     }

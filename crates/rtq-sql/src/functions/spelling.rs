@@ -110,7 +110,7 @@ fn mask(c: &mut Call) -> Result<Expr> {
         let mask = c.require_constant(index)?;
         if !mask.is_null() && mask.str().chars().count() != 1 {
             return Err(c.mismatch(
-                "INPUT_SIZE_NOT_ONE",
+                "DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE",
                 &format!("argument {} must be one character", index + 1),
             ));
         }

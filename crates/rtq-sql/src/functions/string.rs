@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rtq_formats::types::list_of;
 
 use super::charset::bytes_of;
+use super::text::{joined, length, separated, strings_or_binaries, substring};
 use crate::function::prelude::*;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -153,52 +154,6 @@ pub const FUNCTIONS: &[Function] = &[
     ),
 ];
 
-/// In characters for a string, and in bytes for a binary value.
-pub(super) fn length(value: &Value) -> usize {
-    match value {
-        Value::Str(text) => text.chars().count(),
-        other => other.bytes().len(),
-    }
-}
-
-/// Strings, or binary values, end to end.
-pub(super) fn joined(parts: &[Value]) -> Result<Value<'static>> {
-    check_bytes(parts.iter().map(|part| part.bytes().len()).sum())?;
-    Ok(match parts.first() {
-        Some(Value::Bytes(_)) => parts
-            .iter()
-            .map(Value::bytes)
-            .collect::<Vec<_>>()
-            .concat()
-            .into(),
-        _ => parts.iter().map(Value::str).collect::<String>().into(),
-    })
-}
-
-pub(super) fn separated(parts: &[&str], separator: &str) -> Result<Value<'static>> {
-    check_bytes(
-        parts.iter().map(|part| part.len()).sum::<usize>()
-            + separator.len() * parts.len().saturating_sub(1),
-    )?;
-    Ok(parts.join(separator).into())
-}
-
-/// Leaves these arguments binary if all of them are, and otherwise makes them strings.
-pub(super) fn strings_or_binaries(
-    c: &mut Call,
-    indexes: impl Iterator<Item = usize> + Clone,
-) -> Result<Param> {
-    let is_binary = indexes.clone().next().is_some()
-        && indexes
-            .clone()
-            .all(|index| BINARY.accepts(c.data_type(index)));
-    let param = if is_binary { BINARY } else { STRING };
-    for index in indexes {
-        c.coerce(index, param)?;
-    }
-    Ok(param)
-}
-
 fn capitalize(word: &str) -> String {
     let Some(first) = word.chars().next() else {
         return String::new();
@@ -245,7 +200,7 @@ fn concat(c: &mut Call) -> Result<Expr> {
         return Err(c.differing_types(&all.collect::<Vec<_>>()));
     }
     let returns = c.unify(all)?;
-    c.strict(returns, super::array::flatten)
+    c.strict(returns, super::elements::flatten)
 }
 
 fn concat_ws(c: &mut Call) -> Result<Expr> {
@@ -321,7 +276,7 @@ fn pad(c: &mut Call) -> Result<Expr> {
         let wanted = a[1].int().max(0) as usize;
         let missing = wanted.saturating_sub(length(&a[0]));
         if missing == 0 || a.get(2).is_some_and(|pad| pad.bytes().is_empty()) {
-            return Ok(super::substring::substring(&a[0], 1, wanted as i64));
+            return Ok(substring(&a[0], 1, wanted as i64));
         }
         check_bytes(wanted)?;
         let padding = match &a[0] {

@@ -36,7 +36,7 @@ pub const FUNCTIONS: &[Function] = &[
             let fields = c.args.chunks(2).map(|pair| match pair[0].as_literal() {
                 Some(Value::Str(name)) => Ok(pair[1].to_field(name)),
                 _ => Err(c.mismatch(
-                    "CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+                    "DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
                     "each name must be a constant string",
                 )),
             });

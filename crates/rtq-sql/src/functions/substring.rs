@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use memchr::memmem;
 
-use super::string::{joined, length, strings_or_binaries};
+use super::text::{byte_offset, joined, length, strings_or_binaries, substring};
 use crate::function::prelude::*;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -156,31 +156,6 @@ pub const FUNCTIONS: &[Function] = &[
 
 const TO_END: i64 = i32::MAX as i64;
 
-/// Where the character at `index` starts, or the end.
-pub(super) fn byte_offset(text: &str, index: usize) -> usize {
-    text.char_indices()
-        .nth(index)
-        .map_or(text.len(), |(offset, _)| offset)
-}
-
-pub(super) fn substring<'v>(value: &'v Value, position: i64, count: i64) -> Value<'v> {
-    let start = if position < 0 {
-        length(value) as i64 + position
-    } else {
-        (position - 1).max(0)
-    };
-    let (skip, take) = (
-        start.max(0) as usize,
-        (count + start.min(0)).max(0) as usize,
-    );
-    if let Value::Str(text) = value {
-        let rest = &text[byte_offset(text, skip)..];
-        return rest[..byte_offset(rest, take)].into();
-    }
-    let rest = value.bytes().get(skip..).unwrap_or_default();
-    rest[..take.min(rest.len())].into()
-}
-
 fn overlay(c: &mut Call) -> Result<Expr> {
     let returns = c
         .expect_optional(&[STRING_OR_BINARY, STRING_OR_BINARY, INT], &[INT])?
@@ -253,7 +228,7 @@ fn position(text: &str, part: &str, start: i64, occurrence: usize) -> usize {
 
 fn split_part<'t>(text: &'t str, delimiter: &str, n: i64) -> Result<&'t str> {
     let part = match n {
-        0 => return Err(super::array::index_of_zero()),
+        0 => return Err(super::elements::index_of_zero()),
         _ if delimiter.is_empty() => (n.abs() == 1).then_some(text),
         1.. => text.split(delimiter).nth(n as usize - 1),
         _ => text

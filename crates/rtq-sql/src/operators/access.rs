@@ -8,9 +8,9 @@ use arrow::datatypes::{Field, FieldRef, Fields};
 use rtq_formats::types::{is_variant, list_of, map_parts};
 
 use crate::coerce::{Widening, sql_type, widen};
-use crate::expr::clipped;
 use crate::function::prelude::*;
 use crate::interval::Units;
+use crate::names::clipped;
 use crate::repeated::Parts;
 use crate::{Session, did_you_mean, same_name};
 

@@ -9,10 +9,11 @@ use arrow::buffer::BooleanBuffer;
 use super::operand_type;
 use crate::Comparison;
 use crate::coerce::{Widening, same_structure, unify, widen};
-use crate::compile::Arguments;
-use crate::expr::{Kind, call_text, clipped};
+use crate::expr::{Kind, call_text};
+use crate::function::evaluated_once;
 use crate::function::prelude::*;
-use crate::functions::conditional::{evaluated_once, with_common_units};
+use crate::kernel::Arguments;
+use crate::names::clipped;
 use crate::value::Reader;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -188,7 +189,7 @@ fn cast_all(c: &mut Call, common: Option<DataType>) -> Result<DataType> {
     Ok(common)
 }
 
-fn extreme(c: &mut Call, beats: Comparison) -> Result<Expr> {
+fn extreme(c: &mut Call, is_better: Comparison) -> Result<Expr> {
     let written = c.arity(2..)?.args.clone();
     let common = written.iter().try_fold(DataType::Null, |common, arg| {
         widen(&common, arg.data_type(), Widening::Decimals)
@@ -196,7 +197,7 @@ fn extreme(c: &mut Call, beats: Comparison) -> Result<Expr> {
     let returns = cast_all(c, common)?;
     let result = c.rows(returns, move |a| {
         let best = a.iter().filter_map(Value::non_null).reduce(|best, next| {
-            if beats.holds(next.cmp(best)) {
+            if is_better.holds(next.cmp(best)) {
                 next
             } else {
                 best
@@ -204,5 +205,5 @@ fn extreme(c: &mut Call, beats: Comparison) -> Result<Expr> {
         });
         Ok(best.map(Value::borrowed).into())
     })?;
-    Ok(with_common_units(result, &written))
+    Ok(result.with_common_units(&written))
 }

@@ -2,7 +2,7 @@
 
 use arrow::datatypes::i256;
 
-use super::arithmetic::{Operator, cast_operand, finish};
+use super::checked::{Operator, cast_operand, finish};
 use crate::cast::{fit_decimal, power_of_ten, rounded_quotient};
 use crate::coerce::{MAX_PRECISION, decimal_shape};
 use crate::function::prelude::*;

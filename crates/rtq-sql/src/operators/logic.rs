@@ -6,9 +6,10 @@ use arrow::array::{Array, AsArray};
 use arrow::compute::{and_kleene, or_kleene};
 
 use super::coerce_operands;
-use crate::expr::{Kind, clipped};
+use crate::expr::Kind;
+use crate::function::evaluated_once;
 use crate::function::prelude::*;
-use crate::functions::conditional::evaluated_once;
+use crate::names::clipped;
 
 pub const FUNCTIONS: &[Function] = &[
     function(

@@ -3,6 +3,7 @@
 mod access;
 pub mod arithmetic;
 pub mod bitwise;
+mod checked;
 pub mod comparison;
 mod decimal;
 pub mod logic;
@@ -35,7 +36,7 @@ fn operand_type(c: &mut Call) -> Result<DataType> {
             sql_type(left),
             sql_type(right)
         );
-        c.mismatch("BINARY_OP_DIFF_TYPES", &problem)
+        c.mismatch("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", &problem)
     })
 }
 
@@ -62,7 +63,7 @@ fn beside(operand: &Expr, other: &DataType) -> DataType {
 
 fn wrong_operands(c: &Call, common: &DataType, wanted: &str) -> SqlError {
     c.mismatch(
-        "BINARY_OP_WRONG_TYPE",
+        "DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE",
         &format!(
             "the operands must be {wanted}, but are {}",
             sql_type(common)

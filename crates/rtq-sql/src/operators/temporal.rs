@@ -5,12 +5,13 @@ use rtq_formats::Zone;
 use rtq_formats::calendar::{MICROS_PER_DAY, add_to_date};
 use rtq_formats::types::{DAY_TIME_INTERVAL, TIMESTAMP_NTZ as NTZ, YEAR_MONTH_INTERVAL, timestamp};
 
-use super::arithmetic::{Operator, cast_operand, finish, integers, is_lenient, overflow};
+use super::checked::{Operator, cast_operand, finish, integers, is_lenient, overflow};
 use crate::cast::{power_of_ten, rounded_quotient};
 use crate::coerce::{decimal_shape, integer_range, is_datetime, is_interval};
-use crate::expr::{call_text, clipped};
+use crate::expr::call_text;
 use crate::function::prelude::*;
 use crate::interval::{Unit, Units};
+use crate::names::clipped;
 
 const CALENDAR: DataType = DataType::Interval(IntervalUnit::MonthDayNano);
 

@@ -1,23 +1,20 @@
 //! Tells sqlparser which clauses Spark has, and takes over wherever it wants an expression.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use sqlparser::ast;
 use sqlparser::dialect::Dialect;
 use sqlparser::keywords::{Keyword, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::parser::{Parser, ParserError};
 
-use super::expression::Grammar;
+use super::expression::{Grammar, Nesting};
 use crate::SqlError;
 
 #[derive(Debug, Default)]
 pub(super) struct Spark {
     /// The first error in an expression.
     pub failure: RefCell<Option<SqlError>>,
-    /// How deep the node being read is.
-    pub depth: Cell<usize>,
-    /// How deep the tree that is being built reaches.
-    pub deepest: Cell<usize>,
+    nesting: Nesting,
 }
 
 /// Whether a word after a relation can be its alias without AS.
@@ -96,7 +93,7 @@ impl Dialect for Spark {
         if self.failure.borrow().is_none() {
             match (Grammar {
                 parser,
-                dialect: self,
+                nesting: &self.nesting,
             })
             .expression()
             {

@@ -1,11 +1,12 @@
 //! Spark's operators and predicates, from the loosest binding to the tightest.
 
+use std::cell::Cell;
+
 use recursive::recursive;
 use sqlparser::ast::{self, BinaryOperator, Expr, Ident, UnaryOperator};
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Span, Token};
 
-use super::dialect::Spark;
 use super::syntax::{balanced, binary, call, negated_if, string, value};
 use super::{syntax_error, too_deep};
 use crate::limits::MAX_NESTING;
@@ -13,7 +14,16 @@ use crate::{Position, Result, SqlError};
 
 pub(super) struct Grammar<'p, 'd> {
     pub parser: &'p mut Parser<'d>,
-    pub dialect: &'p Spark,
+    pub nesting: &'p Nesting,
+}
+
+/// Shared by all the expressions of a query, as one may hold a subquery that holds another.
+#[derive(Debug, Default)]
+pub(super) struct Nesting {
+    /// How deep the node being read is.
+    depth: Cell<usize>,
+    /// How deep the tree that is being built reaches.
+    deepest: Cell<usize>,
 }
 
 impl From<ParserError> for SqlError {
@@ -98,7 +108,7 @@ impl Grammar<'_, '_> {
     /// Reads a node's child. Trees are dropped and copied by recursion, so their height is limited.
     #[recursive]
     pub fn child(&mut self, rule: &dyn Fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
-        let Spark { depth, deepest, .. } = self.dialect;
+        let Nesting { depth, deepest } = self.nesting;
         let (parent, outer) = (depth.get(), deepest.replace(depth.get()));
         depth.set(parent + 1);
         let child = self.wrap().and_then(|()| rule(self));
@@ -109,8 +119,8 @@ impl Grammar<'_, '_> {
 
     /// Notes that what was read so far becomes the child of a new node.
     pub fn wrap(&mut self) -> Result<()> {
-        self.dialect.deepest.update(|deepest| deepest + 1);
-        if self.dialect.deepest.get() > MAX_NESTING {
+        self.nesting.deepest.update(|deepest| deepest + 1);
+        if self.nesting.deepest.get() > MAX_NESTING {
             return Err(too_deep().at(Position::of(self.span())));
         }
         Ok(())

@@ -3,7 +3,7 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
-use crate::query::not_on_a_stream;
+use crate::error::not_on_a_stream;
 use crate::{Position, Result, SqlError};
 
 pub(super) fn is_word_part(c: char) -> bool {

@@ -7,6 +7,7 @@
 mod call;
 mod dialect;
 mod expression;
+mod interval;
 mod lexer;
 mod primary;
 mod relation;
@@ -16,6 +17,7 @@ use sqlparser::ast;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
+pub(crate) use interval::unit_of;
 pub use relation::WatermarkClause;
 pub use syntax::position_of;
 
@@ -92,7 +94,7 @@ fn syntax_error(error: ParserError) -> SqlError {
     };
     SqlError::new(
         "PARSE_SYNTAX_ERROR",
-        crate::expr::clipped(format_args!("{text}.{advice}")),
+        crate::names::clipped(format_args!("{text}.{advice}")),
     )
     .at(position)
 }

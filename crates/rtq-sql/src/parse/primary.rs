@@ -5,8 +5,8 @@ use sqlparser::ast::{self, AccessExpr, Expr, Ident};
 use sqlparser::tokenizer::Token;
 
 use super::expression::{Grammar, is_word};
+use super::interval::unit_of;
 use super::syntax::{call, string, value};
-use crate::bind::unit_of;
 use crate::{Position, Result, SqlError};
 
 const LITERAL_TYPES: [&str; 5] = ["DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "X"];

@@ -7,8 +7,8 @@ use super::dialect::is_alias;
 use super::expression::is_word;
 use super::primary::{amount_length, is_unit};
 use super::too_deep;
+use crate::error::not_on_a_stream;
 use crate::limits::{MAX_NESTING, too_complex};
-use crate::query::not_on_a_stream;
 use crate::{Position, Result};
 
 /// No SQL text gives a name with this quote.

@@ -3,16 +3,8 @@
 
 use sqlparser::ast;
 
-use super::NOT_IN_ALLOWLIST;
+use crate::error::not_on_a_stream;
 use crate::{Position, Result, SqlError, position_of};
-
-pub(crate) fn not_on_a_stream(what: &str, advice: &str, position: Option<Position>) -> SqlError {
-    SqlError::new(
-        NOT_IN_ALLOWLIST,
-        format!("{what} is not supported in a streaming query. {advice}"),
-    )
-    .at(position)
-}
 
 /// Refuses the first clause that is present.
 pub(super) fn refuse_any(clauses: &[(&str, bool)], position: Option<Position>) -> Result<()> {

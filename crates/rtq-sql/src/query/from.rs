@@ -3,11 +3,12 @@
 use sqlparser::ast::{self, Ident, TableFactor};
 
 use super::calls::function_name;
-use super::clauses::{not_on_a_stream, refuse_any, start_of};
+use super::clauses::{refuse_any, start_of};
 use super::context::{Clause, Context};
 use super::generator::{self, is_generator};
 use super::scope::Scope;
 use super::{BROKEN_INPUT, Binder, Operator, RelationId};
+use crate::error::not_on_a_stream;
 use crate::{Position, Result, SqlError, WatermarkClause, did_you_mean, position_of, same_name};
 
 /// A relation, and the names of its columns.

@@ -12,7 +12,7 @@ use crate::functions::json;
 use crate::value::Value;
 use crate::{Expr, Result, Session, SqlError};
 
-pub(crate) fn is_generator(name: &str) -> bool {
+pub(super) fn is_generator(name: &str) -> bool {
     let explodes =
         ["explode", "posexplode", "inline"].contains(&name.strip_suffix("_outer").unwrap_or(name));
     explodes || ["stack", "json_tuple"].contains(&name)

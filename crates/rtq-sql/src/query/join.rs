@@ -216,9 +216,8 @@ impl Binder<'_> {
         let (mut conditions, mut columns) = (Vec::new(), Vec::new());
         for name in names {
             let find = |scope: &Scope| {
-                let is_missing = |error: &SqlError| error.code.starts_with("UNRESOLVED");
-                let rename = |error| {
-                    if is_missing(&error) {
+                let rename = |error: SqlError| {
+                    if error.is_unresolved_column() {
                         SqlError {
                             code: "UNRESOLVED_USING_COLUMN_FOR_JOIN".into(),
                             ..error

@@ -22,9 +22,7 @@ mod window;
 use recursive::recursive;
 use sqlparser::ast;
 
-pub(crate) use clauses::not_on_a_stream;
 pub use formula::{all_of, formula};
-pub(crate) use generator::is_generator;
 pub use relation::{
     Aggregation, Generator, GroupKey, Join, JoinKind, Operator, Relation, RelationId, Relations,
     SessionWindow, TimeWindow,

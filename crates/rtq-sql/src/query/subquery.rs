@@ -153,7 +153,7 @@ impl Binder<'_> {
 
     fn subquery(&mut self, query: &ast::Query, outer: &Scope, width: usize) -> Result<Subquery> {
         let mut relation = match self.query(query) {
-            Err(error) if error.code.starts_with("UNRESOLVED_COLUMN") => {
+            Err(error) if error.is_unresolved_column() => {
                 return self.correlated(query, outer, width)?.ok_or(error);
             }
             bound => bound?,

@@ -7,12 +7,13 @@ use arrow::compute::concat;
 use arrow::datatypes::{DataType, Field, Fields, Schema};
 use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier};
 
-use super::clauses::{not_on_a_stream, start_of};
+use super::clauses::start_of;
 use super::context::{Clause, Context};
 use super::from::Bound;
 use super::scope::Scope;
 use super::{Binder, Operator, RelationId};
 use crate::coerce::sql_type;
+use crate::error::not_on_a_stream;
 use crate::{Expr, Position, Result, SqlError, common_type, position_of};
 
 impl Binder<'_> {

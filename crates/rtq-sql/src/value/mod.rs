@@ -1,6 +1,7 @@
 //! One value of any type, as row kernels see it. Its SQL type is known when a call is bound.
 
 mod builder;
+mod print;
 mod reader;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
 pub use builder::{Builder, to_array};
+pub(crate) use print::Printer;
 pub use reader::Reader;
 
 use crate::{Result, SqlError};
@@ -139,14 +141,16 @@ impl<'a> Value<'a> {
     }
 
     /// About how many bytes it takes.
-    pub fn weight(&self) -> usize {
+    pub fn estimated_bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
                 Self::Str(_) | Self::Bytes(_) => self.bytes().len(),
-                Self::List(values) | Self::Struct(values) => values.iter().map(Self::weight).sum(),
+                Self::List(values) | Self::Struct(values) => {
+                    values.iter().map(Self::estimated_bytes).sum()
+                }
                 Self::Map(entries) => entries
                     .iter()
-                    .map(|(key, value)| key.weight() + value.weight())
+                    .map(|(key, value)| key.estimated_bytes() + value.estimated_bytes())
                     .sum(),
                 _ => 0,
             }

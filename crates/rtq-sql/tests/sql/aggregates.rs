@@ -359,6 +359,36 @@ fn percentiles_of_many_values_are_within_the_accuracy() {
     }
 }
 
+/// A query computes equal calls once, so calls that differ in any setting must not be equal.
+#[test]
+fn two_functions_are_equal_only_if_all_their_settings_are() {
+    let calls = [
+        "sum(n)",
+        "try_sum(n)",
+        "sum(DISTINCT n)",
+        "sum(double(n))",
+        "first(n)",
+        "first(n; true)",
+        "min(n)",
+        "min(string(n))",
+        "approx_count_distinct(n)",
+        "approx_count_distinct(n; 0.01)",
+        "percentile_approx(n; 0.5)",
+        "percentile_approx(n; 0.9)",
+        "percentile_approx(n; 0.5; 100)",
+        "percentile_approx(n; array(0.5))",
+        "collect_set(n)",
+    ];
+    let bound = |call| function(call).unwrap().0;
+    for a in calls {
+        for b in calls {
+            assert_eq!(bound(a) == bound(b), a == b, "{a} and {b}");
+        }
+    }
+    let set = bound("collect_set(n)");
+    assert_ne!(set.for_size().unwrap(), set);
+}
+
 #[test]
 fn arguments_that_spark_refuses_are_refused() {
     for (call, code) in [

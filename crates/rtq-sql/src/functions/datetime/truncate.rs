@@ -103,7 +103,10 @@ fn time_bucket(call: &mut Call) -> Result<Expr> {
         .non_null()
         .is_some_and(|size| size.int() <= 0)
     {
-        return Err(call.mismatch("VALUE_OUT_OF_RANGE", "the size must be positive"));
+        return Err(call.mismatch(
+            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            "the size must be positive",
+        ));
     }
     if call.args.len() == 3 {
         call.uncast(

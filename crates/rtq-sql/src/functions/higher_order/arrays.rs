@@ -8,10 +8,10 @@ use arrow::compute::interleave;
 use rtq_formats::types::list_of;
 
 use super::elements::{Elements, pick};
-use crate::bind::LambdaCall;
 use crate::coerce::{same_structure, sql_type};
-use crate::compile::Arguments;
+use crate::function::LambdaCall;
 use crate::function::prelude::*;
+use crate::kernel::Arguments;
 
 pub(super) fn transform(c: &mut LambdaCall) -> Result<Expr> {
     let element = c.arity(2..=2)?.array()?;

@@ -8,8 +8,8 @@ use arrow::compute::interleave;
 use rtq_formats::types::map_of;
 
 use super::elements::{Elements, pick};
-use crate::bind::LambdaCall;
 use crate::coerce::{Widening, widen};
+use crate::function::LambdaCall;
 use crate::function::prelude::*;
 use crate::value::Reader;
 
@@ -17,9 +17,10 @@ pub(super) fn transform_keys(c: &mut LambdaCall) -> Result<Expr> {
     let entry = c.arity(2..=2)?.map()?;
     let key = c.lambda(&entry, 2)?;
     if matches!(key, DataType::Map(..)) {
-        return Err(c
-            .call
-            .mismatch("INVALID_MAP_KEY_TYPE", "a key cannot be a map"));
+        return Err(c.call.mismatch(
+            "DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE",
+            "a key cannot be a map",
+        ));
     }
     c.call.lazy(map_of(key, entry[1].clone()), |arguments| {
         let entries = Elements::of(&arguments.all(0)?)?;
@@ -66,8 +67,10 @@ pub(super) fn filter(c: &mut LambdaCall) -> Result<Expr> {
 pub(super) fn zip_with(c: &mut LambdaCall) -> Result<Expr> {
     let ([left_key, left], [right_key, right]) = (c.arity(3..=3)?.map()?, c.map()?);
     let key = widen(&left_key, &right_key, Widening::Decimals).ok_or_else(|| {
-        c.call
-            .mismatch("MAP_ZIP_WITH_DIFF_TYPES", "the keys have no common type")
+        c.call.mismatch(
+            "DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES",
+            "the keys have no common type",
+        )
     })?;
     c.call.require_orderable(&key)?;
     c.call

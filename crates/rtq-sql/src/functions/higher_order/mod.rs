@@ -5,7 +5,7 @@ mod elements;
 mod maps;
 mod sort;
 
-use crate::bind::LambdaCall;
+use crate::function::LambdaCall;
 use crate::function::{Binding, Function};
 use crate::{Expr, Result};
 

@@ -7,9 +7,9 @@ use arrow::datatypes::Int32Type;
 use rtq_formats::types::list_of;
 
 use super::elements::{Elements, pick};
-use crate::bind::LambdaCall;
-use crate::compile::Arguments;
+use crate::function::LambdaCall;
 use crate::function::prelude::*;
+use crate::kernel::Arguments;
 
 pub(super) fn array_sort(c: &mut LambdaCall) -> Result<Expr> {
     let element = c.arity(1..=2)?.array()?;
@@ -22,9 +22,10 @@ pub(super) fn array_sort(c: &mut LambdaCall) -> Result<Expr> {
         });
     }
     if c.lambda(&[element.clone(), element.clone()], 2)? != DataType::Int32 {
-        return Err(c
-            .call
-            .mismatch("UNEXPECTED_RETURN_TYPE", "the lambda must give an INT"));
+        return Err(c.call.mismatch(
+            "DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE",
+            "the lambda must give an INT",
+        ));
     }
     c.call.lazy(list_of(element), merge_sort)
 }

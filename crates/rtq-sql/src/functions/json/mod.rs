@@ -112,13 +112,13 @@ fn from_json(call: &mut Call) -> Result<Expr> {
     call.uncast(0, STRING)?;
     if !data_type.is_nested() {
         return Err(call.mismatch(
-            "INVALID_JSON_SCHEMA",
+            "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
             "the schema must be a struct, an array or a map",
         ));
     }
     if !all_keys(&data_type, |key| STRING.accepts(key)) {
         return Err(call.mismatch(
-            "INVALID_JSON_MAP_KEY_TYPE",
+            "DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE",
             "the keys of a map must be strings",
         ));
     }
@@ -167,7 +167,7 @@ fn to_json(call: &mut Call) -> Result<Expr> {
     }
     if !call.data_type(0).is_nested() {
         return Err(call.mismatch(
-            "INVALID_JSON_SCHEMA",
+            "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
             "the value must be a struct, an array or a map",
         ));
     }
@@ -203,7 +203,10 @@ pub fn tuple(call: &mut Call) -> Result<Expr> {
         .iter()
         .all(|arg| STRING.accepts(arg.data_type()))
     {
-        return Err(call.mismatch("NON_STRING_TYPE", "every argument must be a STRING"));
+        return Err(call.mismatch(
+            "DATATYPE_MISMATCH.NON_STRING_TYPE",
+            "every argument must be a STRING",
+        ));
     }
     let row =
         struct_of((0..call.args.len() - 1).map(|index| (format!("c{index}"), DataType::Utf8)));

@@ -1,6 +1,6 @@
 //! Character classes and escapes of Java patterns, which are ASCII unless `(?U)` says otherwise.
 
-use super::translate::{Flags, Translator};
+use super::scanner::{Flags, Scanner};
 use super::{invalid, unsupported};
 use crate::SqlError;
 
@@ -69,7 +69,7 @@ fn bracket(members: &str, negated: bool) -> Item {
     Item::Class(format!("[{}{members}]", if negated { "^" } else { "" }))
 }
 
-impl Translator {
+impl Scanner {
     /// Reads a class, after its `[`.
     pub fn class(&mut self) -> Result<String, SqlError> {
         let mut text = String::from(if self.eat('^') { "[^" } else { "[" });
@@ -80,7 +80,11 @@ impl Translator {
                 .ok_or_else(|| invalid("a character class is not closed"))?
             {
                 ']' if text.len() > start => return Ok(text + "]"),
-                '[' => text += &self.nested(Self::class)?,
+                '[' => {
+                    self.open()?;
+                    text += &self.class()?;
+                    self.close();
+                }
                 '&' if self.eat('&') => {
                     if text.len() == start || matches!(self.peek(), Some(']' | '&')) {
                         return Err(unsupported("an empty side of `&&`"));

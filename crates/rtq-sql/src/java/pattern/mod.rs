@@ -2,6 +2,7 @@
 
 mod class;
 mod replacement;
+mod scanner;
 mod translate;
 
 use std::ops::Range;

@@ -1,10 +1,10 @@
 //! Rewrites a Java pattern in `fancy-regex`'s syntax, spelling out whatever the two read differently.
 
 use super::class::{self, Item};
+use super::scanner::{Flags, Scanner};
 use super::{invalid, unsupported};
 use crate::SqlError;
 
-const MAX_NESTING: usize = 24;
 const LINE_END: &str = r"[\n\r\x{85}\x{2028}\x{2029}]";
 const NOT_INSIDE_CRLF: &str = r"(?!(?<=\r)\n)";
 
@@ -17,41 +17,24 @@ pub(super) struct Translation {
     pub folds_unicode: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Flags {
-    pub ignore_case: bool,
-    pub unicode_case: bool,
-    pub unicode_classes: bool,
-    multiline: bool,
-    dot_all: bool,
-    unix_lines: bool,
-    comments: bool,
-}
-
-pub(super) struct Translator {
-    /// What is left of the pattern, last character first.
-    rest: Vec<char>,
-    pub flags: Flags,
+struct Translator {
+    input: Scanner,
     /// Whether to assume one line of ASCII text.
     plain: bool,
     groups: usize,
-    depth: usize,
     out: Translation,
 }
 
 impl Translation {
     pub fn of(source: &str, plain: bool) -> Result<Self, SqlError> {
-        let rest = unquote(source).chars().rev().collect();
         let mut translator = Translator {
-            rest,
-            flags: Flags::default(),
+            input: Scanner::new(&unquote(source)),
             plain,
             groups: 0,
-            depth: 0,
             out: Self::default(),
         };
         translator.alternatives()?;
-        if translator.rest.is_empty() {
+        if translator.input.rest.is_empty() {
             Ok(translator.out)
         } else {
             Err(invalid("a `)` closes no group"))
@@ -80,68 +63,11 @@ fn unquote(source: &str) -> String {
 }
 
 impl Translator {
-    /// The next character that is not a space or a comment of `(?x)`.
-    pub fn peek(&mut self) -> Option<char> {
-        while self.flags.comments {
-            match self.rest.last() {
-                Some(' ' | '\t'..='\r') => drop(self.rest.pop()),
-                Some('#') => {
-                    while self
-                        .rest
-                        .pop()
-                        .is_some_and(|next| !matches!(next, '\n' | '\r'))
-                    {}
-                }
-                _ => break,
-            }
-        }
-        self.rest.last().copied()
-    }
-
-    pub fn next(&mut self) -> Option<char> {
-        self.peek()?;
-        self.rest.pop()
-    }
-
-    /// The very next character, even a space under `(?x)`.
-    pub fn next_raw(&mut self) -> Option<char> {
-        self.rest.pop()
-    }
-
-    pub fn put_back(&mut self, read: char) {
-        self.rest.push(read);
-    }
-
-    pub fn eat(&mut self, expected: char) -> bool {
-        self.peek() == Some(expected) && self.rest.pop().is_some()
-    }
-
-    pub fn take_while(&mut self, max: usize, wanted: impl Fn(&char) -> bool) -> String {
-        std::iter::from_fn(|| self.peek().filter(&wanted).and_then(|_| self.rest.pop()))
-            .take(max)
-            .collect()
-    }
-
-    pub fn nested<T>(
-        &mut self,
-        parse: impl FnOnce(&mut Self) -> Result<T, SqlError>,
-    ) -> Result<T, SqlError> {
-        if self.depth == MAX_NESTING {
-            return Err(unsupported(&format!(
-                "brackets nested more than {MAX_NESTING} deep"
-            )));
-        }
-        self.depth += 1;
-        let parsed = parse(self);
-        self.depth -= 1;
-        parsed
-    }
-
     /// Like the other parsing methods, returns whether what it read can match nothing.
     fn alternatives(&mut self) -> Result<bool, SqlError> {
         let (mut any_empty, mut all_empty) = (false, true);
-        while self.peek().is_some_and(|next| next != ')') {
-            if self.eat('|') {
+        while self.input.peek().is_some_and(|next| next != ')') {
+            if self.input.eat('|') {
                 self.out.text.push('|');
                 (any_empty, all_empty) = (any_empty || all_empty, true);
             } else {
@@ -156,17 +82,22 @@ impl Translator {
 
     /// `None` for a change of flags, which is no atom.
     fn atom(&mut self) -> Result<Option<bool>, SqlError> {
-        let (text, empty) = match self.next().unwrap_or_default() {
-            '(' => return self.nested(Self::group),
+        let (text, empty) = match self.input.next().unwrap_or_default() {
+            '(' => {
+                self.input.open()?;
+                let group = self.group();
+                self.input.close();
+                return group;
+            }
             '*' | '+' | '?' => return Err(invalid("a quantifier follows nothing that can repeat")),
             '{' => return Err(invalid("a `{` follows nothing that can repeat")),
             '^' => (self.line_start(), true),
-            '$' => (self.line_end(self.flags.multiline), true),
-            '.' if self.flags.dot_all => ("(?s:.)".into(), false),
-            '.' if self.flags.unix_lines => (r"[^\n]".into(), false),
+            '$' => (self.line_end(self.input.flags.multiline), true),
+            '.' if self.input.flags.dot_all => ("(?s:.)".into(), false),
+            '.' if self.input.flags.unix_lines => (r"[^\n]".into(), false),
             '.' => (format!("[^{LINE_END}]"), false),
             '[' => {
-                let class = self.class()?;
+                let class = self.input.class()?;
                 (self.cased(class), false)
             }
             '\\' => self.escape()?,
@@ -178,22 +109,23 @@ impl Translator {
 
     fn literal(&mut self, literal: char) -> String {
         match literal {
-            _ if self.flags.ignore_case => {
-                self.cased(format!("[{}]", class::range(literal, literal, self.flags)))
-            }
+            _ if self.input.flags.ignore_case => self.cased(format!(
+                "[{}]",
+                class::range(literal, literal, self.input.flags)
+            )),
             _ if literal.is_ascii_alphanumeric() => literal.into(),
             _ => class::code_point(literal.into()),
         }
     }
 
     fn cased(&mut self, text: String) -> String {
-        let folds = self.flags.ignore_case && self.flags.unicode_case;
+        let folds = self.input.flags.ignore_case && self.input.flags.unicode_case;
         self.out.folds_unicode |= folds;
         if folds { format!("(?i:{text})") } else { text }
     }
 
     fn line_start(&self) -> String {
-        match self.flags {
+        match self.input.flags {
             Flags {
                 multiline: false, ..
             } => r"\A".into(),
@@ -205,7 +137,7 @@ impl Translator {
     }
 
     fn line_end(&self, multiline: bool) -> String {
-        match (self.flags.unix_lines, multiline) {
+        match (self.input.flags.unix_lines, multiline) {
             _ if self.plain => r"\z".into(),
             (true, true) => "(?m:$)".into(),
             (true, false) => r"(?=\n?\z)".into(),
@@ -216,7 +148,7 @@ impl Translator {
 
     fn word_boundary(&mut self, letter: char) -> String {
         self.out.has_word_boundary = true;
-        if self.plain || self.flags.unicode_classes {
+        if self.plain || self.input.flags.unicode_classes {
             return format!(r"\{letter}");
         }
         let word = r"[\p{L}\p{Nd}\p{Mn}_]";
@@ -230,16 +162,17 @@ impl Translator {
 
     fn escape(&mut self) -> Result<(String, bool), SqlError> {
         let letter = self
+            .input
             .next_raw()
             .ok_or_else(|| invalid("it ends in a backslash"))?;
         Ok(match letter {
             'A' | 'z' => (format!(r"\{letter}"), true),
             'Z' => (self.line_end(false), true),
-            'b' if self.rest.ends_with(&['g', '{']) => return Err(unsupported(r"`\b{g}`")),
+            'b' if self.input.rest.ends_with(&['g', '{']) => return Err(unsupported(r"`\b{g}`")),
             'b' | 'B' => (self.word_boundary(letter), true),
             'R' => {
                 // Java never splits a CRLF that a quantifier has taken.
-                let kind = if matches!(self.peek(), Some('*' | '+' | '?' | '{')) {
+                let kind = if matches!(self.input.peek(), Some('*' | '+' | '?' | '{')) {
                     '>'
                 } else {
                     ':'
@@ -249,16 +182,16 @@ impl Translator {
             'G' | 'X' => return Err(unsupported(&format!(r"`\{letter}`"))),
             '1'..='9' => {
                 let mut group = letter as usize - '0' as usize;
-                while let Some(digit) = self.peek().and_then(|next| next.to_digit(10))
+                while let Some(digit) = self.input.peek().and_then(|next| next.to_digit(10))
                     && group * 10 + digit as usize <= self.groups
                 {
                     group = group * 10 + digit as usize;
-                    self.next();
+                    self.input.next();
                 }
                 (self.back_reference(group), false)
             }
             'k' => {
-                let name = if self.eat('<') {
+                let name = if self.input.eat('<') {
                     self.group_name()?
                 } else {
                     String::new()
@@ -269,7 +202,7 @@ impl Translator {
                     false,
                 )
             }
-            _ => match self.escaped_item(letter)? {
+            _ => match self.input.escaped_item(letter)? {
                 Item::Char(literal) => (self.literal(literal), false),
                 Item::Class(class) => (class, false),
             },
@@ -277,16 +210,23 @@ impl Translator {
     }
 
     fn back_reference(&mut self, group: usize) -> String {
-        self.out.folds_unicode |= self.flags.ignore_case && self.flags.unicode_case;
+        self.out.folds_unicode |= self.input.flags.ignore_case && self.input.flags.unicode_case;
         format!(
             r"(?{}:\{group})",
-            if self.flags.ignore_case { "i" } else { "" }
+            if self.input.flags.ignore_case {
+                "i"
+            } else {
+                ""
+            }
         )
     }
 
     fn group_name(&mut self) -> Result<String, SqlError> {
-        let name = self.take_while(usize::MAX, char::is_ascii_alphanumeric);
-        let is_valid = name.starts_with(|first: char| first.is_ascii_alphabetic()) && self.eat('>');
+        let name = self
+            .input
+            .take_while(usize::MAX, char::is_ascii_alphanumeric);
+        let is_valid =
+            name.starts_with(|first: char| first.is_ascii_alphabetic()) && self.input.eat('>');
         if is_valid {
             Ok(name)
         } else {
@@ -297,22 +237,22 @@ impl Translator {
     }
 
     fn group(&mut self) -> Result<Option<bool>, SqlError> {
-        let outer = self.flags;
+        let outer = self.input.flags;
         let opening = match () {
-            _ if !self.eat('?') => "(",
-            _ if self.eat('=') => "(?=",
-            _ if self.eat('!') => "(?!",
-            _ if self.eat('>') => "(?>",
-            _ if !self.eat('<') => {
+            _ if !self.input.eat('?') => "(",
+            _ if self.input.eat('=') => "(?=",
+            _ if self.input.eat('!') => "(?!",
+            _ if self.input.eat('>') => "(?>",
+            _ if !self.input.eat('<') => {
                 self.read_flags();
-                match self.next() {
+                match self.input.next() {
                     Some(')') => return Ok(None),
                     Some(':') => "(?:",
                     _ => return Err(invalid("`(?` is followed by an unknown flag")),
                 }
             }
-            _ if self.eat('=') => "(?<=",
-            _ if self.eat('!') => "(?<!",
+            _ if self.input.eat('=') => "(?<=",
+            _ if self.input.eat('!') => "(?<!",
             _ => {
                 let name = self.group_name()?;
                 if self.out.group_names.iter().any(|group| group.0 == name) {
@@ -325,18 +265,18 @@ impl Translator {
         self.groups += usize::from(opening == "(");
         self.out.text += opening;
         let empty = self.alternatives()?;
-        if !self.eat(')') {
+        if !self.input.eat(')') {
             return Err(invalid("a group is not closed"));
         }
         self.out.text.push(')');
-        self.flags = outer;
+        self.input.flags = outer;
         Ok(Some(empty || opening.ends_with(['=', '!'])))
     }
 
     fn read_flags(&mut self) {
         let mut on = true;
-        while let Some(letter) = self.next() {
-            let flags = &mut self.flags;
+        while let Some(letter) = self.input.next() {
+            let flags = &mut self.input.flags;
             match letter {
                 '-' if on => on = false,
                 'i' => flags.ignore_case = on,
@@ -346,7 +286,7 @@ impl Translator {
                 'x' => flags.comments = on,
                 'u' => flags.unicode_case = on,
                 'U' => (flags.unicode_case, flags.unicode_classes) = (on, on),
-                _ => return self.put_back(letter),
+                _ => return self.input.put_back(letter),
             }
         }
     }
@@ -354,10 +294,10 @@ impl Translator {
     /// Applies any quantifier to the atom written from `start` on.
     fn quantifier(&mut self, start: usize, empty: bool) -> Result<bool, SqlError> {
         let (min, max) = match () {
-            _ if self.eat('?') => (0, Some(1)),
-            _ if self.eat('*') => (0, None),
-            _ if self.eat('+') => (1, None),
-            _ if self.eat('{') => self
+            _ if self.input.eat('?') => (0, Some(1)),
+            _ if self.input.eat('*') => (0, None),
+            _ if self.input.eat('+') => (1, None),
+            _ if self.input.eat('{') => self
                 .counts()
                 .ok_or_else(|| invalid("a `{` starts no valid repeat count"))?,
             _ => return Ok(empty),
@@ -367,9 +307,9 @@ impl Translator {
             "{{{min},{}}}",
             max.map_or(String::new(), |max| max.to_string())
         );
-        if self.eat('?') {
+        if self.input.eat('?') {
             self.out.text.push('?');
-        } else if self.eat('+') {
+        } else if self.input.eat('+') {
             self.out.text.insert_str(start, "(?>");
             self.out.text.push(')');
         }
@@ -377,17 +317,22 @@ impl Translator {
     }
 
     fn counts(&mut self) -> Option<(u32, Option<u32>)> {
-        let min = self.take_while(10, char::is_ascii_digit).parse().ok()?;
+        let min = self
+            .input
+            .take_while(10, char::is_ascii_digit)
+            .parse()
+            .ok()?;
         let max = match () {
-            _ if !self.eat(',') => Some(min),
-            _ if self.peek() == Some('}') => None,
+            _ if !self.input.eat(',') => Some(min),
+            _ if self.input.peek() == Some('}') => None,
             _ => Some(
-                self.take_while(10, char::is_ascii_digit)
+                self.input
+                    .take_while(10, char::is_ascii_digit)
                     .parse()
                     .ok()
                     .filter(|max| *max >= min)?,
             ),
         };
-        self.eat('}').then_some((min, max))
+        self.input.eat('}').then_some((min, max))
     }
 }

@@ -2,33 +2,39 @@
 
 use std::ops::RangeBounds;
 
+use arrow::array::UInt32Array;
 use arrow::datatypes::DataType;
 use rtq_formats::types::map_parts;
-use sqlparser::ast::{self, FunctionArg};
+use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
 
-use super::{Binder, expression_of, same_name};
+use super::call::{Call, check_arity};
 use crate::expr::Kind;
-use crate::function::{Call, check_arity};
-use crate::{Expr, Result, SqlError};
+use crate::{Expr, Result, Session, SqlError, same_name};
+
+/// Binds an argument, in which these parameters of a lambda can be named.
+type BindArgument<'a> = &'a mut dyn FnMut(&ast::Expr, &[Expr]) -> Result<Expr>;
 
 pub(crate) struct LambdaCall<'a> {
     /// Holds the arguments that are bound so far.
     pub call: Call<'a>,
     written: &'a [FunctionArg],
-    binder: Binder<'a>,
+    /// How many variables the lambdas around the call have.
+    outer_variables: usize,
+    bind: BindArgument<'a>,
 }
 
 impl<'a> LambdaCall<'a> {
-    pub(super) fn new(name: &'a str, written: &'a [FunctionArg], outer: &'a mut Binder) -> Self {
-        let binder = Binder {
-            resolver: &mut *outer.resolver,
-            session: outer.session,
-            variables: outer.variables.clone(),
-        };
+    pub fn new(
+        call: Call<'a>,
+        written: &'a [FunctionArg],
+        outer_variables: usize,
+        bind: BindArgument<'a>,
+    ) -> Self {
         Self {
-            call: Call::new(name, Vec::new(), outer.session),
+            call,
             written,
-            binder,
+            outer_variables,
+            bind,
         }
     }
 
@@ -47,7 +53,8 @@ impl<'a> LambdaCall<'a> {
 
     /// Binds the next argument, and gives its type.
     pub fn value(&mut self) -> Result<DataType> {
-        let value = self.binder.bind(self.next()?)?;
+        let next = self.next()?;
+        let value = (self.bind)(next, &[])?;
         Ok(self.call.args.push_mut(value).data_type().clone())
     }
 
@@ -92,7 +99,7 @@ impl<'a> LambdaCall<'a> {
                 message,
             ));
         }
-        let outer = self.binder.variables.len();
+        let mut variables = Vec::with_capacity(names.len());
         for (index, (name, data_type)) in names.iter().zip(parameters).enumerate() {
             if !name.is_empty()
                 && names[..index]
@@ -105,12 +112,13 @@ impl<'a> LambdaCall<'a> {
                     message,
                 ));
             }
-            self.binder
-                .variables
-                .push(Expr::variable(outer + index, name, data_type.clone()));
+            variables.push(Expr::variable(
+                self.outer_variables + index,
+                name,
+                data_type.clone(),
+            ));
         }
-        let body = self.binder.bind(body)?;
-        let variables = self.binder.variables.split_off(outer);
+        let body = (self.bind)(body, &variables)?;
         self.push_lambda(variables, body)
     }
 
@@ -151,4 +159,53 @@ impl<'a> LambdaCall<'a> {
             .push(Expr::new(Kind::Lambda, parts, returns.clone())?);
         Ok(returns)
     }
+}
+
+pub(crate) fn expression_of(argument: &FunctionArg) -> Result<&ast::Expr> {
+    match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Ok(expr),
+        FunctionArg::Unnamed(_) => Err(SqlError::new(
+            "INVALID_USAGE_OF_STAR_OR_REGEX",
+            "`*` cannot be used here.",
+        )),
+        _ => Err(SqlError::new(
+            "NAMED_PARAMETERS_NOT_SUPPORTED",
+            "Give the arguments by position, not by name.",
+        )),
+    }
+}
+
+/// Builds an expression that uses `value` more than once. Unless the value is small and always the
+/// same, it is computed once and passed as a lambda's variable.
+pub(crate) fn evaluated_once(
+    value: &Expr,
+    session: &Session,
+    build: impl FnOnce(Expr) -> Result<Expr>,
+) -> Result<Expr> {
+    const SMALL: usize = 8;
+    if value.is_deterministic() && value.size() <= SMALL {
+        return build(value.clone());
+    }
+    // No lambda in the SQL has this number, and `build` can't use an outer variable of this kind.
+    let variable = Expr::variable(usize::MAX, &value.default_name(), value.data_type().clone())
+        .with_units(value.units());
+    let body = build(variable.clone())?;
+    let lambda = Expr::new(
+        Kind::Lambda,
+        vec![variable, body.clone()],
+        body.data_type().clone(),
+    )?;
+    let result = Call::new("with", vec![value.clone(), lambda], session).lazy(
+        body.data_type().clone(),
+        |arguments| {
+            arguments.apply(
+                1,
+                &[arguments.all(0)?],
+                &UInt32Array::from_iter_values(0..arguments.rows() as u32),
+            )
+        },
+    )?;
+    Ok(result
+        .with_units(body.units())
+        .labelled(body.default_name()))
 }

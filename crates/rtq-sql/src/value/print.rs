@@ -4,8 +4,8 @@ use arrow::datatypes::DataType;
 use rtq_formats::types::{is_variant, map_parts};
 use rtq_formats::{Zone, text, utf8};
 
+use super::Value;
 use crate::interval::Units;
-use crate::value::Value;
 
 pub(crate) struct Printer {
     data_type: DataType,

@@ -3,7 +3,7 @@
 use crate::function::prelude::*;
 use crate::java::digits::Digits;
 
-pub(super) struct Picture {
+pub(super) struct NumberFormat {
     tokens: Vec<Token>,
     whole_digits: usize,
     scale: usize,
@@ -32,11 +32,8 @@ struct Run {
     padded: bool,
 }
 
-fn invalid(subclass: &str, problem: &str) -> SqlError {
-    SqlError::new(
-        format!("INVALID_FORMAT.{subclass}"),
-        format!("The number format {problem}."),
-    )
+fn invalid(code: &str, problem: &str) -> SqlError {
+    SqlError::new(code, format!("The number format {problem}."))
 }
 
 fn tokenize(format: &str) -> Result<Vec<Token>> {
@@ -59,14 +56,14 @@ fn tokenize(format: &str) -> Result<Vec<Token>> {
             [b'P', b'R', ..] => (Token::Close, 2),
             _ if digits.is_empty() => {
                 return Err(invalid(
-                    "UNEXPECTED_TOKEN",
+                    "INVALID_FORMAT.UNEXPECTED_TOKEN",
                     "may have only 0, 9, `.`, D, `,`, G, $, S, MI and PR",
                 ));
             }
             _ if !tokens.contains(&Token::Point) => (Token::Whole(runs().collect()), digits.len()),
             _ if runs().count() > 1 => {
                 return Err(invalid(
-                    "THOUSANDS_SEPS_MUST_BEFORE_DEC",
+                    "INVALID_FORMAT.THOUSANDS_SEPS_MUST_BEFORE_DEC",
                     "has a thousands separator after its point",
                 ));
             }
@@ -74,13 +71,13 @@ fn tokenize(format: &str) -> Result<Vec<Token>> {
         };
         if matches!(&token, Token::Whole(runs) if runs.iter().any(|run| run.digits == 0)) {
             return Err(invalid(
-                "CONT_THOUSANDS_SEPS",
+                "INVALID_FORMAT.CONT_THOUSANDS_SEPS",
                 "needs a digit on each side of a thousands separator",
             ));
         }
         if tokens.contains(&token) && !matches!(token, Token::Whole(_) | Token::Fraction(_)) {
             return Err(invalid(
-                "WRONG_NUM_TOKEN",
+                "INVALID_FORMAT.WRONG_NUM_TOKEN",
                 "has a point, a sign or a $ twice",
             ));
         }
@@ -90,10 +87,10 @@ fn tokenize(format: &str) -> Result<Vec<Token>> {
     Ok(tokens)
 }
 
-impl Picture {
+impl NumberFormat {
     pub fn parse(format: &str) -> Result<Self> {
         if format.is_empty() {
-            return Err(invalid("EMPTY", "is empty"));
+            return Err(invalid("INVALID_FORMAT.EMPTY", "is empty"));
         }
         let mut tokens = tokenize(&format.to_ascii_uppercase())?;
         let (mut whole_digits, mut scale, mut place) = (0, 0, 0);
@@ -116,13 +113,13 @@ impl Picture {
             };
             place = *places.iter().find(|next| **next > place).ok_or_else(|| {
                 invalid(
-                    "UNEXPECTED_TOKEN",
+                    "INVALID_FORMAT.UNEXPECTED_TOKEN",
                     "must be in the order sign, $, digits, sign, PR",
                 )
             })?;
         }
         if whole_digits + scale == 0 {
-            return Err(invalid("WRONG_NUM_DIGIT", "has no 0 or 9"));
+            return Err(invalid("INVALID_FORMAT.WRONG_NUM_DIGIT", "has no 0 or 9"));
         }
         if tokens.contains(&Token::Close) {
             tokens.insert(0, Token::Open);

@@ -1,4 +1,4 @@
-//! Evaluates rows in pieces where all of them at once would take too much memory.
+//! Evaluates rows in slices where all of them at once would take too much memory.
 
 use arrow::array::ArrayRef;
 use arrow::compute::concat;
@@ -9,24 +9,24 @@ use crate::repeated::{bytes, expand, is_repeated};
 
 /// `evaluate` is given the first of some rows, and their number. If it takes all `rows` at once, its
 /// result is passed on as it is. Otherwise `check_total` is given the bytes of the results so far.
-pub(super) fn in_pieces(
+pub(crate) fn in_slices(
     rows: usize,
     check_total: impl Fn(usize) -> Result<()>,
     evaluate: impl Fn(usize, usize) -> Result<ArrayRef>,
 ) -> Result<ArrayRef> {
-    let (mut pieces, mut total) = (Vec::new(), 0);
+    let (mut slices, mut total) = (Vec::new(), 0);
     let (mut done, mut step) = (0, rows);
     while done < rows {
         let count = step.min(rows - done);
-        let piece = match evaluate(done, count) {
+        let slice = match evaluate(done, count) {
             Ok(all) if count == rows => return Ok(all),
-            piece => piece.and_then(expanded),
+            slice => slice.and_then(expanded),
         };
-        match piece {
-            Ok(piece) => {
-                total += bytes(&piece, 0..count);
+        match slice {
+            Ok(slice) => {
+                total += bytes(&slice, 0..count);
                 check_total(total)?;
-                pieces.push(piece);
+                slices.push(slice);
                 // One large row must not leave the rest to go one by one.
                 (done, step) = (done + count, step + step.div_ceil(8));
             }
@@ -34,11 +34,11 @@ pub(super) fn in_pieces(
             Err(error) => return Err(error),
         }
     }
-    Ok(concat(&Vec::from_iter(pieces.iter().map(AsRef::as_ref)))?)
+    Ok(concat(&Vec::from_iter(slices.iter().map(AsRef::as_ref)))?)
 }
 
-/// An ordinary column, unless that would be too large for a piece.
-pub(super) fn expanded(column: ArrayRef) -> Result<ArrayRef> {
+/// An ordinary column, unless that would be too large for a slice.
+pub(crate) fn expanded(column: ArrayRef) -> Result<ArrayRef> {
     if !is_repeated(&column) {
         return Ok(column);
     }

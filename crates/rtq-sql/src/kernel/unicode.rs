@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rtq_formats::utf8::{self, Conversion};
 
+use super::Kernel;
 use crate::Result;
-use crate::compile::Kernel;
 use crate::value::Value;
 
 const FUNCTIONS: &str = "
@@ -18,7 +18,7 @@ const FUNCTIONS: &str = "
 
 impl Kernel {
     /// The kernel as the function `name` runs it.
-    pub(super) fn of_function(self, name: &str) -> Self {
+    pub(crate) fn of_function(self, name: &str) -> Self {
         match FUNCTIONS.split_ascii_whitespace().any(|it| it == name) {
             true => self.on_text(),
             false => self,

@@ -1,5 +1,9 @@
 //! The kinds of kernel that a function can have, and how each gets its arguments.
 
+mod slices;
+mod unicode;
+
+use std::cell::Cell;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -8,20 +12,37 @@ use arrow::array::{
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Schema};
+use datafusion_physical_expr::PhysicalExpr;
 
-use super::Physical;
-use super::pieces::{expanded, in_pieces};
+pub(crate) use slices::{expanded, in_slices};
+
 use crate::collections::Collections;
 use crate::limits::check_batch;
 use crate::repeated::{Parts, Runs, repeat};
 use crate::value::{Builder, Reader, Value};
 use crate::{Result, SqlError};
 
+pub(crate) type Physical = Arc<dyn PhysicalExpr>;
+
 type RowKernel = Arc<dyn for<'v> Fn(&'v [Value<'v>]) -> Result<Value<'v>> + Send + Sync>;
 type BatchKernel = Arc<dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync>;
 type ElementKernel =
     Arc<dyn for<'c> Fn(&Collections<'c>, &'c ArrayRef) -> Result<ArrayRef> + Send + Sync>;
 type LazyKernel = Arc<dyn Fn(&Arguments) -> Result<ArrayRef> + Send + Sync>;
+
+thread_local! {
+    /// A physical expression is given nothing but its batch, so the clock comes this way.
+    static NOW_MICROS: Cell<i64> = const { Cell::new(0) };
+}
+
+/// When the batch being evaluated arrived. For the kernels of volatile calls.
+pub fn now_micros() -> i64 {
+    NOW_MICROS.get()
+}
+
+pub(crate) fn set_now_micros(now: i64) {
+    NOW_MICROS.set(now);
+}
 
 #[derive(Clone)]
 pub(crate) enum Kernel {
@@ -36,14 +57,14 @@ pub(crate) enum Kernel {
     Lazy(LazyKernel),
 }
 
-pub(super) fn row_kernel(
+pub(crate) fn row_kernel(
     kernel: impl for<'v> Fn(&'v [Value<'v>]) -> Result<Value<'v>> + Send + Sync + 'static,
 ) -> RowKernel {
     Arc::new(kernel)
 }
 
 impl Kernel {
-    pub(super) fn run(&self, arguments: &Arguments, returns: &DataType) -> Result<ArrayRef> {
+    pub(crate) fn run(&self, arguments: &Arguments, returns: &DataType) -> Result<ArrayRef> {
         match self {
             Self::Strict(kernel) | Self::Dividing(kernel) | Self::Rows(kernel) => {
                 run_rows(self, kernel, arguments, returns)
@@ -82,11 +103,11 @@ fn run_rows(
     let strict = !matches!(kind, Kernel::Rows(_));
     // As in Spark, a strict function's later arguments aren't evaluated once one is null.
     let mut valid: Option<NullBuffer> = None;
-    for turn in 0..arguments.len() {
+    for step in 0..arguments.len() {
         let index = if let Kernel::Dividing(_) = kind {
-            arguments.len() - 1 - turn
+            arguments.len() - 1 - step
         } else {
-            turn
+            step
         };
         if let Argument::Constant(value, _) = &arguments.arguments[index] {
             if strict && value.is_null() {
@@ -119,9 +140,9 @@ fn run_rows(
         }
         for (index, parts, reader, last) in &mut readers {
             // A value that is repeated is read once.
-            let place = parts.place(row);
-            if std::mem::replace(last, place) != place {
-                values[*index] = place.map_or(Value::Null, |place| reader.get(place));
+            let at = parts.value_index(row);
+            if std::mem::replace(last, at) != at {
+                values[*index] = at.map_or(Value::Null, |at| reader.get(at));
             }
         }
         results.push(&kernel(&values)?)?;
@@ -131,7 +152,7 @@ fn run_rows(
 }
 
 #[derive(Clone)]
-pub(super) enum Argument {
+pub(crate) enum Argument {
     /// The value, and an array of just it.
     Constant(Arc<Value<'static>>, ArrayRef),
     Computed {
@@ -148,7 +169,7 @@ pub(super) enum Argument {
 }
 
 impl Argument {
-    pub(super) fn children(&self) -> &[Physical] {
+    pub(crate) fn children(&self) -> &[Physical] {
         match self {
             Self::Constant(..) => &[],
             Self::Computed { physical, .. } => std::slice::from_ref(physical),
@@ -156,7 +177,7 @@ impl Argument {
         }
     }
 
-    pub(super) fn children_mut(&mut self) -> &mut [Physical] {
+    pub(crate) fn children_mut(&mut self) -> &mut [Physical] {
         match self {
             Self::Constant(..) => &mut [],
             Self::Computed { physical, .. } => std::slice::from_mut(physical),
@@ -172,7 +193,7 @@ pub(crate) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub(super) fn new(arguments: &'a [Argument], batch: &'a RecordBatch) -> Self {
+    pub(crate) fn new(arguments: &'a [Argument], batch: &'a RecordBatch) -> Self {
         Self { arguments, batch }
     }
 
@@ -199,7 +220,7 @@ impl<'a> Arguments<'a> {
         match &self.arguments[index] {
             Argument::Constant(_, array) if self.rows() == 1 => Ok(array.clone()),
             Argument::Constant(value, array) => {
-                check_batch(value.weight() * self.rows(), self.rows())?;
+                check_batch(value.estimated_bytes() * self.rows(), self.rows())?;
                 Ok(take(array, &UInt32Array::from_value(0, self.rows()), None)?)
             }
             Argument::Computed { physical, .. } => evaluate(physical, self.batch),
@@ -246,13 +267,13 @@ impl<'a> Arguments<'a> {
     }
 
     /// Calls a lambda of no parameters once for each row.
-    pub(super) fn enclosed(&self, index: usize) -> Result<ArrayRef> {
+    pub(crate) fn enclosed(&self, index: usize) -> Result<ArrayRef> {
         let Closure { body, captured, .. } = self.lambda(index)?;
         evaluate_on(body, captured, self.rows())
     }
 
     /// As `enclosed`, but once for each run of rows that repeat the same values.
-    pub(super) fn enclosed_by_run(&self, index: usize) -> Result<ArrayRef> {
+    pub(crate) fn enclosed_by_run(&self, index: usize) -> Result<ArrayRef> {
         let Closure { body, captured, .. } = self.lambda(index)?;
         let Some(Runs { firsts, numbers }) = Runs::of(&captured) else {
             return evaluate_on(body, captured, self.rows());
@@ -275,7 +296,7 @@ impl<'a> Arguments<'a> {
             return Ok(new_empty_array(lambda.returns));
         }
         let check_total = |bytes| check_batch(bytes, self.rows());
-        in_pieces(rows.len(), check_total, |first, count| {
+        in_slices(rows.len(), check_total, |first, count| {
             let variables = variables[..lambda.parameters].iter();
             let mut columns: Vec<_> = variables.map(|it| it.slice(first, count)).collect();
             for column in &lambda.captured {
@@ -294,7 +315,7 @@ struct Closure<'a> {
     returns: &'a DataType,
 }
 
-pub(super) fn evaluate(physical: &Physical, batch: &RecordBatch) -> Result<ArrayRef> {
+pub(crate) fn evaluate(physical: &Physical, batch: &RecordBatch) -> Result<ArrayRef> {
     Ok(physical.evaluate(batch)?.into_array(batch.num_rows())?)
 }
 

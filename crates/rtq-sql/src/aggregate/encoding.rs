@@ -1,0 +1,31 @@
+//! What every kind of state needs to be stored: its bytes, and the sizes of its pages.
+
+use serde::Serialize;
+
+use crate::SqlError;
+
+/// A tail of this size goes into pages at the next checkpoint.
+pub(super) const TAIL_BYTES: usize = 1 << 10;
+
+/// A page ends about here.
+pub(super) const PAGE_BYTES: usize = 64 << 10;
+
+pub(super) fn append(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
+    postcard::to_io(value, out).expect("state has known lengths, and a Vec takes any write");
+}
+
+pub(super) fn corrupt() -> SqlError {
+    SqlError::new(
+        "STATE_CORRUPT",
+        "A key's stored state does not fit the query's aggregate functions.",
+    )
+}
+
+/// The double that a word holds.
+pub(super) fn to_double(word: i64) -> f64 {
+    f64::from_bits(word as u64)
+}
+
+pub(super) fn from_double(value: f64) -> i64 {
+    value.to_bits() as i64
+}
