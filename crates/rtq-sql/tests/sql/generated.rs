@@ -7,6 +7,7 @@ use arrow::array::RecordBatch;
 use rand::prelude::*;
 use rtq_formats::Zone;
 use rtq_formats::types::parse_schema;
+use rtq_sql::function::Function;
 use rtq_sql::functions::FAMILIES;
 use rtq_sql::{Expr, Result, Session};
 
@@ -69,8 +70,29 @@ const ARGUMENTS: [&str; 42] = [
     "try_parse_json(s)",
 ];
 
+/// Calls that random arguments would hardly ever fit, by function. Each `?` is a random argument.
+const TEMPLATES: [(&str, &str); 17] = [
+    ("cast", "CAST(? AS INT)"),
+    ("try_cast", "TRY_CAST(? AS DECIMAL(10, 2))"),
+    ("from_csv", "from_csv(?, 'a INT, b STRING')"),
+    ("from_json", "from_json(?, 'a INT')"),
+    (":", "try_parse_json(?):a"),
+    ("make_timestamp_ntz", "make_timestamp_ntz(i, y, y, y, y, ?)"),
+    ("transform", "transform(xs, (v, n) -> ?)"),
+    ("filter", "filter(?, v -> v IS NULL)"),
+    ("exists", "exists(?, v -> b)"),
+    ("forall", "forall(?, v -> b)"),
+    ("aggregate", "aggregate(xs, ?, (total, v) -> total)"),
+    ("zip_with", "zip_with(?, ss, (v, w) -> ?)"),
+    ("array_sort", "array_sort(?, (v, w) -> i)"),
+    ("transform_keys", "transform_keys(kv, (k, v) -> ?)"),
+    ("transform_values", "transform_values(kv, (k, v) -> ?)"),
+    ("map_filter", "map_filter(?, (k, v) -> b)"),
+    ("map_zip_with", "map_zip_with(kv, kv, (k, v, w) -> ?)"),
+];
+
 /// Whether the call was accepted.
-fn run(name: &str, args: Vec<Expr>, rows: &RecordBatch, zone: &Zone) -> bool {
+fn run(call: Result<Expr>, rows: &RecordBatch, zone: &Zone) -> bool {
     let is_handled = |result: Result<()>| {
         assert!(
             result
@@ -81,20 +103,21 @@ fn run(name: &str, args: Vec<Expr>, rows: &RecordBatch, zone: &Zone) -> bool {
         );
         result.is_ok()
     };
-    is_handled(
-        Session::new(zone.clone())
-            .call(name, args)
-            .and_then(|expr| {
-                let compiled = expr.compile()?;
-                for row in 0..rows.num_rows() {
-                    let results = compiled.evaluate(&rows.slice(row, 1), NOW_MICROS);
-                    is_handled(
-                        results.map(|results| assert_eq!(as_json(&expr, results, zone).len(), 1)),
-                    );
-                }
-                Ok(())
-            }),
-    )
+    is_handled(call.and_then(|expr| {
+        let compiled = expr.compile()?;
+        for row in 0..rows.num_rows() {
+            let results = compiled.evaluate(&rows.slice(row, 1), NOW_MICROS);
+            is_handled(results.map(|results| assert_eq!(as_json(&expr, results, zone).len(), 1)));
+        }
+        Ok(())
+    }))
+}
+
+fn template_of(function: &Function) -> Option<&'static str> {
+    let found = TEMPLATES
+        .iter()
+        .find(|(name, _)| *name == function.names[0]);
+    found.map(|(_, template)| *template)
 }
 
 #[test]
@@ -105,25 +128,47 @@ fn no_call_panics() {
     );
     let rows = batch(&fields, &ROWS, &zone);
     let pool = ARGUMENTS.map(|sql| (sql, bind_to(&fields, sql, &zone).expect(sql)));
-    let (mut panics, mut total) = (Vec::new(), 0);
+    let (mut panics, mut never_accepted, mut total) = (Vec::new(), Vec::new(), 0);
     for function in FAMILIES.iter().flat_map(|(_, functions)| *functions) {
         let (mut random, mut runs) = (StdRng::seed_from_u64(1), 0);
+        let template = template_of(function);
         for _ in 0..TRIES_PER_FUNCTION {
             let name = function.names.choose(&mut random).unwrap();
-            let count = random.random_range(0..=function.arguments.matches(',').count()) + 1;
-            let (text, args): (Vec<_>, Vec<_>) = (0..count)
+            let count = match template {
+                Some(template) => template.matches('?').count(),
+                None if function.arguments.is_empty() => 0,
+                None => random.random_range(0..=function.arguments.matches(',').count()) + 1,
+            };
+            let (texts, args): (Vec<_>, Vec<_>) = (0..count)
                 .map(|_| pool.choose(&mut random).unwrap().clone())
                 .unzip();
-            match catch_unwind(AssertUnwindSafe(|| run(name, args, &rows, &zone))) {
+            let sql = match template {
+                Some(template) => {
+                    (texts.iter()).fold(template.to_owned(), |sql, text| sql.replacen('?', text, 1))
+                }
+                None => format!("{name}({})", texts.join(", ")),
+            };
+            let call = || match template {
+                Some(_) => bind_to(&fields, &sql, &zone),
+                None => Session::new(zone.clone()).call(name, args),
+            };
+            match catch_unwind(AssertUnwindSafe(|| run(call(), &rows, &zone))) {
                 Ok(accepted) => runs += usize::from(accepted),
-                Err(_) => panics.push(format!("{name}({})", text.join(", "))),
+                Err(_) => panics.push(sql),
             }
             if runs == RUNS_PER_FUNCTION {
                 break;
             }
         }
         total += runs;
+        if runs == 0 {
+            never_accepted.push(function.names[0]);
+        }
     }
     assert!(panics.is_empty(), "{}", panics.join("\n"));
+    assert!(
+        never_accepted.is_empty(),
+        "give these a template: {never_accepted:?}"
+    );
     assert!(total > 3000, "only {total} calls were accepted");
 }

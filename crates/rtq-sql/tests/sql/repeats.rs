@@ -103,7 +103,7 @@ fn random_values_differ_between_the_repeats_of_a_row() {
 }
 
 #[test]
-fn large_intermediate_values_are_made_a_piece_at_a_time() {
+fn large_intermediate_values_are_made_a_slice_at_a_time() {
     // 300 MB in all, which is past the limit for one column.
     let row = json!({"s": "x".repeat(100_000)}).to_string();
     let sql = "forall(sequence(1000, 3999), i -> octet_length(concat(s, i)) = 100004)";
