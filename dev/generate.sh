@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes every file that follows from the chart and from the CRD that RTQ_BIN prints.
+# Writes every file that follows from the chart, the error codes and the CRD that RTQ_BIN prints.
 #
 #   generate.sh [--check]
 #

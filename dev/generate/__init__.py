@@ -1,1 +1,1 @@
-"""The files that follow from the CRD and the chart. dev/generate.sh runs this."""
+"""The files that follow from the CRD, the chart and the error codes. dev/generate.sh runs this."""

@@ -6,11 +6,13 @@ import sys
 import yaml
 
 from generate.editor_schema import editor_schema
+from generate.errors import errors_page
 from generate.reference import reference
 from testbed.manifests import Json
 from testbed.programs import ROOT, rtq_binary, run
 
 NOTICE = "Generated from crates/rtq-api by `make generate`."
+CODES_NOTICE = "Generated from crates/rtq-codes by `make generate`."
 # Deleting the CRD would delete every query, so no tool may do so when it removes the operator.
 KEPT = """
 metadata:
@@ -59,6 +61,7 @@ def files() -> dict[str, str]:
         "gitops/base/operator.yaml": operator_objects(),
         "gitops/realtimequery_v1alpha1.json": json.dumps(schema, indent=1) + "\n",
         "docs/reference/resource.md": f"<!-- {NOTICE} -->\n{reference(definition)}",
+        "docs/reference/errors.md": f"<!-- {CODES_NOTICE} -->\n{errors_page()}",
     }
 
 

@@ -11,7 +11,7 @@ INTRODUCTION = """# The RealTimeQuery resource
 
 Durations read as Spark's (`5 minutes`) or as Kubernetes' (`5m`, `250ms`). The API server enforces
 the rules under each table. Every other mistake appears in `status.validationErrors`, and in the
-output of `rtq validate`.
+output of `rtq validate`. [Error codes](errors.md) explains each of them.
 """
 
 

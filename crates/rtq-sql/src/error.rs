@@ -50,13 +50,16 @@ impl SqlError {
     }
 
     pub(crate) fn is_unresolved_column(&self) -> bool {
-        self.code == "UNRESOLVED_COLUMN.WITH_SUGGESTION"
-            || self.code == "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+        self.code == rtq_codes::UNRESOLVED_COLUMN_WITH_SUGGESTION
+            || self.code == rtq_codes::UNRESOLVED_COLUMN_WITHOUT_SUGGESTION
     }
 
     /// Something that Spark has and we don't.
     pub fn unsupported(what: impl fmt::Display) -> Self {
-        Self::new("UNSUPPORTED_FEATURE", format!("{what} is not supported."))
+        Self::new(
+            rtq_codes::UNSUPPORTED_FEATURE,
+            format!("{what} is not supported."),
+        )
     }
 }
 
@@ -74,7 +77,7 @@ impl std::error::Error for SqlError {}
 
 impl From<ArrowError> for SqlError {
     fn from(error: ArrowError) -> Self {
-        Self::new("INTERNAL_ERROR", error.to_string())
+        Self::new(rtq_codes::INTERNAL_ERROR, error.to_string())
     }
 }
 
@@ -97,7 +100,7 @@ impl From<DataFusionError> for SqlError {
         {
             return ours.clone();
         }
-        Self::new("INTERNAL_ERROR", error.to_string())
+        Self::new(rtq_codes::INTERNAL_ERROR, error.to_string())
     }
 }
 
@@ -140,7 +143,7 @@ pub(crate) fn nearest<'a>(
 /// Something that Spark runs only in a batch query.
 pub(crate) fn not_on_a_stream(what: &str, advice: &str, position: Option<Position>) -> SqlError {
     SqlError::new(
-        "STREAMING_REAL_TIME_MODE.OPERATOR_OR_SINK_NOT_IN_ALLOWLIST",
+        rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
         format!("{what} is not supported in a streaming query. {advice}"),
     )
     .at(position)

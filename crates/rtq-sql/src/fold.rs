@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::datatypes::Schema;
 
-use crate::limits::VALUE_TOO_LARGE;
 use crate::names::clipped;
 use crate::value::Value;
 use crate::{Expr, Result, Session};
@@ -38,7 +37,7 @@ pub(crate) fn fold(call: Expr, session: &Session) -> Result<Expr> {
             session.count_constant(constant.as_literal().map_or(0, Value::estimated_bytes))?;
             Ok(constant.labelled(clipped(format_args!("{call}"))))
         }
-        Err(error) if error.code == VALUE_TOO_LARGE => Err(error),
+        Err(error) if error.code == rtq_codes::VALUE_TOO_LARGE => Err(error),
         Err(error) => Ok(call.with_failure(error)),
     }
 }

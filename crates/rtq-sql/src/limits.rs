@@ -23,10 +23,6 @@ pub const MAX_COLUMN_BYTES: usize = 256 << 20;
 /// Past this, a part of an expression is evaluated on fewer rows at a time.
 const MAX_BATCH_BYTES: usize = 16 << 20;
 
-pub(crate) const VALUE_TOO_LARGE: &str = "VALUE_TOO_LARGE";
-/// It asks the caller for fewer rows, so no user sees it.
-pub(crate) const BATCH_TOO_LARGE: &str = "BATCH_TOO_LARGE";
-
 /// Call this before making a string or binary value whose size an argument decides.
 pub fn check_bytes(bytes: usize) -> Result<()> {
     check_value(bytes, MAX_VALUE_BYTES, "bytes")
@@ -45,7 +41,7 @@ pub(crate) fn check_column(bytes: usize) -> Result<()> {
 pub(crate) fn check_batch(bytes: usize, rows: usize) -> Result<()> {
     if rows > 1 && bytes > MAX_BATCH_BYTES {
         return Err(SqlError::new(
-            BATCH_TOO_LARGE,
+            rtq_codes::BATCH_TOO_LARGE,
             "The results of these rows are too large for one batch.",
         ));
     }
@@ -57,14 +53,14 @@ fn check_value(size: usize, limit: usize, unit: &str) -> Result<()> {
         return Ok(());
     }
     Err(SqlError::new(
-        VALUE_TOO_LARGE,
+        rtq_codes::VALUE_TOO_LARGE,
         format!("The result would pass the limit of {limit} {unit}."),
     ))
 }
 
 pub(crate) fn too_complex(what: &str, limit: usize) -> SqlError {
     SqlError::new(
-        "QUERY_TOO_COMPLEX",
+        rtq_codes::QUERY_TOO_COMPLEX,
         format!("{what} is past the limit of {limit}."),
     )
 }

@@ -213,7 +213,7 @@ pub fn bind_aggregate(
     let name = name.to_lowercase();
     let aggregate = find(&name).ok_or_else(|| {
         SqlError::new(
-            "UNRESOLVED_ROUTINE",
+            rtq_codes::UNRESOLVED_ROUTINE,
             format!("There is no aggregate function `{name}`."),
         )
     })?;
@@ -227,7 +227,7 @@ pub fn bind_aggregate(
             "collect_list" | "collect_set" => {}
             _ => {
                 return Err(SqlError::new(
-                    "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                    rtq_codes::INVALID_SQL_SYNTAX_FUNCTION_WITH_UNSUPPORTED_SYNTAX,
                     format!("`{name}` does not take IGNORE NULLS."),
                 ));
             }
@@ -237,7 +237,7 @@ pub fn bind_aggregate(
         let message =
             format!("The arguments of `{name}` must be deterministic. Compute them in a subquery.");
         return Err(SqlError::new(
-            "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+            rtq_codes::AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION,
             message,
         ));
     }

@@ -16,7 +16,7 @@ pub(super) fn append(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
 
 pub(super) fn corrupt() -> SqlError {
     SqlError::new(
-        "STATE_CORRUPT",
+        rtq_codes::STATE_CORRUPT,
         "A key's stored state does not fit the query's aggregate functions.",
     )
 }

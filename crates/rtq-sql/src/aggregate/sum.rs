@@ -158,8 +158,10 @@ impl Sum {
 
     fn overflow(&self) -> SqlError {
         let code = match self.total {
-            Total::Months | Total::Micros => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
-            _ => "ARITHMETIC_OVERFLOW",
+            Total::Months | Total::Micros => {
+                rtq_codes::INTERVAL_ARITHMETIC_OVERFLOW_WITH_SUGGESTION
+            }
+            _ => rtq_codes::ARITHMETIC_OVERFLOW,
         };
         let name = self.layout();
         SqlError::new(

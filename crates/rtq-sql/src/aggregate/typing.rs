@@ -110,7 +110,7 @@ fn take_constant(c: &mut Call, index: usize) -> Result<Option<Value<'static>>> {
     let value = c.require_constant(index)?.clone();
     if value.is_null() {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.UNEXPECTED_NULL",
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_NULL,
             &format!("argument {} cannot be null", index + 1),
         ));
     }
@@ -144,7 +144,7 @@ pub(super) fn collect(c: &mut Call, collect: Collect) -> Result<AggregateFunctio
     let element = c.expect(&[ANY])?.data_type(0).clone();
     if matches!(collect, Collect::Set) && !is_orderable(&element) {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_UNSUPPORTED_INPUT_TYPE,
             "the values cannot hold maps",
         ));
     }
@@ -157,7 +157,7 @@ pub(super) fn cardinality(c: &mut Call) -> Result<AggregateFunction> {
     let precision = (2.0 * (1.106 / deviation).ln() / 2_f64.ln()).ceil() as u32;
     if !(MIN_PRECISION..=MAX_PRECISION).contains(&precision) {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "the relative standard deviation must be from 0.0003 to 0.39",
         ));
     }
@@ -179,7 +179,7 @@ pub(super) fn quantiles(c: &mut Call) -> Result<AggregateFunction> {
     let accuracy = take_constant(c, 2)?.map_or(10_000, |value| value.int());
     if !(1..=i32::MAX.into()).contains(&accuracy) {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "the accuracy must be a positive INT",
         ));
     }
@@ -198,7 +198,7 @@ pub(super) fn quantiles(c: &mut Call) -> Result<AggregateFunction> {
         .all(|percentage| (0.0..=1.0).contains(percentage))
     {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "a percentage must be from 0 to 1",
         ));
     }

@@ -36,7 +36,7 @@ pub(super) fn bind(interval: &ast::Interval) -> Result<Expr> {
 
 fn invalid(problem: &str) -> SqlError {
     SqlError::new(
-        "INVALID_INTERVAL_FORMAT",
+        rtq_codes::INVALID_INTERVAL_FORMAT,
         format!("Invalid interval: {problem}."),
     )
 }
@@ -53,7 +53,7 @@ fn amounts(text: &str) -> Result<Vec<(Unit, i128)>> {
         let amount = format!("{sign}{}", words.next().unwrap_or(""));
         let (unit, size) = words.next().and_then(unit_of).ok_or_else(|| {
             let message = "Each number in an interval needs a unit: year, month, week, day, hour, minute, second, millisecond or microsecond.";
-            SqlError::new("INVALID_TYPED_LITERAL", message)
+            SqlError::new(rtq_codes::INVALID_TYPED_LITERAL, message)
         })?;
         let amount = match size == Unit::Second.size() {
             true => seconds(&amount).map(i128::from),

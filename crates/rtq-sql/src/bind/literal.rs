@@ -26,7 +26,7 @@ pub(super) fn typed(keyword: &str, literal: Expr, session: &Session) -> Result<E
     let text = literal.as_literal().map_or("", |text| text.str());
     let invalid = || {
         SqlError::new(
-            "INVALID_TYPED_LITERAL",
+            rtq_codes::INVALID_TYPED_LITERAL,
             format!("'{literal}' is not a valid {keyword} literal."),
         )
     };
@@ -57,7 +57,7 @@ fn number(written: &str) -> Result<Expr> {
     let digits = written.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let out_of_range = |to: &DataType| {
         SqlError::new(
-            "INVALID_NUMERIC_LITERAL_RANGE",
+            rtq_codes::INVALID_NUMERIC_LITERAL_RANGE,
             format!("This number is outside the range of {}.", sql_type(to)),
         )
     };
@@ -94,7 +94,7 @@ fn number(written: &str) -> Result<Expr> {
 fn decimal(digits: &str) -> Result<Expr> {
     let too_long = || {
         SqlError::new(
-            "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+            rtq_codes::DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION,
             format!("A DECIMAL has at most {MAX_PRECISION} digits."),
         )
     };

@@ -127,7 +127,7 @@ impl Binder<'_> {
             }
             Ast::Function(call) => self.call(call),
             Ast::Lambda(_) => Err(SqlError::new(
-                "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                rtq_codes::INVALID_LAMBDA_FUNCTION_CALL_NON_HIGHER_ORDER_FUNCTION,
                 "This argument cannot be a lambda.",
             )),
             _ => Err(SqlError::unsupported("A subquery here")),
@@ -195,9 +195,9 @@ impl Binder<'_> {
         let variables = self.variables.iter().map(Expr::default_name);
         let hint = did_you_mean(&name, self.resolver.names().into_iter().chain(variables));
         let code = if hint.is_empty() {
-            "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+            rtq_codes::UNRESOLVED_COLUMN_WITHOUT_SUGGESTION
         } else {
-            "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+            rtq_codes::UNRESOLVED_COLUMN_WITH_SUGGESTION
         };
         Err(SqlError::new(
             code,
@@ -229,7 +229,7 @@ impl Binder<'_> {
             let message =
                 format!("`{name}` takes no DISTINCT, FILTER, IGNORE NULLS, WITHIN GROUP or OVER.");
             return Err(SqlError::new(
-                "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                rtq_codes::INVALID_SQL_SYNTAX_FUNCTION_WITH_UNSUPPORTED_SYNTAX,
                 message,
             ));
         }

@@ -132,7 +132,7 @@ pub(crate) fn named_time(name: &str, to: &DataType) -> Result<Option<Expr>> {
             let message = format!(
                 "'{name}' would change at each restart. Use `current_timestamp()` or `current_date()`."
             );
-            Err(SqlError::new("UNSUPPORTED_FEATURE", message))
+            Err(SqlError::new(rtq_codes::UNSUPPORTED_FEATURE, message))
         }
         _ => Ok(None),
     }
@@ -144,14 +144,14 @@ fn refusal(from: &Type, to: &Type) -> SqlError {
     }
     let (code, advice) = match (&from.data_type, &to.data_type) {
         (DataType::Date32, to) if to.is_numeric() => (
-            "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION",
+            rtq_codes::DATATYPE_MISMATCH_CAST_WITH_FUNC_SUGGESTION,
             " Use `unix_date`.",
         ),
         (from, DataType::Date32) if from.is_numeric() => (
-            "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION",
+            rtq_codes::DATATYPE_MISMATCH_CAST_WITH_FUNC_SUGGESTION,
             " Use `date_from_unix_date`.",
         ),
-        _ => ("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", ""),
+        _ => (rtq_codes::DATATYPE_MISMATCH_CAST_WITHOUT_SUGGESTION, ""),
     };
     SqlError::new(code, format!("{from} cannot be cast to {to}.{advice}"))
 }
@@ -222,7 +222,7 @@ impl Converter<'_> {
                 Some(convert(move |map| {
                     let entries = map.entries().iter().map(|entry| match key(&entry.0)? {
                         Value::Null => Err(SqlError::new(
-                            "NULL_MAP_KEY",
+                            rtq_codes::NULL_MAP_KEY,
                             "A cast made a map's key null.",
                         )),
                         key => Ok((key, value(&entry.1)?)),

@@ -51,13 +51,16 @@ pub(crate) fn fit_decimal(
 
 pub(super) fn out_of_range(precision: i32, scale: i32) -> SqlError {
     let message = format!("A value does not fit DECIMAL({precision},{scale}).");
-    SqlError::new("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", message)
+    SqlError::new(
+        rtq_codes::NUMERIC_VALUE_OUT_OF_RANGE_WITH_SUGGESTION,
+        message,
+    )
 }
 
 pub(super) fn overflow(from: &Type, to: &Type) -> SqlError {
     let message =
         format!("A value of {from} does not fit {to}. Use `try_cast` to get null instead.");
-    SqlError::new("CAST_OVERFLOW", message)
+    SqlError::new(rtq_codes::CAST_OVERFLOW, message)
 }
 
 /// Converts an `Int`, a `Float` or a `Decimal` of this scale to a numeric type.

@@ -47,7 +47,7 @@ fn through_number(
 
 fn invalid_input(from: &str, to: &Type) -> SqlError {
     let message = format!("A {from} is not a valid {to}. Use `try_cast` to get null instead.");
-    SqlError::new("CAST_INVALID_INPUT", message)
+    SqlError::new(rtq_codes::CAST_INVALID_INPUT, message)
 }
 
 fn from_text(to: &Type, zone: Zone) -> Option<Convert> {
@@ -69,7 +69,7 @@ fn from_text(to: &Type, zone: Zone) -> Option<Convert> {
                             .is_some_and(|number| number.abs() > 1e38) =>
                     {
                         Err(SqlError::new(
-                            "NUMERIC_OUT_OF_SUPPORTED_RANGE",
+                            rtq_codes::NUMERIC_OUT_OF_SUPPORTED_RANGE,
                             "A STRING has more digits than any DECIMAL.",
                         ))
                     }
@@ -97,7 +97,7 @@ fn from_text(to: &Type, zone: Zone) -> Option<Convert> {
         }
         _ => {
             let units = to.units?;
-            error.code = "INVALID_INTERVAL_FORMAT".into();
+            error.code = rtq_codes::INVALID_INTERVAL_FORMAT.into();
             Box::new(move |text| units.read(text).map(Value::Int))
         }
     };

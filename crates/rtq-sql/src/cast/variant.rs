@@ -15,7 +15,7 @@ impl Converter<'_> {
         let message = format!(
             "The VARIANT can't be cast to {to}. Use `try_variant_get` or `try_cast` to get null instead."
         );
-        let error = SqlError::new("INVALID_VARIANT_CAST", message);
+        let error = SqlError::new(rtq_codes::INVALID_VARIANT_CAST, message);
         let members: Vec<_> = match (&to.data_type, map_parts(&to.data_type)) {
             (DataType::List(element), _) => vec![self.between(&from, &Type::of(element))?],
             (DataType::Struct(fields), _) => fields

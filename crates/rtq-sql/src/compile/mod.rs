@@ -237,7 +237,7 @@ impl Lowering {
             Kind::Case => self.case(args, guarded)?,
             Kind::Lambda => {
                 return Err(SqlError::new(
-                    "INTERNAL_ERROR",
+                    rtq_codes::INTERNAL_ERROR,
                     "A lambda is outside its function.",
                 ));
             }

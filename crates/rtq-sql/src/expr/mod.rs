@@ -196,7 +196,7 @@ impl Expr {
             return Ok(());
         }
         Err(SqlError::new(
-            "UNSUPPORTED_FEATURE",
+            rtq_codes::UNSUPPORTED_FEATURE,
             "An interval in an array, a map or a lambda's parameter must have all of its fields. \
              Cast it to INTERVAL DAY TO SECOND or INTERVAL YEAR TO MONTH.",
         ))

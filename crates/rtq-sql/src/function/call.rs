@@ -115,7 +115,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         Err(self.mismatch(
-            "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_INVALID_ORDERING_TYPE,
             &format!("values of {} cannot be compared", sql_type(data_type)),
         ))
     }
@@ -138,7 +138,7 @@ impl<'a> Call<'a> {
             .ok_or_else(|| match self.args[index].failure() {
                 Some(error) => error.clone(),
                 None => self.mismatch(
-                    "DATATYPE_MISMATCH.NON_FOLDABLE_INPUT",
+                    rtq_codes::DATATYPE_MISMATCH_NON_FOLDABLE_INPUT,
                     &format!("argument {} must be a constant", index + 1),
                 ),
             })
@@ -157,7 +157,7 @@ impl<'a> Call<'a> {
     pub fn wrong_type(&self, index: usize, wanted: &str) -> SqlError {
         let found = sql_type(self.data_type(index));
         self.mismatch(
-            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_INPUT_TYPE,
             &format!("argument {} must be {wanted}, but is {found}", index + 1),
         )
     }
@@ -169,7 +169,7 @@ impl<'a> Call<'a> {
             .collect();
         types.dedup();
         self.mismatch(
-            "DATATYPE_MISMATCH.DATA_DIFF_TYPES",
+            rtq_codes::DATATYPE_MISMATCH_DATA_DIFF_TYPES,
             &format!("{} have no common type", types.join(", ")),
         )
     }
@@ -286,5 +286,8 @@ pub(crate) fn check_arity(
         Bound::Unbounded => format!("at least {least}"),
     };
     let message = format!("`{name}` takes {wanted} argument(s), but was given {given}.");
-    Err(SqlError::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message))
+    Err(SqlError::new(
+        rtq_codes::WRONG_NUM_ARGS_WITHOUT_SUGGESTION,
+        message,
+    ))
 }

@@ -95,7 +95,7 @@ impl<'a> LambdaCall<'a> {
                 names.len()
             );
             return Err(SqlError::new(
-                "INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH",
+                rtq_codes::INVALID_LAMBDA_FUNCTION_CALL_NUM_ARGS_MISMATCH,
                 message,
             ));
         }
@@ -108,7 +108,7 @@ impl<'a> LambdaCall<'a> {
             {
                 let message = format!("A lambda has two parameters named `{name}`.");
                 return Err(SqlError::new(
-                    "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
+                    rtq_codes::INVALID_LAMBDA_FUNCTION_CALL_DUPLICATE_ARG_NAMES,
                     message,
                 ));
             }
@@ -165,11 +165,11 @@ pub(crate) fn expression_of(argument: &FunctionArg) -> Result<&ast::Expr> {
     match argument {
         FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Ok(expr),
         FunctionArg::Unnamed(_) => Err(SqlError::new(
-            "INVALID_USAGE_OF_STAR_OR_REGEX",
+            rtq_codes::INVALID_USAGE_OF_STAR_OR_REGEX,
             "`*` cannot be used here.",
         )),
         _ => Err(SqlError::new(
-            "NAMED_PARAMETERS_NOT_SUPPORTED",
+            rtq_codes::NAMED_PARAMETERS_NOT_SUPPORTED,
             "Give the arguments by position, not by name.",
         )),
     }

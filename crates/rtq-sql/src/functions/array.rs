@@ -241,7 +241,7 @@ fn element_at(c: &mut Call) -> Result<Expr> {
             match offset(length, index).filter(|it| *it < length) {
                 None if index == 0 => Err(index_of_zero()),
                 None if !lenient => Err(SqlError::new(
-                    "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+                    rtq_codes::INVALID_ARRAY_INDEX_IN_ELEMENT_AT,
                     "The index is past the array's end. `try_element_at` gives NULL there.",
                 )),
                 offset => Ok(offset),
@@ -253,13 +253,13 @@ fn element_at(c: &mut Call) -> Result<Expr> {
 fn slice<'v>(a: &'v [Value<'v>]) -> Result<Value<'v>> {
     if a[1].int() == 0 {
         return Err(SqlError::new(
-            "INVALID_PARAMETER_VALUE.START",
+            rtq_codes::INVALID_PARAMETER_VALUE_START,
             "The start of `slice` cannot be 0: the first is 1, and the last is -1.",
         ));
     }
     let length = usize::try_from(a[2].int()).map_err(|_| {
         SqlError::new(
-            "INVALID_PARAMETER_VALUE.LENGTH",
+            rtq_codes::INVALID_PARAMETER_VALUE_LENGTH,
             "The length of `slice` cannot be negative.",
         )
     })?;

@@ -158,7 +158,7 @@ fn searching<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
         && c.args.iter().any(|arg| arg.data_type().is_null())
     {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.NULL_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_NULL_TYPE,
             "an argument cannot be an untyped NULL",
         ));
     }
@@ -182,7 +182,7 @@ fn two_arrays<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
         .filter(|_| (0..2).all(|index| ARRAY.accepts(c.data_type(index))));
     let array = array.ok_or_else(|| {
         c.mismatch(
-            "DATATYPE_MISMATCH.BINARY_ARRAY_DIFF_TYPES",
+            rtq_codes::DATATYPE_MISMATCH_BINARY_ARRAY_DIFF_TYPES,
             "the arguments must be arrays of one type",
         )
     })?;

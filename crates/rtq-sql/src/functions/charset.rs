@@ -71,7 +71,7 @@ pub const FUNCTIONS: &[Function] = &[
             let lenient = c.name == "try_validate_utf8";
             uncast(c)?.strict(STRING, move |a| match str::from_utf8(&bytes_of(&a[0])) {
                 Err(_) if !lenient => Err(SqlError::new(
-                    "INVALID_UTF8_STRING",
+                    rtq_codes::INVALID_UTF8_STRING,
                     "The bytes are not UTF-8.",
                 )),
                 text => Ok(text.ok().map(|it| utf8::from_text(it).into_owned()).into()),
@@ -101,7 +101,7 @@ fn uncast<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c mut Call<'a>> {
 
 pub(super) fn malformed() -> SqlError {
     SqlError::new(
-        "MALFORMED_CHARACTER_CODING",
+        rtq_codes::MALFORMED_CHARACTER_CODING,
         "The value is not valid in this character set.",
     )
 }
@@ -129,7 +129,10 @@ impl Charset {
             "UTF-32" => Self::Utf32,
             _ => {
                 let message = "The character set must be US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or UTF-32.";
-                return Err(SqlError::new("INVALID_PARAMETER_VALUE.CHARSET", message));
+                return Err(SqlError::new(
+                    rtq_codes::INVALID_PARAMETER_VALUE_CHARSET,
+                    message,
+                ));
             }
         })
     }

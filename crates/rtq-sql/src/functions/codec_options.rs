@@ -34,13 +34,13 @@ impl Options {
             let (Some(map), Some(parts)) = (call.constant(index), map_parts(call.data_type(index)))
             else {
                 return Err(SqlError::new(
-                    "INVALID_OPTIONS.NON_MAP_FUNCTION",
+                    rtq_codes::INVALID_OPTIONS_NON_MAP_FUNCTION,
                     "Write the options as map('name', 'value', ...).",
                 ));
             };
             if parts != (&DataType::Utf8, &DataType::Utf8) {
                 return Err(SqlError::new(
-                    "INVALID_OPTIONS.NON_STRING_TYPE",
+                    rtq_codes::INVALID_OPTIONS_NON_STRING_TYPE,
                     "The options' names and values must be strings.",
                 ));
             }
@@ -115,7 +115,7 @@ impl Options {
         };
         if field.is_some_and(|(_, field)| !STRING.accepts(field.data_type())) {
             return Err(SqlError::new(
-                "INVALID_CORRUPT_RECORD_TYPE",
+                rtq_codes::INVALID_CORRUPT_RECORD_TYPE,
                 format!("The field `{name}` gets malformed text, so it must be a STRING."),
             ));
         }
@@ -128,7 +128,7 @@ impl Options {
         {
             "FAILFAST" => Ok(OnMalformed::FailFast { corrupt_field }),
             "DROPMALFORMED" => Err(SqlError::new(
-                "PARSE_MODE_UNSUPPORTED",
+                rtq_codes::PARSE_MODE_UNSUPPORTED,
                 "A function can't drop a row. Use PERMISSIVE or FAILFAST.",
             )),
             _ => Ok(OnMalformed::Permissive { corrupt_field }),
@@ -155,7 +155,7 @@ impl Options {
 
 pub fn invalid(name: &str, wanted: &str) -> SqlError {
     SqlError::new(
-        "INVALID_OPTIONS.INVALID_VALUE",
+        rtq_codes::INVALID_OPTIONS_INVALID_VALUE,
         format!("The option '{name}' must be {wanted}."),
     )
 }
@@ -164,7 +164,7 @@ pub fn invalid(name: &str, wanted: &str) -> SqlError {
 pub fn schema(call: &Call) -> Result<DataType> {
     let Some(Value::Str(ddl)) = call.constant(1) else {
         return Err(SqlError::new(
-            "INVALID_SCHEMA.NON_STRING_LITERAL",
+            rtq_codes::INVALID_SCHEMA_NON_STRING_LITERAL,
             "The schema must be a constant string, such as 'id INT, name STRING'.",
         ));
     };
@@ -176,7 +176,7 @@ pub fn sample(call: &Call) -> Result<String> {
     match call.require_constant(0)? {
         Value::Str(text) => Ok(text.to_string()),
         Value::Null => Err(call.mismatch(
-            "DATATYPE_MISMATCH.UNEXPECTED_NULL",
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_NULL,
             "argument 1 must not be null",
         )),
         _ => Err(call.wrong_type(0, "STRING")),

@@ -90,7 +90,7 @@ pub const FUNCTIONS: &[Function] = &[
                 .to_owned(),
         };
         c.rows(DataType::Null, move |_| {
-            Err(SqlError::new("USER_RAISED_EXCEPTION", &message))
+            Err(SqlError::new(rtq_codes::USER_RAISED_EXCEPTION, &message))
         })
     }),
     function(

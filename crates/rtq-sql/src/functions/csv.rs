@@ -63,13 +63,13 @@ fn from_csv(call: &mut Call) -> Result<Expr> {
     let data_type = schema(call)?;
     let DataType::Struct(fields) = &data_type else {
         return Err(SqlError::new(
-            "INVALID_SCHEMA.NON_STRUCT_TYPE",
+            rtq_codes::INVALID_SCHEMA_NON_STRUCT_TYPE,
             "The schema must be columns, such as 'id INT, name STRING'.",
         ));
     };
     if let Some(field) = fields.iter().find(|field| field.data_type().is_nested()) {
         return Err(SqlError::new(
-            "UNSUPPORTED_DATATYPE",
+            rtq_codes::UNSUPPORTED_DATATYPE,
             format!("CSV can't hold {}.", sql_type(field.data_type())),
         ));
     }
@@ -101,7 +101,7 @@ fn to_csv(call: &mut Call) -> Result<Expr> {
     }
     if !matches!(call.data_type(0), DataType::Struct(_)) || is_variant(call.data_type(0)) {
         return Err(call.mismatch(
-            "DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_UNSUPPORTED_INPUT_TYPE,
             "the value must be a struct",
         ));
     }

@@ -32,7 +32,7 @@ pub(super) fn same_type(
 
 pub(super) fn index_of_zero() -> SqlError {
     SqlError::new(
-        "INVALID_INDEX_OF_ZERO",
+        rtq_codes::INVALID_INDEX_OF_ZERO,
         "The index cannot be 0: the first is 1, and the last is -1.",
     )
 }
@@ -79,7 +79,7 @@ pub(super) fn with_element(c: &mut Call, value: usize, rule: Widening) -> Result
     let element = common_element(&element_type(c, 0), c.data_type(value), rule);
     let element = element.ok_or_else(|| {
         c.mismatch(
-            "DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES",
+            rtq_codes::DATATYPE_MISMATCH_ARRAY_FUNCTION_DIFF_TYPES,
             "the value must have the type of the array's elements",
         )
     })?;

@@ -103,7 +103,7 @@ fn from_hex(text: &str) -> Option<Vec<u8>> {
 
 fn malformed(format: &str) -> SqlError {
     SqlError::new(
-        "CONVERSION_INVALID_INPUT",
+        rtq_codes::CONVERSION_INVALID_INPUT,
         format!("The text is not valid {format}. `try_to_binary` gives NULL for such text."),
     )
 }
@@ -126,7 +126,7 @@ fn to_binary(c: &mut Call) -> Result<Expr> {
         Some("utf-8" | "utf8") => |text| Some(text.into()),
         Some(_) if !lenient => {
             return Err(c.mismatch(
-                "DATATYPE_MISMATCH.INVALID_ARG_VALUE",
+                rtq_codes::DATATYPE_MISMATCH_INVALID_ARG_VALUE,
                 "the format must be 'hex', 'base64' or 'utf-8'",
             ));
         }

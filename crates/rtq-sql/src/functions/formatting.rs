@@ -155,7 +155,7 @@ fn to_char(c: &mut Call) -> Result<Expr> {
                 }
                 _ => {
                     return Err(SqlError::new(
-                        "INVALID_PARAMETER_VALUE.BINARY_FORMAT",
+                        rtq_codes::INVALID_PARAMETER_VALUE_BINARY_FORMAT,
                         "The format of bytes must be 'base64', 'hex' or 'utf-8'.",
                     ));
                 }
@@ -180,7 +180,7 @@ fn to_number(c: &mut Call) -> Result<Expr> {
         .as_ref()
         .map_or(Ok(DataType::Decimal128(10, 0)), NumberFormat::data_type)?;
     c.strict(returns, move |a| match picture.as_ref().and_then(|picture| picture.read(a[0].str())) {
-        None if !lenient => Err(SqlError::new("INVALID_FORMAT.MISMATCH_INPUT", "The text does not fit the number format. `try_to_number` gives NULL for such text.")),
+        None if !lenient => Err(SqlError::new(rtq_codes::INVALID_FORMAT_MISMATCH_INPUT, "The text does not fit the number format. `try_to_number` gives NULL for such text.")),
         number => Ok(number.into()),
     })
 }

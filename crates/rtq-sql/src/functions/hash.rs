@@ -80,7 +80,7 @@ fn hashable<'c, 'a>(c: &'c mut Call<'a>) -> Result<&'c Call<'a>> {
         .all(|arg| is_orderable(arg.data_type()))
     {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.HASH_MAP_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_HASH_MAP_TYPE,
             "maps and calendar intervals cannot be hashed",
         ));
     }

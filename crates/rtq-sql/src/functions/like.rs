@@ -27,13 +27,13 @@ impl Like {
                     Some(escaped) if matches!(escaped, '_' | '%') || escaped == escape => escaped,
                     Some(_) => {
                         return Err(SqlError::new(
-                            "INVALID_FORMAT.ESC_IN_THE_MIDDLE",
+                            rtq_codes::INVALID_FORMAT_ESC_IN_THE_MIDDLE,
                             "In a LIKE pattern, the escape character can only come before `_`, `%` or itself.",
                         ));
                     }
                     None => {
                         return Err(SqlError::new(
-                            "INVALID_FORMAT.ESC_AT_THE_END",
+                            rtq_codes::INVALID_FORMAT_ESC_AT_THE_END,
                             "A LIKE pattern cannot end with the escape character.",
                         ));
                     }
@@ -89,7 +89,7 @@ fn like(c: &mut Call) -> Result<Expr> {
         2 => '\\',
         _ => c.require_constant(2)?.str().parse().map_err(|_| {
             SqlError::new(
-                "INVALID_ESCAPE_CHAR",
+                rtq_codes::INVALID_ESCAPE_CHAR,
                 "The escape of LIKE must be one character.",
             )
         })?,

@@ -18,7 +18,7 @@ pub const FUNCTIONS: &[Function] = &[
             let count = c.args.len();
             if count % 2 == 1 {
                 return Err(SqlError::new(
-                    "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+                    rtq_codes::WRONG_NUM_ARGS_WITHOUT_SUGGESTION,
                     "`map` takes a value for each key.",
                 ));
             }
@@ -28,12 +28,12 @@ pub const FUNCTIONS: &[Function] = &[
                     "the keys must have a common type, and so must the values",
                 )
             };
-            let key = c
-                .unify((0..count).step_by(2))
-                .map_err(|_| differing(c, "DATATYPE_MISMATCH.CREATE_MAP_KEY_DIFF_TYPES"))?;
-            let value = c
-                .unify((1..count).step_by(2))
-                .map_err(|_| differing(c, "DATATYPE_MISMATCH.CREATE_MAP_VALUE_DIFF_TYPES"))?;
+            let key = c.unify((0..count).step_by(2)).map_err(|_| {
+                differing(c, rtq_codes::DATATYPE_MISMATCH_CREATE_MAP_KEY_DIFF_TYPES)
+            })?;
+            let value = c.unify((1..count).step_by(2)).map_err(|_| {
+                differing(c, rtq_codes::DATATYPE_MISMATCH_CREATE_MAP_VALUE_DIFF_TYPES)
+            })?;
             c.rows(map_type(c, key, value)?, |a| {
                 build(a.chunks(2).map(|pair| (&pair[0], &pair[1])))
             })
@@ -48,7 +48,7 @@ pub const FUNCTIONS: &[Function] = &[
             c.strict(map_type(c, element_type(c, 0), element_type(c, 1))?, |a| {
                 if a[0].list().len() != a[1].list().len() {
                     return Err(SqlError::new(
-                        "MAP_KEY_VALUE_DIFF_SIZES",
+                        rtq_codes::MAP_KEY_VALUE_DIFF_SIZES,
                         "The arrays of keys and of values differ in length.",
                     ));
                 }
@@ -84,7 +84,7 @@ pub const FUNCTIONS: &[Function] = &[
         |c| {
             if !c.args.iter().all(|arg| MAP.accepts(arg.data_type())) {
                 return Err(c.mismatch(
-                    "DATATYPE_MISMATCH.MAP_CONCAT_DIFF_TYPES",
+                    rtq_codes::DATATYPE_MISMATCH_MAP_CONCAT_DIFF_TYPES,
                     "the arguments must be maps",
                 ));
             }
@@ -145,7 +145,7 @@ pub const FUNCTIONS: &[Function] = &[
         |c| {
             if c.expect(&[MAP, ANY])?.data_type(1).is_null() {
                 return Err(c.mismatch(
-                    "DATATYPE_MISMATCH.NULL_TYPE",
+                    rtq_codes::DATATYPE_MISMATCH_NULL_TYPE,
                     "the key cannot be an untyped NULL",
                 ));
             }
@@ -168,7 +168,7 @@ fn map_type(c: &Call, key: DataType, value: DataType) -> Result<DataType> {
         Ok(map_of(key, value))
     } else {
         Err(c.mismatch(
-            "DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_INVALID_MAP_KEY_TYPE,
             "a key cannot be or hold a map",
         ))
     }
@@ -187,7 +187,7 @@ pub(super) fn with_key<'c, 'a>(c: &'c mut Call<'a>, rule: Widening) -> Result<&'
     let (key, value) = parts(c);
     let key = common_element(&key, c.data_type(1), rule).ok_or_else(|| {
         c.mismatch(
-            "DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES",
+            rtq_codes::DATATYPE_MISMATCH_MAP_FUNCTION_DIFF_TYPES,
             "the key must have the type of the map's keys",
         )
     })?;

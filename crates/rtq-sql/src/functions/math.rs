@@ -240,7 +240,7 @@ fn convert_base(text: &str, from: i64, to: i64) -> Result<Option<String>> {
     });
     let value = value.ok_or_else(|| {
         SqlError::new(
-            "ARITHMETIC_OVERFLOW",
+            rtq_codes::ARITHMETIC_OVERFLOW,
             "The number in `conv` does not fit 64 bits.",
         )
     })?;

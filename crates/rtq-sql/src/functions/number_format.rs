@@ -56,14 +56,14 @@ fn tokenize(format: &str) -> Result<Vec<Token>> {
             [b'P', b'R', ..] => (Token::Close, 2),
             _ if digits.is_empty() => {
                 return Err(invalid(
-                    "INVALID_FORMAT.UNEXPECTED_TOKEN",
+                    rtq_codes::INVALID_FORMAT_UNEXPECTED_TOKEN,
                     "may have only 0, 9, `.`, D, `,`, G, $, S, MI and PR",
                 ));
             }
             _ if !tokens.contains(&Token::Point) => (Token::Whole(runs().collect()), digits.len()),
             _ if runs().count() > 1 => {
                 return Err(invalid(
-                    "INVALID_FORMAT.THOUSANDS_SEPS_MUST_BEFORE_DEC",
+                    rtq_codes::INVALID_FORMAT_THOUSANDS_SEPS_MUST_BEFORE_DEC,
                     "has a thousands separator after its point",
                 ));
             }
@@ -71,13 +71,13 @@ fn tokenize(format: &str) -> Result<Vec<Token>> {
         };
         if matches!(&token, Token::Whole(runs) if runs.iter().any(|run| run.digits == 0)) {
             return Err(invalid(
-                "INVALID_FORMAT.CONT_THOUSANDS_SEPS",
+                rtq_codes::INVALID_FORMAT_CONT_THOUSANDS_SEPS,
                 "needs a digit on each side of a thousands separator",
             ));
         }
         if tokens.contains(&token) && !matches!(token, Token::Whole(_) | Token::Fraction(_)) {
             return Err(invalid(
-                "INVALID_FORMAT.WRONG_NUM_TOKEN",
+                rtq_codes::INVALID_FORMAT_WRONG_NUM_TOKEN,
                 "has a point, a sign or a $ twice",
             ));
         }
@@ -90,7 +90,7 @@ fn tokenize(format: &str) -> Result<Vec<Token>> {
 impl NumberFormat {
     pub fn parse(format: &str) -> Result<Self> {
         if format.is_empty() {
-            return Err(invalid("INVALID_FORMAT.EMPTY", "is empty"));
+            return Err(invalid(rtq_codes::INVALID_FORMAT_EMPTY, "is empty"));
         }
         let mut tokens = tokenize(&format.to_ascii_uppercase())?;
         let (mut whole_digits, mut scale, mut place) = (0, 0, 0);
@@ -113,13 +113,16 @@ impl NumberFormat {
             };
             place = *places.iter().find(|next| **next > place).ok_or_else(|| {
                 invalid(
-                    "INVALID_FORMAT.UNEXPECTED_TOKEN",
+                    rtq_codes::INVALID_FORMAT_UNEXPECTED_TOKEN,
                     "must be in the order sign, $, digits, sign, PR",
                 )
             })?;
         }
         if whole_digits + scale == 0 {
-            return Err(invalid("INVALID_FORMAT.WRONG_NUM_DIGIT", "has no 0 or 9"));
+            return Err(invalid(
+                rtq_codes::INVALID_FORMAT_WRONG_NUM_DIGIT,
+                "has no 0 or 9",
+            ));
         }
         if tokens.contains(&Token::Close) {
             tokens.insert(0, Token::Open);
@@ -135,7 +138,7 @@ impl NumberFormat {
         match self.whole_digits + self.scale {
             precision @ ..=38 => Ok(DataType::Decimal128(precision as u8, self.scale as i8)),
             _ => Err(SqlError::new(
-                "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+                rtq_codes::DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION,
                 "The number format has more than 38 digits.",
             )),
         }

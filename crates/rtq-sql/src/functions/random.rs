@@ -77,7 +77,7 @@ impl Generator {
                 let seed = c.constant(index).map(Value::int);
                 Some(seed.ok_or_else(|| {
                     SqlError::new(
-                        "SEED_EXPRESSION_IS_UNFOLDABLE",
+                        rtq_codes::SEED_EXPRESSION_IS_UNFOLDABLE,
                         format!("The seed of `{}` must be a constant.", c.name),
                     )
                 })?)
@@ -145,7 +145,7 @@ fn randstr(c: &mut Call) -> Result<Expr> {
         .int();
     let length = usize::try_from(length).map_err(|_| {
         c.mismatch(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "the length cannot be negative",
         )
     })?;

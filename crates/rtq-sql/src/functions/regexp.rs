@@ -142,7 +142,10 @@ fn groups<'p, 'v: 'p>(
                 "The group must be from 0 to {}, the number of groups in the pattern.",
                 pattern.group_count()
             );
-            SqlError::new("INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", message)
+            SqlError::new(
+                rtq_codes::INVALID_PARAMETER_VALUE_REGEX_GROUP_INDEX,
+                message,
+            )
         })?;
         Ok(found?.1.get(group).map_or("", |text| text.as_str()))
     })
@@ -156,7 +159,7 @@ fn regexp_replace(c: &mut Call) -> Result<Expr> {
             .is_some_and(|position| position.int() < 1)
     {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "the position must be positive",
         ));
     }

@@ -50,7 +50,7 @@ fn directed(c: &mut Call, rounding: Rounding, apply: fn(f64) -> f64) -> Result<E
             .is_some_and(|scale| INT.accepts(c.data_type(1)) && !scale.is_null())
         {
             return Err(SqlError::new(
-                "NON_FOLDABLE_ARGUMENT",
+                rtq_codes::NON_FOLDABLE_ARGUMENT,
                 format!("The scale of `{}` must be a constant INT.", c.name),
             ));
         }
@@ -65,7 +65,7 @@ fn directed(c: &mut Call, rounding: Rounding, apply: fn(f64) -> f64) -> Result<E
             .expect(&[DOUBLE])?
             .strict(LONG, move |a| match apply(a[0].float()) {
                 whole if whole >= i64::MAX as f64 || whole < i64::MIN as f64 => Err(SqlError::new(
-                    "ARITHMETIC_OVERFLOW",
+                    rtq_codes::ARITHMETIC_OVERFLOW,
                     "The rounded number does not fit a BIGINT.",
                 )),
                 whole => Ok((whole as i64).into()),
@@ -114,7 +114,7 @@ fn round(c: &mut Call, rounding: Rounding) -> Result<Expr> {
                     .filter(|rounded| rounded.abs() < limit);
                 let overflow = || {
                     SqlError::new(
-                        "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+                        rtq_codes::NUMERIC_VALUE_OUT_OF_RANGE_WITHOUT_SUGGESTION,
                         "The rounded number has more than 38 digits.",
                     )
                 };
@@ -137,7 +137,7 @@ fn round(c: &mut Call, rounding: Rounding) -> Result<Expr> {
                     .filter(|rounded| (-limit..limit).contains(rounded));
                 let overflow = || {
                     SqlError::new(
-                        "ARITHMETIC_OVERFLOW",
+                        rtq_codes::ARITHMETIC_OVERFLOW,
                         "The rounded number does not fit its type. Cast it to a wider one first.",
                     )
                 };

@@ -35,7 +35,7 @@ fn sequence(c: &mut Call) -> Result<Expr> {
     }
     if !is_datetime(&element) || (count == 3 && !has_interval) {
         return Err(c.mismatch(
-            "DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES",
+            rtq_codes::DATATYPE_MISMATCH_SEQUENCE_WRONG_INPUT_TYPES,
             "the arguments must be integers, or two dates or timestamps and an interval",
         ));
     }
@@ -99,12 +99,12 @@ fn sequence(c: &mut Call) -> Result<Expr> {
 }
 
 fn illegal(message: &str) -> SqlError {
-    SqlError::new("ILLEGAL_SEQUENCE_BOUNDARIES", message)
+    SqlError::new(rtq_codes::ILLEGAL_SEQUENCE_BOUNDARIES, message)
 }
 
 fn overflow() -> SqlError {
     SqlError::new(
-        "DATETIME_OVERFLOW",
+        rtq_codes::DATETIME_OVERFLOW,
         "The sequence passes the range of TIMESTAMP.",
     )
 }

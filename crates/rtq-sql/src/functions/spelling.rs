@@ -18,7 +18,7 @@ pub const FUNCTIONS: &[Function] = &[
             c.expect_optional(&[STRING, STRING], &[INT])?.strict(INT, |a| {
             if a[0].str().len() * a[1].str().len() > MAX_LENGTH_PRODUCT {
                 let message = format!("The product of the lengths in `levenshtein` is past the limit of {MAX_LENGTH_PRODUCT}.");
-                return Err(SqlError::new(crate::limits::VALUE_TOO_LARGE, message));
+                return Err(SqlError::new(rtq_codes::VALUE_TOO_LARGE, message));
             }
             let distance = strsim::levenshtein(a[0].str(), a[1].str()) as i64;
             Ok(if a.get(2).is_some_and(|threshold| distance > threshold.int()) { -1 } else { distance }.into())
@@ -110,7 +110,7 @@ fn mask(c: &mut Call) -> Result<Expr> {
         let mask = c.require_constant(index)?;
         if !mask.is_null() && mask.str().chars().count() != 1 {
             return Err(c.mismatch(
-                "DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE",
+                rtq_codes::DATATYPE_MISMATCH_INPUT_SIZE_NOT_ONE,
                 &format!("argument {} must be one character", index + 1),
             ));
         }

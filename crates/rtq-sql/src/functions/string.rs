@@ -243,7 +243,7 @@ fn elt(c: &mut Call) -> Result<Expr> {
         }
         Value::Null => Ok(Value::Null),
         _ => Err(SqlError::new(
-            "INVALID_ARRAY_INDEX",
+            rtq_codes::INVALID_ARRAY_INDEX,
             format!("The index of `elt` must be from 1 to {}.", a.len() - 1),
         )),
     })

@@ -31,12 +31,15 @@ pub const FUNCTIONS: &[Function] = &[
         |c| {
             if c.args.len() % 2 == 1 {
                 let message = "`named_struct` takes pairs of a name and a value.";
-                return Err(SqlError::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message));
+                return Err(SqlError::new(
+                    rtq_codes::WRONG_NUM_ARGS_WITHOUT_SUGGESTION,
+                    message,
+                ));
             }
             let fields = c.args.chunks(2).map(|pair| match pair[0].as_literal() {
                 Some(Value::Str(name)) => Ok(pair[1].to_field(name)),
                 _ => Err(c.mismatch(
-                    "DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+                    rtq_codes::DATATYPE_MISMATCH_CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING,
                     "each name must be a constant string",
                 )),
             });

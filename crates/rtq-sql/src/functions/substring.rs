@@ -76,7 +76,7 @@ pub const FUNCTIONS: &[Function] = &[
                         [2, 3].map(|index| a.get(index).map_or(1, Value::int));
                     if occurrence < 1 {
                         return Err(SqlError::new(
-                            "INVALID_PARAMETER_VALUE.OCCURRENCE",
+                            rtq_codes::INVALID_PARAMETER_VALUE_OCCURRENCE,
                             "The occurrence in `instr` must be positive.",
                         ));
                     }

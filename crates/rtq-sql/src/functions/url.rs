@@ -31,7 +31,7 @@ pub const FUNCTIONS: &[Function] = &[
         |c| {
             let lenient = c.name == "try_url_decode";
             c.expect(&[STRING])?.strict(STRING, move |a| match url_decode(a[0].str()) {
-            None if !lenient => Err(SqlError::new("CANNOT_DECODE_URL", "A `%` is not followed by two hex digits. `try_url_decode` gives NULL for such text.")),
+            None if !lenient => Err(SqlError::new(rtq_codes::CANNOT_DECODE_URL, "A `%` is not followed by two hex digits. `try_url_decode` gives NULL for such text.")),
             text => Ok(text.into()),
         })
         },
@@ -72,7 +72,7 @@ fn parse_url(c: &mut Call) -> Result<Expr> {
             None if lenient => return Ok(Value::Null),
             None => {
                 return Err(SqlError::new(
-                    "INVALID_URL",
+                    rtq_codes::INVALID_URL,
                     "The URL is not valid. `try_parse_url` gives NULL for such text.",
                 ));
             }

@@ -30,7 +30,7 @@ struct Part {
 
 fn invalid(reason: &str) -> SqlError {
     SqlError::new(
-        "INVALID_FORMAT.NUMBER_PATTERN",
+        rtq_codes::INVALID_FORMAT_NUMBER_PATTERN,
         format!("The pattern of `format_number` {reason}."),
     )
 }

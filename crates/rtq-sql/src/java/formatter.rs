@@ -35,7 +35,7 @@ struct Specifier {
 
 fn invalid(problem: &str) -> SqlError {
     SqlError::new(
-        "INVALID_FORMAT.FORMAT_STRING",
+        rtq_codes::INVALID_FORMAT_FORMAT_STRING,
         format!("The format string {problem}."),
     )
 }
@@ -61,7 +61,7 @@ impl Format {
                         _ if specifier.has('<') => last,
                         Some(0) => {
                             return Err(SqlError::new(
-                                "INVALID_PARAMETER_VALUE.ZERO_INDEX",
+                                rtq_codes::INVALID_PARAMETER_VALUE_ZERO_INDEX,
                                 "Arguments in a format string count from `%1$`.",
                             ));
                         }

@@ -224,9 +224,10 @@ impl<'a> Arguments<'a> {
                 Ok(take(array, &UInt32Array::from_value(0, self.rows()), None)?)
             }
             Argument::Computed { physical, .. } => evaluate(physical, self.batch),
-            Argument::Lambda { .. } => {
-                Err(SqlError::new("INTERNAL_ERROR", "A lambda has no value."))
-            }
+            Argument::Lambda { .. } => Err(SqlError::new(
+                rtq_codes::INTERNAL_ERROR,
+                "A lambda has no value.",
+            )),
         }
     }
 
@@ -253,7 +254,7 @@ impl<'a> Arguments<'a> {
         } = &self.arguments[index]
         else {
             return Err(SqlError::new(
-                "INTERNAL_ERROR",
+                rtq_codes::INTERNAL_ERROR,
                 "A value was called as a lambda.",
             ));
         };

@@ -4,7 +4,7 @@ use arrow::array::ArrayRef;
 use arrow::compute::concat;
 
 use crate::Result;
-use crate::limits::{BATCH_TOO_LARGE, check_batch};
+use crate::limits::check_batch;
 use crate::repeated::{bytes, expand, is_repeated};
 
 /// `evaluate` is given the first of some rows, and their number. If it takes all `rows` at once, its
@@ -30,7 +30,7 @@ pub(crate) fn in_slices(
                 // One large row must not leave the rest to go one by one.
                 (done, step) = (done + count, step + step.div_ceil(8));
             }
-            Err(error) if error.code == BATCH_TOO_LARGE && count > 1 => step = count / 2,
+            Err(error) if error.code == rtq_codes::BATCH_TOO_LARGE && count > 1 => step = count / 2,
             Err(error) => return Err(error),
         }
     }

@@ -67,7 +67,7 @@ fn extract(base: &Expr, key: Expr, session: &Session) -> Result<Expr> {
             base.field_at(find_field(fields, &name)?, session)
         }
         (DataType::Struct(_), None) => Err(SqlError::new(
-            "INVALID_EXTRACT_FIELD_TYPE",
+            rtq_codes::INVALID_EXTRACT_FIELD_TYPE,
             "A struct's field must be named by a constant string.",
         )),
         (DataType::List(element), name) => match (element.data_type(), name) {
@@ -86,7 +86,7 @@ fn not_nested(base: &Expr) -> SqlError {
         base.default_name(),
         sql_type(base.data_type())
     );
-    SqlError::new("INVALID_EXTRACT_BASE_FIELD_TYPE", message)
+    SqlError::new(rtq_codes::INVALID_EXTRACT_BASE_FIELD_TYPE, message)
 }
 
 fn find_field(fields: &Fields, name: &str) -> Result<usize> {
@@ -94,13 +94,13 @@ fn find_field(fields: &Fields, name: &str) -> Result<usize> {
     match (matches.next(), matches.next()) {
         (Some(index), None) => Ok(index),
         (Some(_), Some(_)) => Err(SqlError::new(
-            "AMBIGUOUS_REFERENCE_TO_FIELDS",
+            rtq_codes::AMBIGUOUS_REFERENCE_TO_FIELDS,
             format!("The struct has more than one field `{name}`."),
         )),
         (None, _) => {
             let hint = did_you_mean(name, fields.iter().map(|field| field.name()));
             Err(SqlError::new(
-                "FIELD_NOT_FOUND",
+                rtq_codes::FIELD_NOT_FOUND,
                 format!("The struct has no field `{name}`.{hint}"),
             ))
         }
@@ -144,7 +144,8 @@ fn array_element(c: &mut Call, element: &FieldRef) -> Result<Expr> {
             arrays.pick_by(indexes, |length, index| {
                 let offset = usize::try_from(index).ok().filter(|it| *it < length);
                 let message = "An index is outside its array. Use `get` to get null instead.";
-                (offset.map(Some)).ok_or_else(|| SqlError::new("INVALID_ARRAY_INDEX", message))
+                (offset.map(Some))
+                    .ok_or_else(|| SqlError::new(rtq_codes::INVALID_ARRAY_INDEX, message))
             })
         })
 }

@@ -59,7 +59,7 @@ pub const FUNCTIONS: &[Function] = &[
                 if !(0..width).contains(&a[1].int()) {
                     let message = format!("A bit's position must be from 0 to {}.", width - 1);
                     return Err(SqlError::new(
-                        "INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE",
+                        rtq_codes::INVALID_PARAMETER_VALUE_BIT_POSITION_RANGE,
                         message,
                     ));
                 }

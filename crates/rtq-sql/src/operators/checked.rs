@@ -18,8 +18,12 @@ impl Operator {
     /// Fails if this operator divides, and its right operand is zero.
     pub(super) fn check_divisor(self, divisor: &Value) -> Result<()> {
         let (code, advice) = match self {
-            Self::Divide | Self::Div if divisor.is_zero() => ("DIVIDE_BY_ZERO", "try_divide"),
-            Self::Remainder | Self::Pmod if divisor.is_zero() => ("REMAINDER_BY_ZERO", "try_mod"),
+            Self::Divide | Self::Div if divisor.is_zero() => {
+                (rtq_codes::DIVIDE_BY_ZERO, "try_divide")
+            }
+            Self::Remainder | Self::Pmod if divisor.is_zero() => {
+                (rtq_codes::REMAINDER_BY_ZERO, "try_mod")
+            }
             _ => return Ok(()),
         };
         Err(SqlError::new(
@@ -67,9 +71,11 @@ pub(super) fn finish(
 
 pub(super) fn overflow(c: &Call, data_type: &DataType) -> SqlError {
     let code = match data_type {
-        DataType::Int8 | DataType::Int16 if c.args.len() == 2 => "BINARY_ARITHMETIC_OVERFLOW",
-        _ if is_interval(data_type) => "INTERVAL_ARITHMETIC_OVERFLOW",
-        _ => "ARITHMETIC_OVERFLOW",
+        DataType::Int8 | DataType::Int16 if c.args.len() == 2 => {
+            rtq_codes::BINARY_ARITHMETIC_OVERFLOW
+        }
+        _ if is_interval(data_type) => rtq_codes::INTERVAL_ARITHMETIC_OVERFLOW,
+        _ => rtq_codes::ARITHMETIC_OVERFLOW,
     };
     SqlError::new(
         code,

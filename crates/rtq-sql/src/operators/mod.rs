@@ -36,7 +36,7 @@ fn operand_type(c: &mut Call) -> Result<DataType> {
             sql_type(left),
             sql_type(right)
         );
-        c.mismatch("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", &problem)
+        c.mismatch(rtq_codes::DATATYPE_MISMATCH_BINARY_OP_DIFF_TYPES, &problem)
     })
 }
 
@@ -63,7 +63,7 @@ fn beside(operand: &Expr, other: &DataType) -> DataType {
 
 fn wrong_operands(c: &Call, common: &DataType, wanted: &str) -> SqlError {
     c.mismatch(
-        "DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE",
+        rtq_codes::DATATYPE_MISMATCH_BINARY_OP_WRONG_TYPE,
         &format!(
             "the operands must be {wanted}, but are {}",
             sql_type(common)

@@ -49,7 +49,7 @@ pub(super) fn bind(c: &mut Call, operator: Operator) -> Result<Option<Expr>> {
 
 fn out_of_range() -> SqlError {
     SqlError::new(
-        "ARITHMETIC_OVERFLOW",
+        rtq_codes::ARITHMETIC_OVERFLOW,
         "A date, time or interval is out of range.",
     )
 }
@@ -148,7 +148,7 @@ fn shift(c: &mut Call, operator: Operator, time: usize) -> Result<Expr> {
         if is_date && shift.micros != 0 {
             let message = "An interval with hours, minutes or seconds cannot be added to a date.";
             return Err(SqlError::new(
-                "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION",
+                rtq_codes::INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION,
                 message,
             ));
         }
@@ -268,7 +268,7 @@ fn scale(c: &mut Call, operator: Operator, interval: usize) -> Result<Expr> {
     finish(c, returns, move |a, b| {
         let (amount, factor) = if interval == 0 { (a, b) } else { (b, a) };
         operator.check_divisor(factor).map_err(|error| SqlError {
-            code: "INTERVAL_DIVIDED_BY_ZERO".into(),
+            code: rtq_codes::INTERVAL_DIVIDED_BY_ZERO.into(),
             ..error
         })?;
         let scaled = |amount: i64| {

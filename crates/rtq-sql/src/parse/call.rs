@@ -85,10 +85,11 @@ impl Grammar<'_, '_> {
                 if matches!(self.peek(0), Token::SingleQuotedString(_)) =>
             {
                 let message = "Write the unit as a bare word, as in timestampadd(DAY, 1, ts).";
-                return Err(
-                    SqlError::new("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message)
-                        .at(Position::of(self.span())),
-                );
+                return Err(SqlError::new(
+                    rtq_codes::INVALID_PARAMETER_VALUE_DATETIME_UNIT,
+                    message,
+                )
+                .at(Position::of(self.span())));
             }
             "timestampadd" | "dateadd" | "date_add" => {
                 self.with_unit(args)?.then_some("timestampadd")

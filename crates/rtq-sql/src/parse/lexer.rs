@@ -42,7 +42,7 @@ fn is_repartition_hint(text: &str) -> bool {
 
 fn unclosed(what: &str) -> SqlError {
     SqlError::new(
-        "PARSE_SYNTAX_ERROR",
+        rtq_codes::PARSE_SYNTAX_ERROR,
         format!("This {what} is never closed."),
     )
 }
@@ -192,7 +192,7 @@ fn single(symbol: char) -> Result<Token> {
         '!' => Token::ExclamationMark,
         _ => {
             return Err(SqlError::new(
-                "PARSE_SYNTAX_ERROR",
+                rtq_codes::PARSE_SYNTAX_ERROR,
                 format!("{symbol:?} has no meaning here."),
             ));
         }

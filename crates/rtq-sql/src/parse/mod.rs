@@ -93,7 +93,7 @@ fn syntax_error(error: ParserError) -> SqlError {
         false => "",
     };
     SqlError::new(
-        "PARSE_SYNTAX_ERROR",
+        rtq_codes::PARSE_SYNTAX_ERROR,
         crate::names::clipped(format_args!("{text}.{advice}")),
     )
     .at(position)

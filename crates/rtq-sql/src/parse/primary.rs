@@ -261,7 +261,7 @@ impl Grammar<'_, '_> {
             }
             if amount.contains(char::is_alphabetic) {
                 let error = SqlError::new(
-                    "INVALID_INTERVAL_FORMAT",
+                    rtq_codes::INVALID_INTERVAL_FORMAT,
                     "An amount before a unit must be a number.",
                 );
                 return Err(error.at(Position::of(span)));

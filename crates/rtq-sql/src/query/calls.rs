@@ -27,7 +27,7 @@ impl Context<'_> {
             }
             name if is_aggregate(name) => self.aggregate(name, call, position),
             name if is_generator(name) => Err(SqlError::new(
-                "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+                rtq_codes::UNSUPPORTED_GENERATOR_NESTED_IN_EXPRESSIONS,
                 format!(
                     "{name}() makes rows, so it must be a whole item of the select list. Use LATERAL VIEW, and refer to its columns."
                 ),
@@ -64,7 +64,7 @@ impl Context<'_> {
             Clause::Select | Clause::Having => {}
             Clause::Row("WHERE") => {
                 return Err(SqlError::new(
-                    "INVALID_WHERE_CONDITION",
+                    rtq_codes::INVALID_WHERE_CONDITION,
                     "WHERE sees rows before they are aggregated. Use HAVING.",
                 ));
             }
@@ -72,7 +72,10 @@ impl Context<'_> {
                 let message = format!(
                     "An aggregate can't be used in {clause}. Aggregate in a subquery first."
                 );
-                return Err(SqlError::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message));
+                return Err(SqlError::new(
+                    rtq_codes::UNSUPPORTED_EXPR_FOR_OPERATOR,
+                    message,
+                ));
             }
             Clause::GroupBy | Clause::WindowArgument => return Err(group_by_aggregate()),
             Clause::AggregateArgument => return Err(nested_aggregate()),
@@ -96,7 +99,7 @@ impl Context<'_> {
             );
         if list.args.is_empty() && name == "count" {
             return Err(SqlError::new(
-                "WRONG_NUM_ARGS.WITH_SUGGESTION",
+                rtq_codes::WRONG_NUM_ARGS_WITH_SUGGESTION,
                 "count() needs an argument. Write count(*) to count rows.",
             ));
         }
@@ -173,7 +176,7 @@ impl Context<'_> {
                 Ok(self.extra_column(extra))
             }
             _ => Err(SqlError::new(
-                "UNSUPPORTED_FEATURE.MULTIPLE_TIME_WINDOWS",
+                rtq_codes::UNSUPPORTED_FEATURE_MULTIPLE_TIME_WINDOWS,
                 format!(
                     "A SELECT can have only one window() or session_window(). Write it the same way each time, or refer to it as `{}`.",
                     known.field.name()
@@ -185,14 +188,14 @@ impl Context<'_> {
 
 pub(super) fn group_by_aggregate() -> SqlError {
     SqlError::new(
-        "GROUP_BY_AGGREGATE",
+        rtq_codes::GROUP_BY_AGGREGATE,
         "GROUP BY can't use an aggregate. Group by the other items of the select list.",
     )
 }
 
 pub(super) fn nested_aggregate() -> SqlError {
     SqlError::new(
-        "NESTED_AGGREGATE_FUNCTION",
+        rtq_codes::NESTED_AGGREGATE_FUNCTION,
         "An aggregate can't take another aggregate as its argument.",
     )
 }

@@ -183,8 +183,10 @@ impl<'a> Context<'a> {
                     "Two items of the select list are named `{}`. Rename one.",
                     name.value
                 );
-                return Err(SqlError::new("AMBIGUOUS_LATERAL_COLUMN_ALIAS", message)
-                    .at(Position::of(name.span)));
+                return Err(
+                    SqlError::new(rtq_codes::AMBIGUOUS_LATERAL_COLUMN_ALIAS, message)
+                        .at(Position::of(name.span)),
+                );
             }
             None => return Ok(None),
         };
@@ -284,7 +286,7 @@ impl Resolver for Context<'_> {
             | ast::Expr::Exists { .. }
             | ast::Expr::Subquery(_) => {
                 return Err(SqlError::new(
-                    "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY",
+                    rtq_codes::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
                     "A subquery can only be in FROM, or follow IN or EXISTS as a whole condition of WHERE. \
                      Use a LEFT JOIN with the table, and test its columns.",
                 )
@@ -298,5 +300,5 @@ impl Resolver for Context<'_> {
 
 pub(super) fn not_a_struct(expr: &ast::Expr) -> SqlError {
     let message = "Only a table or a struct can be expanded with `.*`. Remove the `.*`.";
-    SqlError::new("CANNOT_RESOLVE_STAR_EXPAND", message).at(position_of(expr))
+    SqlError::new(rtq_codes::CANNOT_RESOLVE_STAR_EXPAND, message).at(position_of(expr))
 }

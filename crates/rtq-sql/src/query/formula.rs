@@ -35,7 +35,7 @@ pub(super) fn condition(expr: Expr, clause: &str, session: &Session) -> Result<E
         DataType::Boolean => Ok(expr),
         DataType::Null => expr.cast_to(&DataType::Boolean, session),
         other => Err(SqlError::new(
-            "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+            rtq_codes::DATATYPE_MISMATCH_FILTER_NOT_BOOLEAN,
             format!(
                 "{clause} needs a BOOLEAN, and this is {}. Compare it with something.",
                 sql_type(other)

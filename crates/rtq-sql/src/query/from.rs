@@ -7,7 +7,7 @@ use super::clauses::{refuse_any, start_of};
 use super::context::{Clause, Context};
 use super::generator::{self, is_generator};
 use super::scope::Scope;
-use super::{BROKEN_INPUT, Binder, Operator, RelationId};
+use super::{Binder, Operator, RelationId};
 use crate::error::not_on_a_stream;
 use crate::{Position, Result, SqlError, WatermarkClause, did_you_mean, position_of, same_name};
 
@@ -173,11 +173,13 @@ impl Binder<'_> {
             let nearest = did_you_mean(&written, self.names.iter().map(|named| &named.name));
             let message =
                 format!("No source, table, earlier step or CTE is named `{written}`.{nearest}");
-            return Err(SqlError::new("TABLE_OR_VIEW_NOT_FOUND", message).at(start_of_name(name)));
+            return Err(
+                SqlError::new(rtq_codes::TABLE_OR_VIEW_NOT_FOUND, message).at(start_of_name(name))
+            );
         };
         let relation = named
             .relation
-            .ok_or_else(|| SqlError::new(BROKEN_INPUT, ""))?;
+            .ok_or_else(|| SqlError::new(rtq_codes::BROKEN_INPUT, ""))?;
         Ok((
             relation,
             Scope::of(
@@ -254,7 +256,7 @@ impl<'a> Lateral<'a> {
 
 fn not_a_generator(position: Option<Position>) -> SqlError {
     let message = "Only explode, posexplode, inline, their _outer forms, stack and json_tuple can make rows. Read Kafka through `spec.sources`.";
-    SqlError::new("UNSUPPORTED_GENERATOR.NOT_GENERATOR", message).at(position)
+    SqlError::new(rtq_codes::UNSUPPORTED_GENERATOR_NOT_GENERATOR, message).at(position)
 }
 
 pub(super) fn start_of_name(name: &ast::ObjectName) -> Option<Position> {

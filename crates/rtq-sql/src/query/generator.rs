@@ -47,7 +47,10 @@ pub(super) fn bind(
             fields.len(),
             aliases.len()
         );
-        return Err(SqlError::new("UDTF_ALIAS_NUMBER_MISMATCH", message));
+        return Err(SqlError::new(
+            rtq_codes::UDTF_ALIAS_NUMBER_MISMATCH,
+            message,
+        ));
     }
     for (field, alias) in fields.iter_mut().zip(aliases) {
         field.set_name(&alias.value);
@@ -81,7 +84,7 @@ fn fields(name: &str, generator: &Generator) -> Result<Vec<Field>> {
             sql_type(data_type)
         );
         return Err(SqlError::new(
-            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_INPUT_TYPE,
             message,
         ));
     };
@@ -121,7 +124,7 @@ fn stack(args: &[Expr], session: &Session) -> Result<Expr> {
         Some(Value::Int(rows @ 1..=1000)) if args[0].data_type().is_integer() => *rows as usize,
         _ => {
             return Err(SqlError::new(
-                "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+                rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
                 "stack() takes a constant number of rows first, from 1 to 1000.",
             ));
         }

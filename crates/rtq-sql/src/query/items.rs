@@ -64,7 +64,9 @@ impl Context<'_> {
             [alias] => self.add_item(alias.value.clone(), expr, true, position),
             _ => {
                 let message = "Only a generator, such as explode(), can have several aliases. Give this one name.";
-                return Err(SqlError::new("MULTI_ALIAS_WITHOUT_GENERATOR", message).at(position));
+                return Err(
+                    SqlError::new(rtq_codes::MULTI_ALIAS_WITHOUT_GENERATOR, message).at(position),
+                );
             }
         }
         Ok(())

@@ -219,7 +219,7 @@ impl Binder<'_> {
                 let rename = |error: SqlError| {
                     if error.is_unresolved_column() {
                         SqlError {
-                            code: "UNRESOLVED_USING_COLUMN_FOR_JOIN".into(),
+                            code: rtq_codes::UNRESOLVED_USING_COLUMN_FOR_JOIN.into(),
                             ..error
                         }
                     } else {

@@ -270,9 +270,9 @@ impl<'a> Layers<'a> {
             return Ok(translated);
         };
         let code = if self.keys.is_empty() {
-            "MISSING_GROUP_BY"
+            rtq_codes::MISSING_GROUP_BY
         } else {
-            "MISSING_AGGREGATION"
+            rtq_codes::MISSING_AGGREGATION
         };
         let message = format!(
             "`{column}` is neither grouped by nor aggregated. Add it to GROUP BY, or wrap it in an aggregate such as any_value()."

@@ -34,9 +34,8 @@ pub use watermark::{check_event_time, find_event_time};
 use crate::{Position, Result, Session, SqlError, parse_query, same_name};
 
 /// The code for what Spark can run, but not in real-time mode.
-pub const NOT_IN_ALLOWLIST: &str = "STREAMING_REAL_TIME_MODE.OPERATOR_OR_SINK_NOT_IN_ALLOWLIST";
-/// Never leaves this module: see [`bind_query`].
-const BROKEN_INPUT: &str = "BROKEN_INPUT";
+pub const NOT_IN_ALLOWLIST: &str =
+    rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST;
 
 /// A relation that FROM can name.
 #[derive(Clone)]
@@ -64,7 +63,7 @@ pub fn bind_query(
     })
     .query(&query)
     {
-        Err(error) if error.code == BROKEN_INPUT => Ok(None),
+        Err(error) if error.code == rtq_codes::BROKEN_INPUT => Ok(None),
         bound => bound.map(Some),
     }
 }
@@ -97,9 +96,8 @@ impl Binder<'_> {
                 .any(|named| same_name(&named.name, &name.value))
             {
                 let message = format!("This WITH defines `{}` twice. Rename one.", name.value);
-                return Err(
-                    SqlError::new("DUPLICATED_CTE_NAMES", message).at(Position::of(name.span))
-                );
+                return Err(SqlError::new(rtq_codes::DUPLICATED_CTE_NAMES, message)
+                    .at(Position::of(name.span)));
             }
             let mut relation = self.query(&cte.query)?;
             if let Some(names) =
@@ -129,7 +127,7 @@ impl Binder<'_> {
             ast::SetExpr::SetOperation { .. } => self.set_operation(body),
             ast::SetExpr::Values(values) => self.values(values),
             _ => Err(SqlError::new(
-                "UNSUPPORTED_FEATURE",
+                rtq_codes::UNSUPPORTED_FEATURE,
                 "Write one SELECT. Its result goes to the sink.",
             )
             .at(Position { line: 1, column: 1 })),

@@ -7,8 +7,6 @@ use sqlparser::ast::{Ident, TableAlias};
 
 use crate::{Expr, Position, Result, Session, SqlError, did_you_mean, same_name};
 
-pub(super) const UNRESOLVED_COLUMN: &str = "UNRESOLVED_COLUMN.WITH_SUGGESTION";
-
 #[derive(Clone, Default)]
 pub(super) struct Scope {
     /// In the order of `*`.
@@ -178,7 +176,8 @@ impl Scope {
                     first.qualified_name(),
                     second.qualified_name()
                 );
-                Err(SqlError::new("AMBIGUOUS_REFERENCE", message).at(Position::of(parts[0].span)))
+                Err(SqlError::new(rtq_codes::AMBIGUOUS_REFERENCE, message)
+                    .at(Position::of(parts[0].span)))
             }
         }
     }
@@ -228,7 +227,7 @@ pub(super) fn column_aliases(alias: &TableAlias, columns: usize) -> Result<Optio
             "`{}` has {columns} columns, and its alias names {given}. Name each one.",
             alias.name.value
         );
-        return Err(SqlError::new("ASSIGNMENT_ARITY_MISMATCH", message).at(position));
+        return Err(SqlError::new(rtq_codes::ASSIGNMENT_ARITY_MISMATCH, message).at(position));
     }
     Ok((given != 0).then(|| {
         alias
@@ -248,7 +247,7 @@ pub fn find_column(fields: &Fields, name: &str) -> Result<usize> {
     match (found.next(), found.next()) {
         (Some((index, _)), None) => Ok(index),
         (Some(_), Some(_)) => Err(SqlError::new(
-            "AMBIGUOUS_REFERENCE",
+            rtq_codes::AMBIGUOUS_REFERENCE,
             format!("Two columns are named `{name}`. Give one an alias."),
         )),
         (None, _) => Err(unresolved(name, fields.iter().map(|field| field.name()))),
@@ -260,7 +259,7 @@ pub(super) fn unresolved<S: AsRef<str>>(
     known: impl IntoIterator<Item = S>,
 ) -> SqlError {
     SqlError::new(
-        UNRESOLVED_COLUMN,
+        rtq_codes::UNRESOLVED_COLUMN_WITH_SUGGESTION,
         format!("There is no column `{name}`.{}", did_you_mean(name, known)),
     )
 }

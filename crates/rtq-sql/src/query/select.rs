@@ -111,9 +111,9 @@ pub fn check_comparable(field: &Field) -> Result<()> {
     let is_map = matches!(field.data_type(), DataType::Map(..));
     Err(SqlError::new(
         if is_map {
-            "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
+            rtq_codes::UNSUPPORTED_FEATURE_SET_OPERATION_ON_MAP_TYPE
         } else {
-            "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE"
+            rtq_codes::GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE
         },
         message,
     ))
@@ -139,9 +139,8 @@ impl<'a> Context<'a> {
                             "The select list has no item {number}. Count from 1 to {}.",
                             self.items.len()
                         );
-                        return Err(
-                            SqlError::new("GROUP_BY_POS_OUT_OF_RANGE", message).at(position)
-                        );
+                        return Err(SqlError::new(rtq_codes::GROUP_BY_POS_OUT_OF_RANGE, message)
+                            .at(position));
                     };
                     item.expr.clone()
                 }
@@ -185,7 +184,7 @@ impl<'a> Context<'a> {
             let message =
                 "GROUP BY can't use a generator of the select list. Move it to a LATERAL VIEW.";
             return Err(SqlError::new(
-                "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+                rtq_codes::UNSUPPORTED_GENERATOR_OUTSIDE_SELECT,
                 message,
             ));
         }

@@ -27,14 +27,14 @@ pub(super) fn bind(
                 sql_type(other)
             );
             return Err(SqlError::new(
-                "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+                rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_INPUT_TYPE,
                 message,
             ));
         }
     };
     if gap.as_literal().is_some_and(|gap| !is_positive(gap)) {
         return Err(SqlError::new(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "A session's gap must be a duration of more than zero, such as '10 minutes'. With this one, no row would be in a session.",
         ));
     }
@@ -67,7 +67,7 @@ fn is_positive(gap: &Value) -> bool {
 
 pub(super) fn not_a_key() -> SqlError {
     SqlError::new(
-        "UNSUPPORTED_FEATURE",
+        rtq_codes::UNSUPPORTED_FEATURE,
         "A session is known only once its rows are grouped, so session_window() must be a key of GROUP BY, and can't be \
          part of another key or of an aggregate's argument.",
     )

@@ -117,7 +117,7 @@ impl Binder<'_> {
                 outputs.len()
             );
             return Err(SqlError::new(
-                "DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH",
+                rtq_codes::DATATYPE_MISMATCH_IN_SUBQUERY_LENGTH_MISMATCH,
                 message,
             ));
         }

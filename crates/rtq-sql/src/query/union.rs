@@ -68,7 +68,11 @@ impl Binder<'_> {
                 )
             })
             .collect();
-        let types = common_types(&parts, "NUM_COLUMNS_MISMATCH", "INCOMPATIBLE_COLUMN_TYPE")?;
+        let types = common_types(
+            &parts,
+            rtq_codes::NUM_COLUMNS_MISMATCH,
+            rtq_codes::INCOMPATIBLE_COLUMN_TYPE,
+        )?;
         let names: Vec<_> = self.relations[inputs[0]]
             .fields
             .iter()
@@ -112,7 +116,7 @@ impl Binder<'_> {
                 let message =
                     "VALUES takes constants, and this changes each time that it is computed.";
                 return Err(SqlError::new(
-                    "INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE",
+                    rtq_codes::INVALID_INLINE_TABLE_CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE,
                     message,
                 )
                 .at(position));
@@ -121,8 +125,8 @@ impl Binder<'_> {
         }
         let types = common_types(
             &rows,
-            "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
-            "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+            rtq_codes::INVALID_INLINE_TABLE_NUM_COLUMNS_MISMATCH,
+            rtq_codes::INVALID_INLINE_TABLE_INCOMPATIBLE_TYPES_IN_INLINE_TABLE,
         )?;
         let unit = rows_of(Fields::empty(), Vec::new(), 1)?;
         let mut columns = Vec::new();

@@ -27,7 +27,9 @@ impl Binder<'_> {
             .as_interval();
         let Some(delay @ 0..=MAX_MICROS) = delay else {
             let message = "A watermark's delay must be from 0 to 36500 days, in weeks or smaller units, such as INTERVAL 10 SECONDS.";
-            return Err(SqlError::new("INVALID_DURATION", message).at(position_of(clause.delay)));
+            return Err(
+                SqlError::new(rtq_codes::INVALID_DURATION, message).at(position_of(clause.delay))
+            );
         };
         let time = match (time.as_path(), clause.alias) {
             (Some(_), None) => time,
@@ -52,10 +54,11 @@ impl Binder<'_> {
             }
             (None, None) => {
                 let message = "A computed event time becomes a new column, so it needs a name. Put `AS name` after it.";
-                return Err(
-                    SqlError::new("REQUIRES_EXPLICIT_NAME_IN_WATERMARK_CLAUSE", message)
-                        .at(position),
-                );
+                return Err(SqlError::new(
+                    rtq_codes::REQUIRES_EXPLICIT_NAME_IN_WATERMARK_CLAUSE,
+                    message,
+                )
+                .at(position));
             }
         };
         check_event_time(&time.to_field(&time.default_name()))
@@ -77,7 +80,7 @@ pub fn find_event_time(fields: &Fields, name: &str, session: &Session) -> Result
             let field = |parent: Expr, name: &str| match parent.data_type() {
                 DataType::Struct(fields) => parent.field_at(find_column(fields, name)?, session),
                 other => Err(SqlError::new(
-                    "INVALID_EXTRACT_BASE_FIELD_TYPE",
+                    rtq_codes::INVALID_EXTRACT_BASE_FIELD_TYPE,
                     format!(
                         "`{}` is {}, and not a struct with a field `{name}`.",
                         parent.default_name(),
@@ -104,7 +107,7 @@ pub fn check_event_time(field: &Field) -> Result<()> {
         sql_type(field.data_type())
     );
     Err(SqlError::new(
-        "EVENT_TIME_IS_NOT_ON_TIMESTAMP_TYPE",
+        rtq_codes::EVENT_TIME_IS_NOT_ON_TIMESTAMP_TYPE,
         message,
     ))
 }

@@ -27,14 +27,14 @@ pub(super) fn bind(args: Vec<Expr>, session: &Session) -> Result<TimeWindow> {
     if !(1..=MAX_MICROS).contains(&size) || slide <= 0 {
         let message = "A window's size and slide must be more than zero, and at most 36500 days.";
         return Err(SqlError::new(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             message,
         ));
     }
     if slide > size || start.saturating_abs() >= slide {
         let message = "A window's slide can't be longer than its size, and its start must be shorter than its slide.";
         return Err(SqlError::new(
-            "DATATYPE_MISMATCH.PARAMETER_CONSTRAINT_VIOLATION",
+            rtq_codes::DATATYPE_MISMATCH_PARAMETER_CONSTRAINT_VIOLATION,
             message,
         ));
     }
@@ -66,7 +66,7 @@ pub(super) fn time_argument(function: &str, arg: &Expr, session: &Session) -> Re
                 sql_type(other)
             );
             Err(SqlError::new(
-                "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+                rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_INPUT_TYPE,
                 message,
             ))
         }
@@ -91,7 +91,7 @@ fn micros(arg: &Expr, session: &Session) -> Result<i64> {
     };
     micros.ok_or_else(|| {
         let message = "A window's durations must be constants such as '10 minutes', in weeks or smaller units: months and years have no fixed length.";
-        SqlError::new("CANNOT_PARSE_INTERVAL", message)
+        SqlError::new(rtq_codes::CANNOT_PARSE_INTERVAL, message)
     })
 }
 
@@ -103,7 +103,7 @@ pub(super) fn last_instant(args: &[Expr], session: &Session) -> Result<Expr> {
     if !matches!(args[0].data_type(), DataType::Struct(fields) if fields.len() == 2 && fields.iter().all(is_bound))
     {
         return Err(SqlError::new(
-            "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_INPUT_TYPE,
             "window_time() takes the `window` column that window() makes.",
         ));
     }

@@ -43,7 +43,7 @@ pub(crate) fn find(name: &str, routines: &[Routine]) -> Result<&'static Function
             Some(advice) => format!("Spark's function `{name}` is not supported. {advice}"),
             None => unknown(name, routines),
         };
-        SqlError::new("UNRESOLVED_ROUTINE", message)
+        SqlError::new(rtq_codes::UNRESOLVED_ROUTINE, message)
     })
 }
 

@@ -246,7 +246,7 @@ fn calendar(value: &Value) -> Result<IntervalMonthDayNano> {
     };
     let nanoseconds = micros.checked_mul(1000).ok_or_else(|| {
         SqlError::new(
-            "ARITHMETIC_OVERFLOW",
+            rtq_codes::ARITHMETIC_OVERFLOW,
             "An interval's hours, minutes and seconds pass 292 years.",
         )
     })?;

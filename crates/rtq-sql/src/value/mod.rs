@@ -128,11 +128,14 @@ impl<'a> Value<'a> {
         let mut seen = HashSet::with_capacity(entries.len());
         for (key, _) in &entries {
             if key.is_null() {
-                return Err(SqlError::new("NULL_MAP_KEY", "A map's key cannot be null."));
+                return Err(SqlError::new(
+                    rtq_codes::NULL_MAP_KEY,
+                    "A map's key cannot be null.",
+                ));
             }
             if !seen.insert(key) {
                 return Err(SqlError::new(
-                    "DUPLICATED_MAP_KEY",
+                    rtq_codes::DUPLICATED_MAP_KEY,
                     "A map's key cannot come twice.",
                 ));
             }

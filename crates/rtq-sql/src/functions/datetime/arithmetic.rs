@@ -146,7 +146,7 @@ impl Step {
                         call.name
                     );
                     return Err(SqlError::new(
-                        "INVALID_PARAMETER_VALUE.DATETIME_UNIT",
+                        rtq_codes::INVALID_PARAMETER_VALUE_DATETIME_UNIT,
                         message,
                     ));
                 }

@@ -48,9 +48,9 @@ pub const FUNCTIONS: &[Function] = &[
             c.expect_optional(&[], &[INT, INT])?
                 .strict(Param::YearMonth, |a| {
                     let months = total::<i32>(a, &[12, 1]);
-                    months
-                        .map(Value::from)
-                        .ok_or_else(|| overflow("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"))
+                    months.map(Value::from).ok_or_else(|| {
+                        overflow(rtq_codes::INTERVAL_ARITHMETIC_OVERFLOW_WITHOUT_SUGGESTION)
+                    })
                 })
         },
     ),
@@ -63,9 +63,9 @@ pub const FUNCTIONS: &[Function] = &[
                 .strict(Param::DayTime, |a| {
                     let micros =
                         total::<i64>(a, &[MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, 1]);
-                    micros
-                        .map(Value::from)
-                        .ok_or_else(|| overflow("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"))
+                    micros.map(Value::from).ok_or_else(|| {
+                        overflow(rtq_codes::INTERVAL_ARITHMETIC_OVERFLOW_WITHOUT_SUGGESTION)
+                    })
                 })
         },
     ),
@@ -80,7 +80,8 @@ pub const FUNCTIONS: &[Function] = &[
                 .strict(returns, move |a| {
                     null_if_trying(
                         trying,
-                        calendar_interval(a).ok_or_else(|| overflow("ARITHMETIC_OVERFLOW")),
+                        calendar_interval(a)
+                            .ok_or_else(|| overflow(rtq_codes::ARITHMETIC_OVERFLOW)),
                     )
                 })
         },
@@ -89,7 +90,7 @@ pub const FUNCTIONS: &[Function] = &[
 
 fn out_of_bounds(what: &str) -> SqlError {
     SqlError::new(
-        "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION",
+        rtq_codes::DATETIME_FIELD_OUT_OF_BOUNDS_WITHOUT_SUGGESTION,
         format!("The fields are not those of any {what}."),
     )
 }
@@ -126,7 +127,7 @@ fn valid_clock(fields: &[Value]) -> Result<Local> {
     let micros = fields[5].decimal() as i64;
     if micros > MICROS_PER_MINUTE && micros < MICROS_PER_MINUTE + 1_000_000 {
         return Err(SqlError::new(
-            "INVALID_FRACTION_OF_SECOND",
+            rtq_codes::INVALID_FRACTION_OF_SECOND,
             "A 60th second can have no fraction.",
         ));
     }

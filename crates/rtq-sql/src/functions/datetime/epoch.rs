@@ -70,7 +70,7 @@ fn exact_micros(unscaled: i128, scale: i8) -> Result<Value<'static>> {
     let factor = 10i128.pow(scale.abs_diff(6).into());
     if scale > 6 && unscaled % factor != 0 {
         return Err(SqlError::new(
-            "DATETIME_OVERFLOW",
+            rtq_codes::DATETIME_OVERFLOW,
             "The seconds have a fraction finer than a microsecond.",
         ));
     }

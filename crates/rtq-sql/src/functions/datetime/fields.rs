@@ -102,7 +102,7 @@ fn thursday_of_week(days: i32) -> Date {
 fn extract(call: &mut Call) -> Result<Expr> {
     let field = call.expect(&[STRING, ANY])?.constant(0).ok_or_else(|| {
         SqlError::new(
-            "NON_FOLDABLE_ARGUMENT",
+            rtq_codes::NON_FOLDABLE_ARGUMENT,
             "The field to extract must be a constant.",
         )
     })?;
@@ -129,7 +129,7 @@ fn extract(call: &mut Call) -> Result<Expr> {
     };
     call.rewrite(bound.ok_or_else(|| {
         SqlError::new(
-            "INVALID_EXTRACT_FIELD",
+            rtq_codes::INVALID_EXTRACT_FIELD,
             format!("{} has no field {field}.", sql_type(call.data_type(1))),
         )
     })??)

@@ -38,7 +38,7 @@ fn month_number(date: Date) -> i64 {
 fn in_range<'v>(result: Option<impl Into<Value<'v>>>) -> Result<Value<'v>> {
     let overflow = || {
         SqlError::new(
-            "DATETIME_OVERFLOW",
+            rtq_codes::DATETIME_OVERFLOW,
             "The result is outside the range of its date or time type.",
         )
     };
@@ -49,7 +49,7 @@ fn in_range<'v>(result: Option<impl Into<Value<'v>>>) -> Result<Value<'v>> {
 fn day_number(date: Option<Date>) -> Result<i32> {
     date.and_then(Date::days).ok_or_else(|| {
         SqlError::new(
-            "ARITHMETIC_OVERFLOW",
+            rtq_codes::ARITHMETIC_OVERFLOW,
             "The result is outside the range of DATE.",
         )
     })
@@ -59,7 +59,7 @@ fn day_number(date: Option<Date>) -> Result<i32> {
 fn named_zone(name: &Value) -> Result<Zone> {
     Zone::find(name.str()).ok_or_else(|| {
         let message = "The time zone is not known. Use a region such as 'Europe/Rome' (letter case matters), or an offset such as '+02:00'.";
-        SqlError::new("INVALID_TIMEZONE", message)
+        SqlError::new(rtq_codes::INVALID_TIMEZONE, message)
     })
 }
 

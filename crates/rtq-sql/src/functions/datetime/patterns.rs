@@ -146,7 +146,7 @@ fn parse(call: &mut Call, to: Param) -> Result<Expr> {
         };
         null_if_trying(trying, micros.map(&result).ok_or_else(|| {
             let message = "The text doesn't fit the datetime pattern. Use `try_to_timestamp` to get null instead.";
-            SqlError::new("CANNOT_PARSE_TIMESTAMP", message)
+            SqlError::new(rtq_codes::CANNOT_PARSE_TIMESTAMP, message)
         }))
     })
 }

@@ -84,7 +84,7 @@ pub const FUNCTIONS: &[Function] = &[
                 };
                 let wanted = DAY_NAMES.iter().position(is_named).ok_or_else(|| {
                     SqlError::new(
-                        "ILLEGAL_DAY_OF_WEEK",
+                        rtq_codes::ILLEGAL_DAY_OF_WEEK,
                         "A day of the week is its English name, or the first two or three letters.",
                     )
                 })?;
@@ -104,7 +104,7 @@ fn time_bucket(call: &mut Call) -> Result<Expr> {
         .is_some_and(|size| size.int() <= 0)
     {
         return Err(call.mismatch(
-            "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE",
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
             "the size must be positive",
         ));
     }

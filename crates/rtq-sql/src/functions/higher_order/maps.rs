@@ -18,7 +18,7 @@ pub(super) fn transform_keys(c: &mut LambdaCall) -> Result<Expr> {
     let key = c.lambda(&entry, 2)?;
     if matches!(key, DataType::Map(..)) {
         return Err(c.call.mismatch(
-            "DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_INVALID_MAP_KEY_TYPE,
             "a key cannot be a map",
         ));
     }
@@ -68,7 +68,7 @@ pub(super) fn zip_with(c: &mut LambdaCall) -> Result<Expr> {
     let ([left_key, left], [right_key, right]) = (c.arity(3..=3)?.map()?, c.map()?);
     let key = widen(&left_key, &right_key, Widening::Decimals).ok_or_else(|| {
         c.call.mismatch(
-            "DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES",
+            rtq_codes::DATATYPE_MISMATCH_MAP_ZIP_WITH_DIFF_TYPES,
             "the keys have no common type",
         )
     })?;

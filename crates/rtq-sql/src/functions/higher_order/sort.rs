@@ -23,7 +23,7 @@ pub(super) fn array_sort(c: &mut LambdaCall) -> Result<Expr> {
     }
     if c.lambda(&[element.clone(), element.clone()], 2)? != DataType::Int32 {
         return Err(c.call.mismatch(
-            "DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_RETURN_TYPE,
             "the lambda must give an INT",
         ));
     }
@@ -67,7 +67,7 @@ fn merge_sort(arguments: &Arguments) -> Result<ArrayRef> {
             for (merge, sign) in merges.iter_mut().zip(signs.as_primitive::<Int32Type>()) {
                 let sign = sign.ok_or_else(|| {
                     SqlError::new(
-                        "COMPARATOR_RETURNS_NULL",
+                        rtq_codes::COMPARATOR_RETURNS_NULL,
                         "The lambda of `array_sort` gave null.",
                     )
                 })?;

@@ -42,7 +42,7 @@ pub fn schema_of_json(call: &mut Call) -> Result<Expr> {
 
 fn refuse(reason: impl std::fmt::Display) -> SqlError {
     SqlError::new(
-        "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+        rtq_codes::MALFORMED_RECORD_IN_PARSING_WITHOUT_SUGGESTION,
         format!("The sample is not JSON that has a schema: {reason}."),
     )
 }

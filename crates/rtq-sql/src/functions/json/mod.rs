@@ -112,13 +112,13 @@ fn from_json(call: &mut Call) -> Result<Expr> {
     call.uncast(0, STRING)?;
     if !data_type.is_nested() {
         return Err(call.mismatch(
-            "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
+            rtq_codes::DATATYPE_MISMATCH_INVALID_JSON_SCHEMA,
             "the schema must be a struct, an array or a map",
         ));
     }
     if !all_keys(&data_type, |key| STRING.accepts(key)) {
         return Err(call.mismatch(
-            "DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_INVALID_JSON_MAP_KEY_TYPE,
             "the keys of a map must be strings",
         ));
     }
@@ -167,7 +167,7 @@ fn to_json(call: &mut Call) -> Result<Expr> {
     }
     if !call.data_type(0).is_nested() {
         return Err(call.mismatch(
-            "DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
+            rtq_codes::DATATYPE_MISMATCH_INVALID_JSON_SCHEMA,
             "the value must be a struct, an array or a map",
         ));
     }
@@ -204,7 +204,7 @@ pub fn tuple(call: &mut Call) -> Result<Expr> {
         .all(|arg| STRING.accepts(arg.data_type()))
     {
         return Err(call.mismatch(
-            "DATATYPE_MISMATCH.NON_STRING_TYPE",
+            rtq_codes::DATATYPE_MISMATCH_NON_STRING_TYPE,
             "every argument must be a STRING",
         ));
     }

@@ -17,7 +17,7 @@ pub const FUNCTIONS: &[Function] = &[
             Err(_) if trying => Ok(Value::Null),
             Err(error) => {
                 let message = format!("The text is not JSON: {error}. Use `try_parse_json` to get null instead.");
-                Err(SqlError::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message))
+                Err(SqlError::new(rtq_codes::MALFORMED_RECORD_IN_PARSING_WITHOUT_SUGGESTION, message))
             }
         })
         },
@@ -35,7 +35,10 @@ pub const FUNCTIONS: &[Function] = &[
         |c| {
             if !is_variant(c.arity(2..=2)?.data_type(0)) {
                 let message = "`:` needs a VARIANT on its left. Use `parse_json` first, or `get_json_object`.";
-                return Err(SqlError::new("COLUMN_IS_NOT_VARIANT_TYPE", message));
+                return Err(SqlError::new(
+                    rtq_codes::COLUMN_IS_NOT_VARIANT_TYPE,
+                    message,
+                ));
             }
             variant_get(c)
         },
@@ -70,7 +73,7 @@ fn variant_get(call: &mut Call) -> Result<Expr> {
         .prepare(1, |path| {
             parse_path(path.str()).ok_or_else(|| {
                 SqlError::new(
-                    "INVALID_VARIANT_GET_PATH",
+                    rtq_codes::INVALID_VARIANT_GET_PATH,
                     "A path is `$` and then any of `.name`, `['name']` and `[0]`.",
                 )
             })

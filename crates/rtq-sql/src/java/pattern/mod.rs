@@ -147,14 +147,14 @@ fn compile(translation: &Translation) -> Result<Regex, SqlError> {
 
 fn invalid(reason: &str) -> SqlError {
     SqlError::new(
-        "INVALID_PARAMETER_VALUE.PATTERN",
+        rtq_codes::INVALID_PARAMETER_VALUE_PATTERN,
         format!("The regular expression is not valid: {reason}."),
     )
 }
 
 fn unsupported(construct: &str) -> SqlError {
     SqlError::new(
-        "UNSUPPORTED_FEATURE.REGEX",
+        rtq_codes::UNSUPPORTED_FEATURE_REGEX,
         format!("A regular expression with {construct} is not supported."),
     )
 }
@@ -163,5 +163,5 @@ fn too_costly(_: fancy_regex::Error) -> SqlError {
     let message = format!(
         "A regular expression needed more than {MAX_BACKTRACKS} steps back, or too deep a stack. Simplify its look-arounds and back-references."
     );
-    SqlError::new("REGEX_LIMIT_EXCEEDED", message)
+    SqlError::new(rtq_codes::REGEX_LIMIT_EXCEEDED, message)
 }

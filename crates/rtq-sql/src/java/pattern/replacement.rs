@@ -41,7 +41,7 @@ fn parse(source: &str) -> Option<Vec<Piece>> {
 
 fn malformed() -> SqlError {
     let message = r"The replacement ends in a backslash, or has a `$` that names no group. Write '\\$' for a dollar sign.";
-    SqlError::new("INVALID_REGEXP_REPLACE", message)
+    SqlError::new(rtq_codes::INVALID_REGEXP_REPLACE, message)
 }
 
 impl Replacement {

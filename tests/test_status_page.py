@@ -1,23 +1,10 @@
-"""docs/operate/operations.md against the codes, reasons and phases in the source."""
+"""docs/operate/troubleshooting.md against the phases and reasons in the source."""
 
 import re
 
 from testbed.programs import ROOT
 
-PAGE = (ROOT / "docs/operate/operations.md").read_text()
-# Upper-case words other than environment variables and Kafka's names.
-CODE = r'"((?!RTQ_|CARGO_|OUT_DIR|OMP_|SASL_|AWS_MSK_|AWS_ROLE_)[A-Z]+(?:[_.][A-Z]+)+)"'
-# The other crates' codes are about a spec or a single row, and the page says where they are.
-OPERATIONAL = [
-    "rtq-api/src",
-    "rtq-connectors/src",
-    "rtq-engine/src",
-    "rtq-operator/src",
-    "rtq-python/src",
-    "rtq-state/src",
-    "rtq/src/commands/worker",
-    "rtq/src/lifecycle.rs",
-]
+PAGE = (ROOT / "docs/operate/troubleshooting.md").read_text()
 
 
 def found(pattern, *places):
@@ -31,12 +18,6 @@ def explained(heading):
     section = PAGE.split(f"\n## {heading}\n")[1].split("\n## ")[0]
     cells = re.findall(r"^\| (.*?) \|", section, re.MULTILINE)
     return {name for cell in cells for name in re.findall(r"`(.*?)`", cell)}
-
-
-def test_every_operational_error_code_is_explained_and_no_other():
-    codes = explained("Error codes")
-    assert found(CODE, *OPERATIONAL) - codes == set()
-    assert codes - found(CODE, ".") == set()
 
 
 def test_every_phase_is_explained():
