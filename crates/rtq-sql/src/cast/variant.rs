@@ -1,10 +1,12 @@
 //! Casts from VARIANT, where each value decides what it is cast from.
 
+use arrow::datatypes::DataType;
 use rtq_formats::json::{Token, exact_number, split_variant};
 use rtq_formats::types::{map_parts, variant};
 
 use super::{Convert, Converter, Type, convert};
-use crate::function::prelude::*;
+use crate::value::Value;
+use crate::{Result, SqlError};
 
 impl Converter<'_> {
     /// The conversion of a value that is not SQL's null.
@@ -13,7 +15,7 @@ impl Converter<'_> {
         let message = format!(
             "The VARIANT can't be cast to {to}. Use `try_variant_get` or `try_cast` to get null instead."
         );
-        let error = SqlError::new("INVALID_VARIANT_CAST", message);
+        let error = SqlError::new(rtq_codes::INVALID_VARIANT_CAST, message);
         let members: Vec<_> = match (&to.data_type, map_parts(&to.data_type)) {
             (DataType::List(element), _) => vec![self.between(&from, &Type::of(element))?],
             (DataType::Struct(fields), _) => fields
@@ -22,7 +24,7 @@ impl Converter<'_> {
                 .collect::<Option<_>>()?,
             (_, Some((key, value))) => vec![
                 self.between(&from, &Type::new(value))
-                    .filter(|_| STRING.accepts(key))?,
+                    .filter(|_| *key == DataType::Utf8)?,
             ],
             _ if to.units.is_some() || to.data_type.is_null() => return None,
             _ => Vec::new(),

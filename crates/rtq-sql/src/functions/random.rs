@@ -77,7 +77,7 @@ impl Generator {
                 let seed = c.constant(index).map(Value::int);
                 Some(seed.ok_or_else(|| {
                     SqlError::new(
-                        "SEED_EXPRESSION_IS_UNFOLDABLE",
+                        rtq_codes::SEED_EXPRESSION_IS_UNFOLDABLE,
                         format!("The seed of `{}` must be a constant.", c.name),
                     )
                 })?)
@@ -143,8 +143,12 @@ fn randstr(c: &mut Call) -> Result<Expr> {
         .expect_optional(&[INT], &[ANY])?
         .require_constant(0)?
         .int();
-    let length = usize::try_from(length)
-        .map_err(|_| c.mismatch("VALUE_OUT_OF_RANGE", "the length cannot be negative"))?;
+    let length = usize::try_from(length).map_err(|_| {
+        c.mismatch(
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
+            "the length cannot be negative",
+        )
+    })?;
     check_bytes(length)?;
     let generator = Generator::of(c, 1)?;
     c.rows(STRING, move |_| {

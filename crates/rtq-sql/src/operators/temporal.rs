@@ -5,12 +5,13 @@ use rtq_formats::Zone;
 use rtq_formats::calendar::{MICROS_PER_DAY, add_to_date};
 use rtq_formats::types::{DAY_TIME_INTERVAL, TIMESTAMP_NTZ as NTZ, YEAR_MONTH_INTERVAL, timestamp};
 
-use super::arithmetic::{Operator, cast_operand, finish, integers, is_lenient, overflow};
+use super::checked::{Operator, cast_operand, finish, integers, is_lenient, overflow};
 use crate::cast::{power_of_ten, rounded_quotient};
 use crate::coerce::{decimal_shape, integer_range, is_datetime, is_interval};
-use crate::expr::{call_text, clipped};
+use crate::expr::call_text;
 use crate::function::prelude::*;
 use crate::interval::{Unit, Units};
+use crate::names::clipped;
 
 const CALENDAR: DataType = DataType::Interval(IntervalUnit::MonthDayNano);
 
@@ -48,7 +49,7 @@ pub(super) fn bind(c: &mut Call, operator: Operator) -> Result<Option<Expr>> {
 
 fn out_of_range() -> SqlError {
     SqlError::new(
-        "ARITHMETIC_OVERFLOW",
+        rtq_codes::ARITHMETIC_OVERFLOW,
         "A date, time or interval is out of range.",
     )
 }
@@ -147,7 +148,7 @@ fn shift(c: &mut Call, operator: Operator, time: usize) -> Result<Expr> {
         if is_date && shift.micros != 0 {
             let message = "An interval with hours, minutes or seconds cannot be added to a date.";
             return Err(SqlError::new(
-                "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION",
+                rtq_codes::INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION,
                 message,
             ));
         }
@@ -267,7 +268,7 @@ fn scale(c: &mut Call, operator: Operator, interval: usize) -> Result<Expr> {
     finish(c, returns, move |a, b| {
         let (amount, factor) = if interval == 0 { (a, b) } else { (b, a) };
         operator.check_divisor(factor).map_err(|error| SqlError {
-            code: "INTERVAL_DIVIDED_BY_ZERO".into(),
+            code: rtq_codes::INTERVAL_DIVIDED_BY_ZERO.into(),
             ..error
         })?;
         let scaled = |amount: i64| {

@@ -1,6 +1,7 @@
 //! One value of any type, as row kernels see it. Its SQL type is known when a call is bound.
 
 mod builder;
+mod print;
 mod reader;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
 pub use builder::{Builder, to_array};
+pub(crate) use print::Printer;
 pub use reader::Reader;
 
 use crate::{Result, SqlError};
@@ -126,11 +128,14 @@ impl<'a> Value<'a> {
         let mut seen = HashSet::with_capacity(entries.len());
         for (key, _) in &entries {
             if key.is_null() {
-                return Err(SqlError::new("NULL_MAP_KEY", "A map's key cannot be null."));
+                return Err(SqlError::new(
+                    rtq_codes::NULL_MAP_KEY,
+                    "A map's key cannot be null.",
+                ));
             }
             if !seen.insert(key) {
                 return Err(SqlError::new(
-                    "DUPLICATED_MAP_KEY",
+                    rtq_codes::DUPLICATED_MAP_KEY,
                     "A map's key cannot come twice.",
                 ));
             }
@@ -139,14 +144,16 @@ impl<'a> Value<'a> {
     }
 
     /// About how many bytes it takes.
-    pub fn weight(&self) -> usize {
+    pub fn estimated_bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
                 Self::Str(_) | Self::Bytes(_) => self.bytes().len(),
-                Self::List(values) | Self::Struct(values) => values.iter().map(Self::weight).sum(),
+                Self::List(values) | Self::Struct(values) => {
+                    values.iter().map(Self::estimated_bytes).sum()
+                }
                 Self::Map(entries) => entries
                     .iter()
-                    .map(|(key, value)| key.weight() + value.weight())
+                    .map(|(key, value)| key.estimated_bytes() + value.estimated_bytes())
                     .sum(),
                 _ => 0,
             }
