@@ -16,8 +16,6 @@ use arrow::datatypes::{
     IntervalUnit, IntervalYearMonthType, TimestampMicrosecondType,
 };
 
-use crate::{TimeReader, text};
-
 /// Push to `values`, then call [`Builder::commit`].
 pub(crate) struct Builder {
     pub data_type: DataType,
@@ -79,7 +77,7 @@ fn next_capacity<T>(len: usize) -> usize {
     len.min((256 << 10) / size_of::<T>())
 }
 
-fn renew<T>(values: &mut Vec<T>) -> Vec<T> {
+fn take_values<T>(values: &mut Vec<T>) -> Vec<T> {
     let capacity = next_capacity::<T>(values.len());
     replace(values, Vec::with_capacity(capacity))
 }
@@ -145,24 +143,6 @@ impl Builder {
             Values::Map(offsets, entries) => offsets.push(entries[0].len()),
             _ => {}
         }
-    }
-
-    /// Pushes the string, bytes, number or time that a CSV cell spells, uncommitted.
-    pub fn push_text(&mut self, cell: &str, times: &TimeReader) -> Option<()> {
-        match (&mut self.values, &self.data_type) {
-            (Values::Bytes(_, bytes), _) => bytes.extend_from_slice(cell.as_bytes()),
-            (Values::I8(values), _) => values.push(cell.parse().ok()?),
-            (Values::I16(values), _) => values.push(cell.parse().ok()?),
-            (Values::I32(values), DataType::Int32) => values.push(cell.parse().ok()?),
-            (Values::I64(values), DataType::Int64) => values.push(cell.parse().ok()?),
-            (Values::F32(values), _) => values.push(text::parse_f32(cell)?),
-            (Values::F64(values), _) => values.push(text::parse_f64(cell)?),
-            (Values::I128(values), DataType::Decimal128(precision, scale)) => {
-                values.push(text::parse_decimal(cell, *precision, *scale).ok()?);
-            }
-            _ => times.push(cell, self)?,
-        }
-        Some(())
     }
 
     pub fn push_null(&mut self) {
@@ -235,7 +215,7 @@ impl Builder {
         let nulls = (!self.nulls.is_empty()).then(|| {
             let mut valid = BooleanBufferBuilder::new(len);
             valid.append_n(len, true);
-            (renew(&mut self.nulls).into_iter()).for_each(|row| valid.set_bit(row, false));
+            (take_values(&mut self.nulls).into_iter()).for_each(|row| valid.set_bit(row, false));
             NullBuffer::new(valid.finish())
         });
         let kind = &self.data_type;
@@ -260,12 +240,12 @@ impl Builder {
             }
             (Values::Bytes(offsets, bytes), DataType::Utf8) => Arc::new(StringArray::new(
                 offsets.finish(),
-                renew(bytes).into(),
+                take_values(bytes).into(),
                 nulls,
             )),
             (Values::Bytes(offsets, bytes), _) => Arc::new(BinaryArray::new(
                 offsets.finish(),
-                renew(bytes).into(),
+                take_values(bytes).into(),
                 nulls,
             )),
             (Values::List(offsets, elements), DataType::List(field)) => Arc::new(ListArray::new(
@@ -297,7 +277,8 @@ fn primitive<T: ArrowPrimitiveType>(
     data_type: &DataType,
 ) -> ArrayRef {
     Arc::new(
-        PrimitiveArray::<T>::new(renew(values).into(), nulls).with_data_type(data_type.clone()),
+        PrimitiveArray::<T>::new(take_values(values).into(), nulls)
+            .with_data_type(data_type.clone()),
     )
 }
 

@@ -15,7 +15,7 @@ pub struct Decoded {
 impl Decoded {
     /// `read` appends one value to the decoder's `rows`, a struct.
     #[inline]
-    pub(crate) fn gather<'a, D>(
+    pub(crate) fn collect<'a, D>(
         decoder: &mut D,
         rows: impl Fn(&mut D) -> &mut Builder,
         values: impl IntoIterator<Item = Option<&'a [u8]>>,

@@ -5,9 +5,12 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use arrow::datatypes::{DataType, Field, IntervalUnit, TimeUnit};
+
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use crate::types::{DAY_TIME_INTERVAL, YEAR_MONTH_INTERVAL};
-use arrow::datatypes::{DataType, Field};
+
+pub const DAY_TIME_INTERVAL: DataType = DataType::Duration(TimeUnit::Microsecond);
+pub const YEAR_MONTH_INTERVAL: DataType = DataType::Interval(IntervalUnit::YearMonth);
 
 const METADATA_KEY: &str = "interval";
 

@@ -13,9 +13,11 @@
 pub mod avro;
 mod builder;
 pub mod calendar;
+mod column_names;
 pub mod csv;
 mod decoded;
 mod error;
+mod from_text;
 pub mod interval;
 pub mod json;
 mod key_text;

@@ -1,5 +1,5 @@
 //! Our binary encoding of rows, for keys, state and the shuffle. Checkpoints hold these bytes, so
-//! any change to them needs a new [`VERSION`].
+//! a test pins them, and any change needs a new checkpoint format with a migration.
 //!
 //! A row is its values one after another. A value is `01` if it is null, or else `02` and:
 //!
@@ -22,8 +22,6 @@ use crate::FormatError;
 use crate::builder::{Builder, Values};
 use crate::row_builder::RowBuilder;
 use crate::view::{Cells, View};
-
-pub const VERSION: u32 = 1;
 
 const END: u8 = 0;
 const NULL: u8 = 1;

@@ -98,4 +98,14 @@ impl TimeWriter {
             timestamp_ntz: Formatter::new(timestamp_ntz.unwrap_or(ISO), Subject::TimestampNtz)?,
         })
     }
+
+    /// Gives no two values one text. One that its pattern would lose a part of is written in
+    /// ISO 8601, to the microsecond.
+    pub fn lossless(self) -> Self {
+        Self {
+            date: self.date.lossless(),
+            timestamp: self.timestamp.lossless(),
+            timestamp_ntz: self.timestamp_ntz.lossless(),
+        }
+    }
 }

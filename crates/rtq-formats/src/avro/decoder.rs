@@ -9,7 +9,7 @@ use arrow::datatypes::{DataType, Fields};
 use super::columns::are_members;
 use super::resolve::{Step, resolve};
 use super::schema::Schema;
-use super::wire::{Cursor, Flaw, schema_id, unframe};
+use super::wire::{Cursor, ValueError, schema_id, unframe};
 use crate::builder::Builder;
 use crate::{Decoded, FormatError, TimeReader, Zone};
 
@@ -29,7 +29,7 @@ pub struct Decoder {
 impl Decoder {
     /// A column that is not `wanted` is passed over, and is null.
     pub fn new(fields: &Fields, wanted: impl Fn(usize) -> bool, zone: &Zone) -> Self {
-        // A union's members go by their places, and a lone column may take a whole value.
+        // A union's members go by their positions, and a lone column may take a whole value.
         let needs_all = are_members(fields) || fields.len() == 1;
         let wanted: Vec<_> = (0..fields.len())
             .map(|it| needs_all || wanted(it))
@@ -85,7 +85,7 @@ impl Decoder {
         let mut count = 0;
         let values = values.into_iter().inspect(|_| count += 1);
         let Decoded { columns, bad } =
-            Decoded::gather(self, |it| &mut it.rows, values, Self::record);
+            Decoded::collect(self, |it| &mut it.rows, values, Self::record);
         let mut read = columns.into_iter();
         let columns = self.fields.iter().zip(&self.wanted).map(|(field, wanted)| {
             (wanted.then(|| read.next()).flatten())
@@ -100,7 +100,7 @@ impl Decoder {
     fn record(&mut self, bytes: &[u8]) -> Result<(), FormatError> {
         let Some((id, value)) = unframe(bytes) else {
             let reason = "doesn't start with a zero byte and a schema's id, as Avro from a Schema Registry's serializer does; an id in the header `__value_schema_id` or `__key_schema_id` is not supported";
-            return Err(Flaw::malformed(reason).into_error(FAILURE));
+            return Err(ValueError::malformed(reason).into_error(FAILURE));
         };
         let steps = self.writers.get(&id).expect("callers learn every id first");
         let mut cursor = Cursor::new(value);
@@ -108,8 +108,8 @@ impl Decoder {
             .read(&mut cursor, &mut self.rows, &self.times)
             .and_then(|()| match cursor.is_at_end() {
                 true => Ok(()),
-                false => Err(Flaw::malformed("has more bytes after its last field")),
+                false => Err(ValueError::malformed("has more bytes after its last field")),
             });
-        read.map_err(|flaw| flaw.into_error(&format!("{FAILURE} by schema {id}")))
+        read.map_err(|error| error.into_error(&format!("{FAILURE} by schema {id}")))
     }
 }

@@ -9,16 +9,16 @@ use arrow::datatypes::{DataType, Fields, IntervalUnit};
 use super::columns::are_members;
 use super::defaults;
 use super::schema::{Field, Id, Node, Scalar, Schema, Size, Unit};
-use super::wire::{Flaw, Result, put_bytes, put_frame, put_long};
+use super::wire::{Result, ValueError, put_bytes, put_frame, put_long};
 use crate::types::{is_variant, map_parts, type_name};
 use crate::view::{Cells, View};
 use crate::{FormatError, utf8};
 
-const MISFIT: &str = "AVRO_INCOMPATIBLE_WRITE_TYPE";
+const INCOMPATIBLE: &str = "AVRO_INCOMPATIBLE_WRITE_TYPE";
 
 pub struct Encoder {
     id: i32,
-    root: Put,
+    root: ValueWriter,
     is_key: bool,
 }
 
@@ -29,24 +29,24 @@ pub struct Rows<'a> {
 }
 
 /// Writes one value of one column.
-enum Put {
+enum ValueWriter {
     /// Of a column that holds nothing but nulls.
     Null,
     Scalar(Scalar),
     /// Of a key, in milliseconds. Cutting off the rest would give two times one key.
     WholeMillis(Scalar),
     Enum(HashMap<String, i64>),
-    Array(Box<Put>),
-    Map(Box<Put>),
+    Array(Box<ValueWriter>),
+    Map(Box<ValueWriter>),
     Record(Vec<(String, Source)>),
     /// The branch of null, and that of any other value.
-    Union(Option<i64>, Option<(i64, Box<Put>)>),
+    Union(Option<i64>, Option<(i64, Box<ValueWriter>)>),
     /// The branch of null, and that of each of a struct's members.
-    Members(Option<i64>, Vec<(i64, Put)>),
+    Members(Option<i64>, Vec<(i64, ValueWriter)>),
 }
 
 enum Source {
-    Column(usize, Put),
+    Column(usize, ValueWriter),
     Default(Vec<u8>),
 }
 
@@ -61,13 +61,14 @@ impl Encoder {
         let root = match &columns[..] {
             // A record of one field has that field's bytes.
             [only] if !schema.members(schema.root).iter().any(is_record) => {
-                plan(schema, schema.root, only.data_type())
-                    .map(|put| Put::Record(vec![(only.name().clone(), Source::Column(0, put))]))
+                plan(schema, schema.root, only.data_type()).map(|writer| {
+                    ValueWriter::Record(vec![(only.name().clone(), Source::Column(0, writer))])
+                })
             }
             _ => plan(schema, schema.root, &DataType::Struct(columns.clone())),
         };
         let failure = format!("the columns don't fit schema {id}");
-        let root = root.map_err(|flaw| flaw.into_error(&failure))?;
+        let root = root.map_err(|error| error.into_error(&failure))?;
         Ok(Self {
             id,
             root,
@@ -100,23 +101,23 @@ impl Rows<'_> {
         let Encoder { id, root, .. } = self.encoder;
         put_frame(*id, out);
         (root.write(&self.view, row, out))
-            .map_err(|flaw| flaw.into_error(&format!("the row can't be written by schema {id}")))
+            .map_err(|error| error.into_error(&format!("the row can't be written by schema {id}")))
     }
 }
 
-fn plan(schema: &Schema, id: Id, column: &DataType) -> Result<Put> {
+fn plan(schema: &Schema, id: Id, column: &DataType) -> Result<ValueWriter> {
     Ok(match (schema.node(id), column) {
-        (Node::Null, DataType::Null) => Put::Null,
+        (Node::Null, DataType::Null) => ValueWriter::Null,
         (Node::Union(branches), _) => plan_union(schema, branches, column)?,
-        (Node::Scalar(scalar), _) if takes(*scalar, column) => Put::Scalar(*scalar),
+        (Node::Scalar(scalar), _) if takes(*scalar, column) => ValueWriter::Scalar(*scalar),
         (Node::Enum(symbols), DataType::Utf8) => {
-            Put::Enum(symbols.iter().cloned().zip(0..).collect())
+            ValueWriter::Enum(symbols.iter().cloned().zip(0..).collect())
         }
         (Node::Array(items), DataType::List(element)) => {
-            Put::Array(Box::new(plan(schema, *items, element.data_type())?))
+            ValueWriter::Array(Box::new(plan(schema, *items, element.data_type())?))
         }
         (Node::Map(values), _) if let Some((DataType::Utf8, value)) = map_parts(column) => {
-            Put::Map(Box::new(plan(schema, *values, value)?))
+            ValueWriter::Map(Box::new(plan(schema, *values, value)?))
         }
         (Node::Record(fields), DataType::Struct(columns)) if !is_variant(column) => {
             plan_record(schema, fields, columns)?
@@ -124,54 +125,55 @@ fn plan(schema: &Schema, id: Id, column: &DataType) -> Result<Put> {
         _ => {
             let (wanted, found) = (schema.describe(id), type_name(column));
             let reason = format!("is an Avro {wanted}, which can't take {found}");
-            return Err(Flaw::new(MISFIT, reason));
+            return Err(ValueError::new(INCOMPATIBLE, reason));
         }
     })
 }
 
-fn plan_union(schema: &Schema, branches: &[Id], column: &DataType) -> Result<Put> {
+fn plan_union(schema: &Schema, branches: &[Id], column: &DataType) -> Result<ValueWriter> {
     let (nulls, members): (Vec<(i64, Id)>, Vec<_>) = (0..)
         .zip(branches.iter().copied())
         .partition(|&(_, id)| matches!(schema.node(id), Node::Null));
     let null = nulls.first().map(|&(index, _)| index);
     match column {
-        DataType::Null if null.is_some() => return Ok(Put::Union(null, None)),
+        DataType::Null if null.is_some() => return Ok(ValueWriter::Union(null, None)),
         DataType::Struct(fields)
             if are_members(fields) && members.len() == fields.len() && members.len() > 1 =>
         {
-            let puts = (members.iter().zip(fields))
+            let writers = (members.iter().zip(fields))
                 .map(|(&(index, id), field)| Ok((index, plan(schema, id, field.data_type())?)));
-            return Ok(Put::Members(null, puts.collect::<Result<_>>()?));
+            return Ok(ValueWriter::Members(null, writers.collect::<Result<_>>()?));
         }
         _ => {}
     }
-    let mut flaw = Flaw::new(MISFIT, "can only be null");
+    let mut error = ValueError::new(INCOMPATIBLE, "can only be null");
     for (index, id) in members {
         match plan(schema, id, column) {
-            Ok(put) => return Ok(Put::Union(null, Some((index, Box::new(put))))),
-            Err(other) => flaw = other,
+            Ok(writer) => return Ok(ValueWriter::Union(null, Some((index, Box::new(writer))))),
+            Err(other) => error = other,
         }
     }
-    Err(flaw)
+    Err(error)
 }
 
-fn plan_record(schema: &Schema, fields: &[Field], columns: &Fields) -> Result<Put> {
+fn plan_record(schema: &Schema, fields: &[Field], columns: &Fields) -> Result<ValueWriter> {
     let mut sources: Vec<Option<Source>> = fields.iter().map(|_| None).collect();
     for (index, column) in columns.iter().enumerate() {
         let name = column.name();
-        let place = (fields.iter().position(|it| it.name == *name))
+        let position = (fields.iter().position(|it| it.name == *name))
             .or_else(|| (fields.iter()).position(|it| it.name.eq_ignore_ascii_case(name)))
-            .filter(|&place| sources[place].is_none())
-            .ok_or_else(|| Flaw::new(MISFIT, "is not in the schema").within(name))?;
-        let put = plan(schema, fields[place].node, column.data_type());
-        sources[place] = Some(Source::Column(index, put.map_err(|it| it.within(name))?));
+            .filter(|&position| sources[position].is_none())
+            .ok_or_else(|| ValueError::new(INCOMPATIBLE, "is not in the schema").within(name))?;
+        let writer = plan(schema, fields[position].node, column.data_type());
+        sources[position] = Some(Source::Column(index, writer.map_err(|it| it.within(name))?));
     }
     let fields = fields.iter().zip(sources).map(|(field, source)| {
         let source = source.or_else(|| defaults::encode(schema, field).map(Source::Default));
-        let missing = || Flaw::new(MISFIT, "has no column and no default").within(&field.name);
+        let missing =
+            || ValueError::new(INCOMPATIBLE, "has no column and no default").within(&field.name);
         Ok((field.name.clone(), source.ok_or_else(missing)?))
     });
-    Ok(Put::Record(fields.collect::<Result<_>>()?))
+    Ok(ValueWriter::Record(fields.collect::<Result<_>>()?))
 }
 
 /// Whether every value of the column keeps its meaning as this scalar.
@@ -196,7 +198,7 @@ fn takes(scalar: Scalar, column: &DataType) -> bool {
     }
 }
 
-impl Put {
+impl ValueWriter {
     fn forbid_rounding(&mut self) {
         match self {
             Self::Scalar(
@@ -204,14 +206,16 @@ impl Put {
                     unit: Unit::Millis, ..
                 },
             ) => *self = Self::WholeMillis(*scalar),
-            Self::Array(put) | Self::Map(put) | Self::Union(_, Some((_, put))) => {
-                put.forbid_rounding()
+            Self::Array(writer) | Self::Map(writer) | Self::Union(_, Some((_, writer))) => {
+                writer.forbid_rounding()
             }
-            Self::Members(_, puts) => puts.iter_mut().for_each(|(_, put)| put.forbid_rounding()),
+            Self::Members(_, writers) => writers
+                .iter_mut()
+                .for_each(|(_, writer)| writer.forbid_rounding()),
             Self::Record(fields) => {
                 for (_, source) in fields {
-                    if let Source::Column(_, put) = source {
-                        put.forbid_rounding();
+                    if let Source::Column(_, writer) = source {
+                        writer.forbid_rounding();
                     }
                 }
             }
@@ -226,52 +230,63 @@ impl Put {
                 put_long(null.ok_or_else(not_nullable)?, out)
             }
             _ if column.is_null(row) => return Err(not_nullable()),
-            (Self::Union(_, Some((index, put))), _) => {
+            (Self::Union(_, Some((index, writer))), _) => {
                 put_long(*index, out);
-                put.write(column, row, out)?;
+                writer.write(column, row, out)?;
             }
-            (Self::Members(null, puts), Cells::Struct(_, members)) => {
-                let mut set = puts.iter().zip(members).filter(|(_, it)| !it.is_null(row));
+            (Self::Members(null, writers), Cells::Struct(_, members)) => {
+                let mut set = writers
+                    .iter()
+                    .zip(members)
+                    .filter(|(_, it)| !it.is_null(row));
                 match (set.next(), set.next()) {
                     (None, _) => put_long(null.ok_or_else(not_nullable)?, out),
-                    (Some(((index, put), member)), None) => {
+                    (Some(((index, writer), member)), None) => {
                         put_long(*index, out);
-                        put.write(member, row, out)?;
+                        writer.write(member, row, out)?;
                     }
-                    _ => return Err(Flaw::new(MISFIT, "has more than one member of its union")),
+                    _ => {
+                        return Err(ValueError::new(
+                            INCOMPATIBLE,
+                            "has more than one member of its union",
+                        ));
+                    }
                 }
             }
-            (Self::Scalar(scalar), cells) => put_scalar(*scalar, cells, row, out)
-                .ok_or_else(|| Flaw::new(MISFIT, "has a value that doesn't fit its type"))?,
+            (Self::Scalar(scalar), cells) => {
+                put_scalar(*scalar, cells, row, out).ok_or_else(|| {
+                    ValueError::new(INCOMPATIBLE, "has a value that doesn't fit its type")
+                })?
+            }
             (Self::WholeMillis(scalar), Cells::Timestamp(times) | Cells::TimestampNtz(times)) => {
                 if times[row] % 1000 != 0 {
                     let reason =
                         "is a key in milliseconds, and has microseconds; truncate it in the query";
-                    return Err(Flaw::new(MISFIT, reason));
+                    return Err(ValueError::new(INCOMPATIBLE, reason));
                 }
                 Self::Scalar(*scalar).write(column, row, out)?
             }
             (Self::Enum(symbols), Cells::String(values)) => {
                 let index = symbols.get(values.value(row));
-                let unknown = || Flaw::new(MISFIT, "is none of its enum's symbols");
+                let unknown = || ValueError::new(INCOMPATIBLE, "is none of its enum's symbols");
                 put_long(*index.ok_or_else(unknown)?, out);
             }
-            (Self::Array(put), Cells::List(spans, elements)) => {
+            (Self::Array(writer), Cells::List(spans, elements)) => {
                 put_items(spans.of(row), out, |item, out| {
-                    put.write(elements, item, out)
+                    writer.write(elements, item, out)
                 })?
             }
-            (Self::Map(put), Cells::Map(spans, parts)) => {
+            (Self::Map(writer), Cells::Map(spans, parts)) => {
                 put_items(spans.of(row), out, |entry, out| {
                     Self::Scalar(Scalar::String).write(&parts[0], entry, out)?;
-                    put.write(&parts[1], entry, out)
+                    writer.write(&parts[1], entry, out)
                 })?
             }
             (Self::Record(fields), Cells::Struct(_, columns)) => {
                 for (name, source) in fields {
                     match source {
-                        Source::Column(index, put) => (put.write(&columns[*index], row, out))
-                            .map_err(|flaw| flaw.within(name))?,
+                        Source::Column(index, writer) => (writer.write(&columns[*index], row, out))
+                            .map_err(|error| error.within(name))?,
                         Source::Default(bytes) => out.extend_from_slice(bytes),
                     }
                 }
@@ -282,8 +297,8 @@ impl Put {
     }
 }
 
-fn not_nullable() -> Flaw {
-    Flaw::new(
+fn not_nullable() -> ValueError {
+    ValueError::new(
         "AVRO_CANNOT_WRITE_NULL_FIELD",
         "is null, which its type doesn't allow",
     )

@@ -6,7 +6,7 @@ use apache_avro::{BigDecimal, Decimal, Uuid};
 use arrow::datatypes::{DataType, IntervalUnit};
 
 use super::schema::{Scalar, Size, Unit};
-use super::wire::{Cursor, Flaw, Result};
+use super::wire::{Cursor, Result, ValueError};
 use crate::builder::{Builder, Values};
 use crate::types::type_name;
 use crate::{TimeReader, strict};
@@ -29,7 +29,7 @@ pub(super) enum Leaf {
     /// A string that spells a number or a time.
     Spelled,
     Uuid,
-    Timestamp(Unit, Shift),
+    Timestamp(Unit, ZoneShift),
     /// An `int` that is declared DATE.
     Days,
     /// A `long` that is declared a timestamp, and is taken for milliseconds as in Spark.
@@ -54,7 +54,7 @@ pub(super) enum Rounding {
 
 /// A change between an instant and the local time in the query's zone.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Shift {
+pub(super) enum ZoneShift {
     None,
     ToInstant,
     ToLocal,
@@ -82,14 +82,14 @@ impl Leaf {
             | (S::Long, T::Duration(_)) => Self::Integer,
             (S::Timestamp { unit, local }, T::Timestamp(_, zone)) => {
                 let shift = match (local, zone) {
-                    (true, Some(_)) => Shift::ToInstant,
-                    (false, None) => Shift::ToLocal,
-                    _ => Shift::None,
+                    (true, Some(_)) => ZoneShift::ToInstant,
+                    (false, None) => ZoneShift::ToLocal,
+                    _ => ZoneShift::None,
                 };
                 Self::Timestamp(unit, shift)
             }
             (S::Long, T::Timestamp(..)) => match reader {
-                Some(S::Timestamp { unit, .. }) => Self::Timestamp(unit, Shift::None),
+                Some(S::Timestamp { unit, .. }) => Self::Timestamp(unit, ZoneShift::None),
                 _ => Self::Millis,
             },
             (S::Float, T::Float32 | T::Float64) => Self::Float,
@@ -152,9 +152,9 @@ impl Leaf {
                 if LIKELY_SECONDS.contains(&count) {
                     let advice = "; a long is read as milliseconds since 1970, and this one looks like seconds. \
                                   Declare it BIGINT, and use timestamp_seconds() or timestamp_millis()";
-                    return Err(misfit(column, advice));
+                    return Err(mismatch(column, advice));
                 }
-                micros(count, Unit::Millis, Shift::None, times).map(|it| values.push(it))
+                micros(count, Unit::Millis, ZoneShift::None, times).map(|it| values.push(it))
             }
             (Self::Days, Values::I32(values)) => {
                 let days = cursor.long()?;
@@ -163,7 +163,7 @@ impl Leaf {
             (Self::Spelled, _) => {
                 let text = cursor.text(None)?;
                 return strict::push_text(text, times, column)
-                    .ok_or_else(|| misfit(column, strict::text_advice(text, &column.data_type)));
+                    .ok_or_else(|| mismatch(column, strict::text_advice(text, &column.data_type)));
             }
             (Self::Uuid, _) => {
                 column.push_text(&Uuid::from_bytes(cursor.array()?).to_string(), times)
@@ -174,7 +174,7 @@ impl Leaf {
             }
             _ => unreachable!("the column's type chose the leaf"),
         };
-        pushed.ok_or_else(|| misfit(column, self.advice()))
+        pushed.ok_or_else(|| mismatch(column, self.advice()))
     }
 
     fn advice(self) -> &'static str {
@@ -214,9 +214,9 @@ impl Layout {
 }
 
 #[cold]
-fn misfit(column: &Builder, advice: &str) -> Flaw {
+fn mismatch(column: &Builder, advice: &str) -> ValueError {
     let data_type = type_name(&column.data_type);
-    Flaw::malformed(format!("has a value that doesn't fit {data_type}{advice}"))
+    ValueError::malformed(format!("has a value that doesn't fit {data_type}{advice}"))
 }
 
 #[inline]
@@ -234,16 +234,16 @@ fn push_integer(value: i64, column: &mut Builder, times: &TimeReader) -> Option<
 }
 
 #[inline]
-fn micros(value: i64, unit: Unit, shift: Shift, times: &TimeReader) -> Option<i64> {
+fn micros(value: i64, unit: Unit, shift: ZoneShift, times: &TimeReader) -> Option<i64> {
     let micros = match unit {
         Unit::Millis => strict::MILLIS.contains(&value).then(|| value * 1000)?,
         Unit::Micros => value,
         Unit::Nanos => value.div_euclid(1000),
     };
     match shift {
-        Shift::None => Some(micros),
-        Shift::ToInstant => times.zone.instant(crate::Zone::utc().local(micros)),
-        Shift::ToLocal => times.zone.local(micros).micros(),
+        ZoneShift::None => Some(micros),
+        ZoneShift::ToInstant => times.zone.instant(crate::Zone::utc().local(micros)),
+        ZoneShift::ToLocal => times.zone.local(micros).micros(),
     }
 }
 
@@ -266,7 +266,7 @@ fn push_decimal(
         return Ok(fits.then(|| values.push(value)));
     }
     if unscaled.len() > MAX_DECIMAL_BYTES || !(-MAX_SCALE..=MAX_SCALE).contains(&scale) {
-        return Err(Flaw::malformed(format!(
+        return Err(ValueError::malformed(format!(
             "is a decimal past the limit of {MAX_DECIMAL_BYTES} bytes, or of a scale of {MAX_SCALE}"
         )));
     }
@@ -274,7 +274,7 @@ fn push_decimal(
         return Ok(None);
     };
     let text = BigDecimal::new(unscaled.into(), scale).to_plain_string();
-    cursor.spend_bytes(text.len())?;
+    cursor.charge_bytes(text.len())?;
     if let (Rounding::Refused, &DataType::Decimal128(_, own_scale)) = (rounding, &column.data_type)
         && let Some((_, fraction)) = text.split_once('.')
         && fraction.trim_end_matches('0').len() > own_scale as usize

@@ -1,5 +1,9 @@
 //! Avro records in a Schema Registry's framing: a zero byte, a schema's id, and the value.
 //!
+//! `arrow-avro` decodes in about a quarter fewer instructions, but one damaged record fails its
+//! whole batch, and a short schema can make it use up the memory. It also refuses schemas that Java
+//! accepts, and reads a decimal of another scale or a timestamp of another unit as a wrong value.
+//!
 //! ```text
 //! Schema ─▶ column_type: the columns that it gives
 //!    ├────▶ resolve: a writer's schema and the query's columns ─▶ Steps ─▶ Decoder

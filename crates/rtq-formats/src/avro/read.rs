@@ -1,8 +1,8 @@
 //! Follows the steps for a writer's schema through one record.
 
-use super::resolve::{Preset, Record, Step};
+use super::resolve::{DefaultValue, Record, Step};
 use super::schema::{Id, Node, Scalar, Schema};
-use super::wire::{Cursor, Flaw, Result};
+use super::wire::{Cursor, Result, ValueError};
 use crate::TimeReader;
 use crate::builder::{Builder, Values};
 
@@ -40,7 +40,7 @@ impl Step {
             (Self::Record(record), Values::Struct(columns)) => record.push(cursor, columns, times),
             (Self::Enum(symbols), Values::Bytes(_, bytes)) => {
                 let symbol = cursor.choice(symbols)?;
-                cursor.spend_bytes(symbol.len())?;
+                cursor.charge_bytes(symbol.len())?;
                 bytes.extend_from_slice(symbol.as_bytes());
                 Ok(())
             }
@@ -62,7 +62,9 @@ impl Step {
                 }
                 Ok(())
             }
-            (Self::Misfit(reason), _) => Err(Flaw::new("AVRO_INCOMPATIBLE_READ_TYPE", reason)),
+            (Self::Incompatible(reason), _) => {
+                Err(ValueError::new("AVRO_INCOMPATIBLE_READ_TYPE", reason))
+            }
             _ => unreachable!("the column's type chose the step, and no union is in a union"),
         }
     }
@@ -75,13 +77,13 @@ impl Record {
                 Some((column, step)) => step.read(cursor, &mut columns[*column], times),
                 None => skip(&self.writer, part.node, cursor, 0),
             }
-            .map_err(|flaw| flaw.within(&part.name))?;
+            .map_err(|error| error.within(&part.name))?;
         }
         for (column, preset) in &self.absent {
             let column = &mut columns[*column];
             match preset {
-                Some(Preset { bytes, step }) => {
-                    cursor.detour(bytes, |cursor| step.read(cursor, column, times))?
+                Some(DefaultValue { bytes, step }) => {
+                    cursor.read_default(bytes, |cursor| step.read(cursor, column, times))?
                 }
                 None => column.push_null(),
             }
@@ -91,9 +93,11 @@ impl Record {
 }
 
 fn skip(schema: &Schema, id: Id, cursor: &mut Cursor, depth: usize) -> Result<()> {
-    cursor.spend(1)?;
+    cursor.charge(1)?;
     if depth > MAX_DEPTH {
-        return Err(Flaw::malformed(format!("nests more than {MAX_DEPTH} deep")));
+        return Err(ValueError::malformed(format!(
+            "nests more than {MAX_DEPTH} deep"
+        )));
     }
     let inner = |id: Id, cursor: &mut Cursor| skip(schema, id, cursor, depth + 1);
     match schema.node(id) {

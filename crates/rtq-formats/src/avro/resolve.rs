@@ -29,7 +29,7 @@ pub(super) enum Step {
     /// The value goes into this field of a struct, whose others are null.
     Member(usize, Box<Step>),
     /// The column can't take the type. Records that have no such value are still read.
-    Misfit(String),
+    Incompatible(String),
 }
 
 pub(super) struct Record {
@@ -37,7 +37,7 @@ pub(super) struct Record {
     /// In the writer's order.
     pub fields: Vec<Part>,
     /// The columns that the writer lacks.
-    pub absent: Vec<(usize, Option<Preset>)>,
+    pub absent: Vec<(usize, Option<DefaultValue>)>,
 }
 
 pub(super) struct Part {
@@ -48,7 +48,7 @@ pub(super) struct Part {
 }
 
 /// A field's default, encoded.
-pub(super) struct Preset {
+pub(super) struct DefaultValue {
     pub bytes: Vec<u8>,
     pub step: Step,
 }
@@ -78,9 +78,9 @@ pub(super) fn resolve(
     let own = own_fields(all, own.unwrap_or_default());
     if let Some(first) = records.first()
         && !are_members(all)
-        && (records.iter()).all(|fields| are_foreign(fields, &sources(fields, all, &own)))
+        && (records.iter()).all(|fields| matches_no_column(fields, &sources(fields, all, &own)))
     {
-        return Ok(Step::Misfit(foreign(first, all)));
+        return Ok(Step::Incompatible(explain_no_match(first, all)));
     }
     resolver.step(root, &DataType::Struct(columns.clone()), reader_root)
 }
@@ -103,11 +103,11 @@ fn own_fields<'a>(columns: &Fields, own: &'a [Field]) -> Vec<Option<&'a Field>> 
 }
 
 /// Whether there are fields and columns, and no field fills a column.
-fn are_foreign(fields: &[Field], sources: &[Option<usize>]) -> bool {
+fn matches_no_column(fields: &[Field], sources: &[Option<usize>]) -> bool {
     !fields.is_empty() && !sources.is_empty() && sources.iter().all(Option::is_none)
 }
 
-fn foreign(fields: &[Field], columns: &Fields) -> String {
+fn explain_no_match(fields: &[Field], columns: &Fields) -> String {
     let names: Vec<_> = (fields.iter().take(10).map(|it| format!("`{}`", it.name))).collect();
     format!(
         "has none of the query's fields ({}), and has {} instead; declare a schema with at least one of those",
@@ -127,7 +127,7 @@ struct Resolver<'a> {
 type Resolved = Result<Step, FormatError>;
 
 impl Resolver<'_> {
-    fn spend(&mut self, steps: usize) -> Result<(), FormatError> {
+    fn charge(&mut self, steps: usize) -> Result<(), FormatError> {
         *self.steps_left = (self.steps_left.checked_sub(steps)).ok_or_else(|| {
             unusable(format!(
                 "reading it takes more than the limit of {MAX_STEPS} steps"
@@ -140,23 +140,23 @@ impl Resolver<'_> {
         let Node::Union(branches) = self.writer.node(id) else {
             return self.branch(id, None, column, reader);
         };
-        let (mut steps, mut place) = (Vec::new(), 0);
+        let (mut steps, mut position) = (Vec::new(), 0);
         for &branch in branches {
-            steps.push(self.branch(branch, Some(place), column, reader)?);
-            place += usize::from(!matches!(self.writer.node(branch), Node::Null));
+            steps.push(self.branch(branch, Some(position), column, reader)?);
+            position += usize::from(!matches!(self.writer.node(branch), Node::Null));
         }
         Ok(Step::Union(steps))
     }
 
-    /// For a type that is no union. `place` counts the members before it, if it is in one.
+    /// For a type that is no union. `position` counts the members before it, if it is in one.
     fn branch(
         &mut self,
         id: Id,
-        place: Option<usize>,
+        position: Option<usize>,
         column: &DataType,
         reader: Option<Id>,
     ) -> Resolved {
-        self.spend(1)?;
+        self.charge(1)?;
         let writer = self.writer;
         let options = (self.reader.zip(reader)).map_or(Vec::new(), |(it, id)| it.members(id));
         let own = match options[..] {
@@ -166,17 +166,18 @@ impl Resolver<'_> {
         Ok(match (writer.node(id), column) {
             (Node::Null, _) => Step::Null,
             (node, DataType::Struct(members)) if are_members(members) && !has_members(node) => {
-                self.member(id, place, members, &options)?
+                self.member(id, position, members, &options)?
             }
             (&Node::Scalar(scalar), _) => {
                 let own = own.and_then(|node| match node {
                     Node::Scalar(scalar) => Some(*scalar),
                     _ => None,
                 });
-                Leaf::of(scalar, column, own).map_or_else(|| self.misfit(id, column), Step::Leaf)
+                Leaf::of(scalar, column, own)
+                    .map_or_else(|| self.incompatible(id, column), Step::Leaf)
             }
             (Node::Enum(symbols), DataType::Utf8) => {
-                self.spend(symbols.len())?;
+                self.charge(symbols.len())?;
                 Step::Enum(symbols.clone())
             }
             (Node::Array(items), DataType::List(element)) => {
@@ -194,11 +195,11 @@ impl Resolver<'_> {
                 };
                 self.record(fields, columns, own)?
             }
-            _ => self.misfit(id, column),
+            _ => self.incompatible(id, column),
         })
     }
 
-    fn misfit(&self, id: Id, column: &DataType) -> Step {
+    fn incompatible(&self, id: Id, column: &DataType) -> Step {
         let wanted = match column {
             DataType::Struct(_) if !is_variant(column) => "a struct".to_owned(),
             DataType::List(_) => "an array".to_owned(),
@@ -206,17 +207,17 @@ impl Resolver<'_> {
             other => type_name(other),
         };
         let found = self.writer.describe(id);
-        Step::Misfit(format!(
+        Step::Incompatible(format!(
             "is an Avro {found}, which can't be read as {wanted}"
         ))
     }
 
     /// Chooses the member that has the writer's type in the reader's union, or with no reader the
-    /// one in the same place; failing that, the first that can take the type.
+    /// one in the same position; failing that, the first that can take the type.
     fn member(
         &mut self,
         id: Id,
-        place: Option<usize>,
+        position: Option<usize>,
         members: &Fields,
         options: &[Id],
     ) -> Resolved {
@@ -228,32 +229,32 @@ impl Resolver<'_> {
             })
         };
         let preferred = match options {
-            [] => place.filter(|&place| place < members.len()),
+            [] => position.filter(|&position| position < members.len()),
             _ => (options.iter().take(members.len())).position(is_same),
         };
-        // Any record fits any struct, with nulls, so only its name or its place can choose.
+        // Any record fits any struct, with nulls, so only its name or its position can choose.
         let is_record = matches!(writer.node(id), Node::Record(_));
         let others = (0..members.len()).filter(|_| !is_record);
         for index in preferred.into_iter().chain(others) {
             let option = options.get(index).copied();
             match self.branch(id, None, members[index].data_type(), option)? {
-                Step::Misfit(_) => {}
+                Step::Incompatible(_) => {}
                 step => return Ok(Step::Member(index, Box::new(step))),
             }
         }
         let found = writer.name(id).unwrap_or(writer.describe(id));
-        Ok(Step::Misfit(format!(
+        Ok(Step::Incompatible(format!(
             "is an Avro {found}, which is no member of the column's union"
         )))
     }
 
     fn record(&mut self, fields: &[Field], columns: &Fields, own: &[Field]) -> Resolved {
-        self.spend(fields.len() + columns.len() + own.len())?;
+        self.charge(fields.len() + columns.len() + own.len())?;
         let own = own_fields(columns, own);
         let sources = sources(fields, columns, &own);
         // Of the outermost columns, these are only the ones that the query reads.
-        if self.depth > 0 && self.reader.is_none() && are_foreign(fields, &sources) {
-            return Ok(Step::Misfit(foreign(fields, columns)));
+        if self.depth > 0 && self.reader.is_none() && matches_no_column(fields, &sources) {
+            return Ok(Step::Incompatible(explain_no_match(fields, columns)));
         }
         self.depth += 1;
         let mut parts: Vec<_> = (fields.iter())
@@ -271,7 +272,7 @@ impl Resolver<'_> {
                     let step = self.step(fields[source].node, column, own.map(|it| it.node))?;
                     parts[source].target = Some((index, step));
                 }
-                None => absent.push((index, self.preset(own, column)?)),
+                None => absent.push((index, self.default_value(own, column)?)),
             }
         }
         self.depth -= 1;
@@ -282,11 +283,11 @@ impl Resolver<'_> {
         })))
     }
 
-    fn preset(
+    fn default_value(
         &mut self,
         field: Option<&Field>,
         column: &DataType,
-    ) -> Result<Option<Preset>, FormatError> {
+    ) -> Result<Option<DefaultValue>, FormatError> {
         let Some((reader, field)) = self.reader.zip(field) else {
             return Ok(None);
         };
@@ -300,7 +301,7 @@ impl Resolver<'_> {
             depth: self.depth,
         };
         let step = resolver.step(field.node, column, Some(field.node))?;
-        Ok(Some(Preset { bytes, step }))
+        Ok(Some(DefaultValue { bytes, step }))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::FormatError;
 /// How many values a record may give for each of its bytes, and beyond that. Nulls, defaults and
 /// an enum's symbols take no bytes, so a short record could otherwise fill the memory.
 const VALUES_PER_BYTE: usize = 16;
-const VALUES_FOR_FREE: usize = 4096;
+const BASE_VALUES: usize = 4096;
 /// Text of this many bytes counts as a value.
 const BYTES_PER_VALUE: usize = 8;
 
@@ -48,7 +48,7 @@ pub(super) fn put_bytes(bytes: &[u8], size: Size, out: &mut Vec<u8>) -> Option<(
 }
 
 /// Why a value can't be read or written. It is boxed, so that a result fits in registers.
-pub(super) struct Flaw(Box<Cause>);
+pub(super) struct ValueError(Box<Cause>);
 
 struct Cause {
     code: &'static str,
@@ -57,9 +57,9 @@ struct Cause {
     fields: Vec<String>,
 }
 
-pub(super) type Result<T> = std::result::Result<T, Flaw>;
+pub(super) type Result<T> = std::result::Result<T, ValueError>;
 
-impl Flaw {
+impl ValueError {
     /// `reason` says what a value is or does, and holds none of its contents.
     #[cold]
     pub fn new(code: &'static str, reason: impl Into<String>) -> Self {
@@ -107,17 +107,17 @@ impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self {
             rest: bytes,
-            values_left: VALUES_FOR_FREE + VALUES_PER_BYTE * bytes.len(),
+            values_left: BASE_VALUES + VALUES_PER_BYTE * bytes.len(),
         }
     }
 
     /// Reads `bytes` that stand in for a part of the record, and count against its limit.
-    pub fn detour(
+    pub fn read_default(
         &mut self,
         bytes: &[u8],
         read: impl FnOnce(&mut Cursor) -> Result<()>,
     ) -> Result<()> {
-        self.spend_bytes(bytes.len())?;
+        self.charge_bytes(bytes.len())?;
         let mut other = Cursor {
             rest: bytes,
             values_left: self.values_left,
@@ -132,9 +132,9 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub fn spend(&mut self, values: usize) -> Result<()> {
+    pub fn charge(&mut self, values: usize) -> Result<()> {
         self.values_left = self.values_left.checked_sub(values).ok_or_else(|| {
-            Flaw::malformed(format!(
+            ValueError::malformed(format!(
                 "holds more than the limit of {VALUES_PER_BYTE} values for each byte of the record"
             ))
         })?;
@@ -143,8 +143,8 @@ impl<'a> Cursor<'a> {
 
     /// For bytes that go into a column, and that the record doesn't hold.
     #[inline]
-    pub fn spend_bytes(&mut self, count: usize) -> Result<()> {
-        self.spend(count / BYTES_PER_VALUE)
+    pub fn charge_bytes(&mut self, count: usize) -> Result<()> {
+        self.charge(count / BYTES_PER_VALUE)
     }
 
     #[inline]
@@ -160,7 +160,7 @@ impl<'a> Cursor<'a> {
                 return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
             }
         }
-        Err(Flaw::malformed(match self.rest.len() {
+        Err(ValueError::malformed(match self.rest.len() {
             ..10 => "is cut short",
             _ => "has a number of more than 64 bits",
         }))
@@ -169,7 +169,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let (bytes, rest) =
-            (self.rest.split_first_chunk()).ok_or_else(|| Flaw::malformed("is cut short"))?;
+            (self.rest.split_first_chunk()).ok_or_else(|| ValueError::malformed("is cut short"))?;
         self.rest = rest;
         Ok(*bytes)
     }
@@ -181,12 +181,12 @@ impl<'a> Cursor<'a> {
             None => usize::try_from(self.long()?).unwrap_or(usize::MAX),
         };
         (self.rest.split_off(..length))
-            .ok_or_else(|| Flaw::malformed("has a length that goes past the record's end"))
+            .ok_or_else(|| ValueError::malformed("has a length that goes past the record's end"))
     }
 
     #[inline]
     pub fn text(&mut self, size: Size) -> Result<&'a str> {
-        str::from_utf8(self.bytes(size)?).map_err(|_| Flaw::malformed("is not UTF-8"))
+        str::from_utf8(self.bytes(size)?).map_err(|_| ValueError::malformed("is not UTF-8"))
     }
 
     /// One of a union's branches or an enum's symbols.
@@ -194,7 +194,7 @@ impl<'a> Cursor<'a> {
     pub fn choice<'b, T>(&mut self, choices: &'b [T]) -> Result<&'b T> {
         let index = usize::try_from(self.long()?).unwrap_or(usize::MAX);
         (choices.get(index))
-            .ok_or_else(|| Flaw::malformed("names a branch or a symbol that its type lacks"))
+            .ok_or_else(|| ValueError::malformed("names a branch or a symbol that its type lacks"))
     }
 
     /// Calls `item` for each item of an array or a map, which counts as `width` values.
@@ -214,7 +214,7 @@ impl<'a> Cursor<'a> {
                 self.long()?;
             }
             let count = usize::try_from(count.unsigned_abs()).unwrap_or(usize::MAX);
-            self.spend(count.saturating_mul(width))?;
+            self.charge(count.saturating_mul(width))?;
             (0..count).try_for_each(|_| item(self))?;
         }
     }

@@ -3,7 +3,7 @@
 use arrow::datatypes::{DataType, Fields};
 
 use super::Dialect;
-use super::row::Misquoted;
+use super::split::QuoteError;
 use crate::builder::{Builder, Values};
 use crate::decoded::{malformed, text_of};
 use crate::types::type_name;
@@ -29,7 +29,7 @@ impl Decoder {
 
     pub fn decode<'a>(&mut self, values: impl IntoIterator<Item = Option<&'a [u8]>>) -> Decoded {
         let read = |it: &mut Self, bytes: &[u8]| it.record(bytes).map_err(malformed);
-        Decoded::gather(self, |it| &mut it.rows, values, read)
+        Decoded::collect(self, |it| &mut it.rows, values, read)
     }
 
     fn record(&mut self, bytes: &[u8]) -> Result<(), String> {
@@ -48,7 +48,7 @@ impl Decoder {
         let mut cells = dialect.row(text);
         for (column, field) in columns.iter_mut().zip(&self.fields) {
             let cell = cells.next().ok_or_else(wrong_width)?;
-            let cell = cell.map_err(Misquoted::reason)?;
+            let cell = cell.map_err(QuoteError::reason)?;
             if cell.is_null(dialect) {
                 column.push_null();
             } else if push_cell(&cell.text, &self.times, column).is_none() {

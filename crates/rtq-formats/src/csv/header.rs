@@ -3,7 +3,7 @@
 use arrow::datatypes::Fields;
 
 use super::Dialect;
-use crate::table::find_column;
+use crate::column_names::find_column;
 
 const SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
 /// A spreadsheet wraps long names within their quotes.
@@ -70,8 +70,8 @@ impl Header {
         let positions = (found.into_iter().collect::<Result<_, _>>())
             .map_err(|problem| Mismatch { named, problem })?;
         // What is left of the row may hold any number of other rows.
-        if let Some(flaw) = dialect.row(row).find_map(Result::err) {
-            let problem = flaw.reason().to_owned();
+        if let Some(error) = dialect.row(row).find_map(Result::err) {
+            let problem = error.reason().to_owned();
             return Err(Mismatch { named, problem });
         }
         // As in `id, city`.

@@ -5,16 +5,16 @@
 
 pub(crate) mod decoder;
 mod encoder;
+mod file_reader;
 mod header;
 mod parser;
-mod row;
-mod sheet;
 mod split;
 
 pub use decoder::Decoder;
 pub use encoder::{Encoder, Rows};
+pub use file_reader::{FileOptions, FileReader, HasHeader, LineError, Row, line_ending};
 pub use parser::Parser;
-pub use sheet::{FileOptions, Flaw, HasHeader, Row, Sheet, line_ending};
+pub use {FileReader as Sheet, LineError as Flaw};
 
 /// Spark's options for how a line is laid out.
 #[derive(Debug, Clone)]

@@ -3,15 +3,16 @@
 use arrow::datatypes::{DataType, Fields};
 
 use super::Change;
+use super::Origin;
 use super::names::listed;
-use super::reader::{Origin, Reader};
+use super::reader::Reader;
 use super::scanner::{Dialect, Scanner};
 use crate::decoded::{malformed, text_of};
 use crate::{Decoded, TimeReader, Zone};
 
 /// A topic may mix kinds of records, so it takes this many with none of the schema's fields, and
 /// none with any, to show that the schema is wrong.
-const MAX_FOREIGN_RECORDS: usize = 1000;
+const MAX_UNMATCHED_RECORDS: usize = 1000;
 
 pub struct Decoder {
     reader: Reader,
@@ -19,16 +20,16 @@ pub struct Decoder {
     /// Whether any record has had one of `fields`.
     has_matched: bool,
     /// Until then, the number of records that had only others, and how many of them are too many.
-    foreign: usize,
-    max_foreign: usize,
+    unmatched: usize,
+    max_unmatched: usize,
     /// The rows of this batch that are such records.
-    foreign_rows: Vec<usize>,
+    unmatched_rows: Vec<usize>,
 }
 
 impl Decoder {
     /// `zone` is that of timestamps written without one.
     pub fn new(fields: &Fields, zone: &Zone) -> Self {
-        Self::of(fields, zone, Origin::Record, MAX_FOREIGN_RECORDS)
+        Self::of(fields, zone, Origin::Record, MAX_UNMATCHED_RECORDS)
     }
 
     /// For a file, which may end after one batch. `is_avro` says that it stands in for Avro.
@@ -41,24 +42,24 @@ impl Decoder {
         Self::of(fields, zone, origin, 1)
     }
 
-    fn of(fields: &Fields, zone: &Zone, origin: Origin, max_foreign: usize) -> Self {
+    fn of(fields: &Fields, zone: &Zone, origin: Origin, max_unmatched: usize) -> Self {
         let row_type = DataType::Struct(fields.clone());
         Self {
             reader: Reader::new(&row_type, TimeReader::new(zone), origin),
             fields: fields.clone(),
             has_matched: fields.is_empty(),
-            foreign: 0,
-            max_foreign,
-            foreign_rows: Vec::new(),
+            unmatched: 0,
+            max_unmatched,
+            unmatched_rows: Vec::new(),
         }
     }
 
     pub fn decode<'a>(&mut self, values: impl IntoIterator<Item = Option<&'a [u8]>>) -> Decoded {
         let read = |it: &mut Self, bytes: &[u8]| it.record(bytes).map_err(malformed);
-        let mut decoded = Decoded::gather(self, |it| &mut it.reader.column, values, read);
-        let foreign_rows = std::mem::take(&mut self.foreign_rows);
-        if !self.has_matched && !foreign_rows.is_empty() {
-            self.judge_foreign(foreign_rows, &mut decoded);
+        let mut decoded = Decoded::collect(self, |it| &mut it.reader.column, values, read);
+        let unmatched_rows = std::mem::take(&mut self.unmatched_rows);
+        if !self.has_matched && !unmatched_rows.is_empty() {
+            self.report_unmatched(unmatched_rows, &mut decoded);
         }
         decoded
     }
@@ -94,20 +95,20 @@ impl Decoder {
         let byte = bytes.len() - text.len() + scanner.position() + 1;
         match outcome {
             Err(error) => return Err(format!("it is not JSON at byte {byte}: {error}")),
-            Ok(Some(misfit)) => return Err(misfit),
+            Ok(Some(mismatch)) => return Err(mismatch),
             Ok(None) if is_complete => {}
             Ok(None) => return Err(format!("more follows its JSON object, at byte {byte}")),
         }
         let keys = self.reader.keys();
         self.has_matched |= keys.known > 0;
         match keys.known == 0 && keys.unknown > 0 {
-            true => self.note_foreign(text),
+            true => self.note_unmatched(text),
             false => Ok(()),
         }
     }
 
     #[cold]
-    fn note_foreign(&mut self, text: &str) -> Result<(), String> {
+    fn note_unmatched(&mut self, text: &str) -> Result<(), String> {
         if let Some(name) = self.reader.find_nested(text) {
             return Err(format!(
                 "it has none of the schema's fields at its top level, and has `{name}` further in; declare the \
@@ -115,16 +116,16 @@ impl Decoder {
             ));
         }
         if !self.has_matched {
-            self.foreign_rows.push(self.reader.column.len() - 1);
+            self.unmatched_rows.push(self.reader.column.len() - 1);
         }
         Ok(())
     }
 
     #[cold]
-    fn judge_foreign(&mut self, rows: Vec<usize>, decoded: &mut Decoded) {
-        let (is_first, fields) = (self.foreign == 0, listed(&self.fields));
-        self.foreign += rows.len();
-        if self.foreign >= self.max_foreign {
+    fn report_unmatched(&mut self, rows: Vec<usize>, decoded: &mut Decoded) {
+        let (is_first, fields) = (self.unmatched == 0, listed(&self.fields));
+        self.unmatched += rows.len();
+        if self.unmatched >= self.max_unmatched {
             let error = malformed(format!(
                 "it has none of the schema's fields ({fields}), and nor has any record before it; correct the \
                  schema, or add to it a field that such records have"

@@ -31,3 +31,14 @@ pub use pretty::pretty;
 pub use scanner::{Dialect, MAX_DEPTH, Scanner, SyntaxError, Token};
 pub use string::Text;
 pub use variant::{exact_number, parse_variant, split_variant};
+
+/// Whose input is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// A source's record, or a table's row.
+    Record,
+    /// A record in place of an Avro one. What only the writer's schema could explain is refused.
+    AvroStandIn,
+    /// `from_json`, which has Spark's answer even where that is not the value written.
+    Function,
+}

@@ -18,7 +18,7 @@ pub(crate) fn field_names(scanner: &mut Scanner, token: Token) -> Option<Vec<Str
 }
 
 /// Whether there are names, and none of them is a field's in any letter case.
-pub(crate) fn are_foreign(names: &[String], fields: &Fields) -> bool {
+pub(crate) fn match_no_field(names: &[String], fields: &Fields) -> bool {
     let is_field = |name: &String| fields.iter().any(|it| it.name().eq_ignore_ascii_case(name));
     !names.is_empty() && !fields.is_empty() && !names.iter().any(is_field)
 }

@@ -3,7 +3,8 @@
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 
-use super::reader::{Origin, Reader};
+use super::Origin;
+use super::reader::Reader;
 use super::scanner::{Dialect, Scanner};
 use crate::types::is_variant;
 use crate::{FormatError, OnMalformed, TimeReader};

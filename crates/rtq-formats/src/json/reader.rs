@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 
+use super::Origin;
 use super::changes::{Change, ChangeKind, Changes};
 use super::copy::{copy_value, copy_with};
 use super::scalar::Scalars;
@@ -17,17 +18,6 @@ use crate::types::type_name;
 use crate::{TimeReader, strict};
 
 const UNION_ADVICE: &str = "; if that is the wrapper of an Avro union, such as {\"string\": ...}, write the value without it";
-
-/// Whose input is read.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Origin {
-    /// A source's record, or a table's row.
-    Record,
-    /// A record in place of an Avro one. What only the writer's schema could explain is refused.
-    AvroStandIn,
-    /// `from_json`, which has Spark's answer even where that is not the value written.
-    Function,
-}
 
 /// How many of an object's keys name a field, and how many don't.
 #[derive(Clone, Copy, Default)]
@@ -57,14 +47,14 @@ struct Candidate<'a> {
 pub(crate) struct Reader {
     pub column: Builder,
     shape: Arc<Shape>,
-    walk: Walk,
+    traversal: Traversal,
 }
 
 #[derive(Clone)]
-struct Walk {
+struct Traversal {
     scalars: Scalars,
     /// The first value that didn't fit, in words that quote none of it.
-    misfit: Option<String>,
+    mismatch: Option<String>,
     /// Of the last object that was read as a struct, and so in the end of the outermost.
     keys: Keys,
     changes: Changes,
@@ -81,9 +71,9 @@ impl Reader {
         Self {
             column: Builder::new(data_type),
             shape: Arc::new(Shape::new(data_type)),
-            walk: Walk {
+            traversal: Traversal {
                 scalars,
-                misfit: None,
+                mismatch: None,
                 keys: Keys::default(),
                 changes: Changes::default(),
             },
@@ -94,7 +84,7 @@ impl Reader {
         Self {
             column: Builder::new(&self.column.data_type),
             shape: self.shape.clone(),
-            walk: self.walk.clone(),
+            traversal: self.traversal.clone(),
         }
     }
 
@@ -106,36 +96,38 @@ impl Reader {
         token: Token,
     ) -> Result<Option<String>, SyntaxError> {
         let rows = self.column.len();
-        self.walk.scalars.non_numeric_numbers = scanner.dialect().non_numeric_numbers;
+        self.traversal.scalars.non_numeric_numbers = scanner.dialect().non_numeric_numbers;
         let outcome = match (token, &mut self.column.values) {
             (Token::Null, _) if !self.shape.is_variant => {
-                Ok(self.walk.note_misfit(token, &self.shape, &self.column))
+                Ok(self
+                    .traversal
+                    .note_mismatch(token, &self.shape, &self.column))
             }
             (Token::Object, Values::List(_, elements))
                 if matches!(elements.values, Values::Struct(_))
                     && !self.shape.children[0].is_variant =>
             {
-                self.walk
+                self.traversal
                     .value(scanner, token, &self.shape.children[0], elements)
                     .inspect(|_| self.column.commit())
             }
             _ => self
-                .walk
+                .traversal
                 .value(scanner, token, &self.shape, &mut self.column),
         };
-        let misfit = self.walk.misfit.take();
+        let mismatch = self.traversal.mismatch.take();
         outcome
             .inspect_err(|_| self.column.truncate(rows))
-            .map(|_| misfit)
+            .map(|_| mismatch)
     }
 
     /// Of the object that was last read.
     pub(super) fn keys(&self) -> Keys {
-        self.walk.keys
+        self.traversal.keys
     }
 
     pub(super) fn take_changes(&mut self) -> Vec<Change> {
-        std::mem::take(&mut self.walk.changes.new)
+        std::mem::take(&mut self.traversal.changes.new)
     }
 
     /// One of the outermost fields that a key of the text names, at any depth.
@@ -181,7 +173,7 @@ fn push_plain(scanner: &mut Scanner, column: &mut Builder) -> Option<()> {
     Some(())
 }
 
-impl Walk {
+impl Traversal {
     fn value(
         &mut self,
         scanner: &mut Scanner,
@@ -213,7 +205,7 @@ impl Walk {
                     (Origin::Function, _) => copy_value(scanner, token, bytes)?,
                     (Origin::AvroStandIn, Token::Object) => {
                         scanner.skip(token)?;
-                        return Ok(self.note_misfit(token, shape, column));
+                        return Ok(self.note_mismatch(token, shape, column));
                     }
                     _ => copy_with(scanner, token, bytes, &mut |number, out| {
                         self.changes.note_number(shape, number);
@@ -237,7 +229,7 @@ impl Walk {
                 Some(()) => Fit::Whole,
                 None => {
                     scanner.skip(token)?;
-                    self.note_misfit(token, shape, column)
+                    self.note_mismatch(token, shape, column)
                 }
             },
         };
@@ -379,7 +371,7 @@ impl Walk {
     }
 
     #[cold]
-    fn note_misfit(&mut self, token: Token, shape: &Shape, column: &Builder) -> Fit {
+    fn note_mismatch(&mut self, token: Token, shape: &Shape, column: &Builder) -> Fit {
         let found = match token {
             Token::Null => "null",
             Token::Boolean(_) => "a boolean",
@@ -402,7 +394,7 @@ impl Walk {
     }
 
     fn refuse(&mut self, reason: impl FnOnce() -> String) -> Fit {
-        self.misfit.get_or_insert_with(reason);
+        self.mismatch.get_or_insert_with(reason);
         Fit::Not
     }
 }

@@ -6,7 +6,7 @@ use arrow::datatypes::DataType;
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
-use super::reader::Origin;
+use super::Origin;
 use super::scanner::{Token, is_non_numeric};
 use crate::builder::{Builder, Values};
 use crate::calendar::MICROS_PER_SECOND;

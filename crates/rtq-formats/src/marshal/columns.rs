@@ -29,6 +29,16 @@ impl Writer {
     }
 }
 
+impl Message {
+    /// A list of tuples.
+    pub fn rows(&mut self, columns: &[ArrayRef], count: usize) -> &mut Self {
+        let writer = Writer::new(columns);
+        self.list(count);
+        (0..count).for_each(|row| writer.row(row, self));
+        self
+    }
+}
+
 fn write_fields(fields: &[View], row: usize, out: &mut Message) {
     out.tuple(fields.len());
     fields.iter().for_each(|field| write(field, row, out));

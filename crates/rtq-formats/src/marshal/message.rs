@@ -1,10 +1,9 @@
 //! Writes one value for Python. A tuple or a list is its length, and then its items.
 
-use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 use serde_json::{Value, json};
 
-use super::{BYTES, DIGIT_BITS, FALSE, FLOAT, INT, LIST, LONG, NONE, STR, TRUE, TUPLE, Writer};
+use super::{BYTES, DIGIT_BITS, FALSE, FLOAT, INT, LIST, LONG, NONE, STR, TRUE, TUPLE};
 use crate::types::{is_variant, map_parts, type_name};
 
 #[derive(Default)]
@@ -74,14 +73,6 @@ impl Message {
     /// A value that is already encoded, as [`super::Cursor::value`] gives one.
     pub fn encoded(&mut self, value: &[u8]) -> &mut Self {
         self.put(value)
-    }
-
-    /// A list of tuples.
-    pub fn rows(&mut self, columns: &[ArrayRef], count: usize) -> &mut Self {
-        let writer = Writer::new(columns);
-        self.list(count);
-        (0..count).for_each(|row| writer.row(row, self));
-        self
     }
 
     /// The text that Spark's `DataType.json()` gives.

@@ -4,7 +4,7 @@ use super::compile::{Purpose, compile};
 use super::{Field, Item, OffsetStyle, Parser, zone_names};
 use crate::calendar::{Date, Local, weekday};
 use crate::text::{Output, write_padded};
-use crate::{FormatError, TimeWriter, Zone};
+use crate::{FormatError, Zone};
 
 /// The type that a formatter writes, which decides the fields that its pattern may use.
 #[derive(Debug, Clone)]
@@ -33,18 +33,6 @@ struct Fallback {
     exact: Formatter,
 }
 
-impl TimeWriter {
-    /// Gives no two values one text. One that its pattern would lose a part of is written in
-    /// ISO 8601, to the microsecond.
-    pub fn lossless(self) -> Self {
-        Self {
-            date: self.date.lossless(),
-            timestamp: self.timestamp.lossless(),
-            timestamp_ntz: self.timestamp_ntz.lossless(),
-        }
-    }
-}
-
 struct Moment {
     value: i64,
     local: Local,
@@ -66,7 +54,7 @@ impl Formatter {
             zone_names: Default::default(),
             fallback: None,
         };
-        if !formatter.adopt(compile(pattern, Purpose::Format)?)? {
+        if !formatter.append_section(compile(pattern, Purpose::Format)?)? {
             let message = "the datetime pattern has a time or a zone, which this type lacks";
             return Err(FormatError::new(
                 "INVALID_DATETIME_PATTERN.WITH_SUGGESTION",
@@ -76,7 +64,7 @@ impl Formatter {
         Ok(formatter)
     }
 
-    fn lossless(self) -> Self {
+    pub(crate) fn lossless(self) -> Self {
         let fallback = Fallback {
             parser: Parser::new(&self.pattern).ok(),
             exact: Self::new(Self::EXACT, self.subject.clone()).expect("a valid pattern"),
@@ -103,7 +91,7 @@ impl Formatter {
     }
 
     /// Appends a section's items, or none if the subject lacks one of its fields.
-    fn adopt(&mut self, section: Vec<Item>) -> Result<bool, FormatError> {
+    fn append_section(&mut self, section: Vec<Item>) -> Result<bool, FormatError> {
         if !section.iter().all(|item| self.has(item)) {
             return Ok(false);
         }
@@ -112,7 +100,7 @@ impl Formatter {
                 self.zone_names[usize::from(*full)] = zone_names::of(zone, *full)?;
             }
             match item {
-                Item::Optional(inner) => drop(self.adopt(inner)?),
+                Item::Optional(inner) => drop(self.append_section(inner)?),
                 item => self.items.push(item),
             }
         }

@@ -110,3 +110,8 @@ impl Field {
         }))
     }
 }
+
+fn strip_text<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
+}

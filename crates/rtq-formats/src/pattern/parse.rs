@@ -2,7 +2,7 @@
 
 use super::compile::{Purpose, compile};
 use super::resolve::Parsed;
-use super::{Field, Item, Number, OffsetStyle, zone_names};
+use super::{Field, Item, Number, OffsetStyle, strip_text, zone_names};
 use crate::calendar::Local;
 use crate::text::{split_digits, split_sign};
 use crate::{FormatError, Zone};
@@ -87,11 +87,6 @@ fn read_item<'a>(item: &Item, text: &'a str, parsed: &mut Parsed) -> Option<&'a 
             .find_map(|(value, name)| Some((*field, value, strip_text(text, name)?)))?,
     };
     parsed.set(field, value).map(|()| rest)
-}
-
-pub(super) fn strip_text<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
 /// Reads exactly `width` digits.

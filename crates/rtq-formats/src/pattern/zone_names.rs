@@ -1,6 +1,6 @@
 //! The names of the common time zones, for the pattern letter `z`.
 
-use super::parse::strip_text;
+use super::strip_text;
 use crate::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use crate::{FormatError, Zone};
 

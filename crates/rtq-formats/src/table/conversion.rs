@@ -6,9 +6,9 @@ use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray};
 use arrow::compute::{CastOptions, cast_with_options, min};
 use arrow::datatypes::{DataType, Date32Type, Field, Int64Type, TimestampMicrosecondType};
 
-use super::find_column;
 use crate::builder::Builder;
 use crate::calendar::{Local, MICROS_PER_DAY};
+use crate::column_names::find_column;
 use crate::types::{TIMESTAMP_NTZ, type_name};
 use crate::{TimeReader, Zone};
 

@@ -2,7 +2,7 @@
 
 use super::{CHUNK_ROWS, Table, malformed};
 use crate::FormatError;
-use crate::csv::{FileOptions, Flaw, Row, Sheet, line_ending};
+use crate::csv::{FileOptions, FileReader, LineError, Row, line_ending};
 use crate::types::type_name;
 
 pub(super) fn read(
@@ -18,8 +18,8 @@ pub(super) fn read(
         )));
     }
     let lines = text.split_inclusive(line_ending(text, options.dialect.quote));
-    let mut sheet = Sheet::new(fields, options, lines.clone()).map_err(at_line)?;
-    let mut decoder = sheet.decoder();
+    let mut reader = FileReader::new(fields, options, lines.clone()).map_err(at_line)?;
+    let mut decoder = reader.decoder();
     let mut decode = |rows: &mut Vec<Row>| {
         let decoded = decoder.decode(rows.iter().map(|(_, record)| Some(&**record)));
         if let Some((row, error)) = decoded.bad.into_iter().next() {
@@ -30,15 +30,15 @@ pub(super) fn read(
     };
     let mut rows = Vec::new();
     for (number, line) in (1..).zip(lines) {
-        rows.extend(sheet.push(number, line.as_bytes()).map_err(at_line)?);
+        rows.extend(reader.push(number, line.as_bytes()).map_err(at_line)?);
         if rows.len() == CHUNK_ROWS {
             decode(&mut rows)?;
         }
     }
     decode(&mut rows)?;
-    sheet.finish().map_err(at_line)
+    reader.finish().map_err(at_line)
 }
 
-fn at_line((line, reason): Flaw) -> FormatError {
+fn at_line((line, reason): LineError) -> FormatError {
     malformed(format!("line {line}: {reason}"))
 }

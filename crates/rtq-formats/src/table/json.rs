@@ -4,8 +4,9 @@ use arrow::array::Array;
 use arrow::datatypes::DataType;
 
 use super::{CHUNK_ROWS, Table, malformed, malformed_at};
-use crate::json::names::{are_foreign, field_names, listed};
-use crate::json::reader::{Origin, Reader};
+use crate::json::Origin;
+use crate::json::names::{field_names, listed, match_no_field};
+use crate::json::reader::Reader;
 use crate::json::{Dialect, Scanner, SyntaxError, Token};
 use crate::{FormatError, TimeReader, Zone};
 
@@ -20,11 +21,11 @@ pub(super) fn read(text: &str, zone: &Zone, table: &mut Table) -> Result<(), For
         .map_err(|error| not_json(scanner.position(), error))?
     {
         let start = scanner.position();
-        if let Some(misfit) = reader
+        if let Some(mismatch) = reader
             .read(&mut scanner, token)
             .map_err(|error| not_json(scanner.position(), error))?
         {
-            return Err(malformed_at(text, start, misfit));
+            return Err(malformed_at(text, start, mismatch));
         }
         if reader.column.len() == CHUNK_ROWS {
             table.push(reader.column.finish_fields())?;
@@ -41,7 +42,7 @@ fn check_names(text: &str, table: &Table) -> Result<(), FormatError> {
     let mut scanner = Scanner::new(text, Dialect::default());
     if columns.all(|column| column.null_count() == column.len())
         && let Ok(Some(token)) = next_row(&mut scanner, &mut false)
-        && field_names(&mut scanner, token).is_some_and(|names| are_foreign(&names, fields))
+        && field_names(&mut scanner, token).is_some_and(|names| match_no_field(&names, fields))
     {
         return Err(malformed(format!(
             "no row has any of the schema's columns ({}); write each row as an object of them, with nothing but an array around the rows",

@@ -19,7 +19,7 @@ use crate::csv::FileOptions;
 use crate::{FormatError, TimeReader, Zone};
 
 /// Keeps every column within Arrow's 32-bit offsets, whatever limit the caller gives.
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 /// How many rows are decoded between checks of the size.
 const CHUNK_ROWS: usize = 512;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -88,7 +88,7 @@ pub fn read_files(
     options: &FileOptions,
     max_bytes: usize,
 ) -> Result<RecordBatch, FormatError> {
-    let mut table = Table::new(fields.clone(), 0, max_bytes.min(MOST_BYTES));
+    let mut table = Table::new(fields.clone(), 0, max_bytes.min(MAX_BYTES));
     // A column that was added to the table later is in its later files only.
     let mut in_no_file: Option<Vec<String>> = None;
     for file in files {
@@ -235,29 +235,4 @@ fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, FormatError> {
         ));
     }
     Ok(text)
-}
-
-/// Where `wanted` is among a file's column names: in its own letter case, or else in any.
-pub(crate) fn find_column<'a>(
-    names: impl Iterator<Item = &'a str> + Clone,
-    wanted: &str,
-) -> Result<usize, String> {
-    let positions = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        names
-            .clone()
-            .enumerate()
-            .filter(|(_, name)| matches(name.trim()))
-            .map(|(index, _)| index)
-            .collect()
-    };
-    let mut found = positions(&|name| name == wanted);
-    if found.is_empty() {
-        let wanted = wanted.to_lowercase();
-        found = positions(&|name| name.to_lowercase() == wanted);
-    }
-    match found[..] {
-        [index] => Ok(index),
-        [] => Err(format!("there is no column `{wanted}`")),
-        _ => Err(format!("more than one column is named `{wanted}`")),
-    }
 }

@@ -15,7 +15,8 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader};
 
 use super::conversion::{Conversion, INT96_ZONE};
-use super::{CHUNK_ROWS, Table, find_column, malformed};
+use super::{CHUNK_ROWS, Table, malformed};
+use crate::column_names::find_column;
 use crate::{FormatError, Zone};
 
 /// Gives the names of the columns that the file lacks, which are null in its rows.

@@ -4,8 +4,8 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::{FieldRef, Fields};
 use percent_encoding::percent_decode_str;
 
-use super::find_column;
 use crate::TimeReader;
+use crate::column_names::find_column;
 use crate::csv::{Decoder, Dialect};
 use crate::types::type_name;
 
@@ -30,12 +30,12 @@ pub(super) fn value(
     let Ok(index) = find_column(folders.iter().map(|(name, _)| &**name), field.name()) else {
         return Ok(None);
     };
-    let misfit = |reason: &str| {
+    let mismatch = |reason: &str| {
         let (name, data_type) = (field.name(), type_name(field.data_type()));
         format!("its folder gives no {data_type} for `{name}`: {reason}")
     };
     if field.data_type().is_nested() {
-        return Err(misfit("a folder's name can't hold one"));
+        return Err(mismatch("a folder's name can't hold one"));
     }
     let dialect = Dialect {
         null: NULL.to_owned(),
@@ -45,7 +45,7 @@ pub(super) fn value(
     let mut decoded = Decoder::new(&Fields::from([field.clone()]), &dialect, times)
         .decode([Some(cell.as_bytes())]);
     match decoded.bad.pop() {
-        Some((_, error)) => Err(misfit(&error.message)),
+        Some((_, error)) => Err(mismatch(&error.message)),
         None => Ok(decoded.columns.pop()),
     }
 }

@@ -5,23 +5,12 @@ use std::collections::HashSet;
 use arrow::datatypes::{DataType, Fields};
 
 use super::{
-    DAY_TIME_INTERVAL, MAX_TYPE_DEPTH, TIMESTAMP_NTZ, YEAR_MONTH_INTERVAL, fields_of, is_variant,
-    json_schema, list_of, map_of, timestamp, type_name, variant,
+    DAY_TIME_INTERVAL, MAX_TYPE_DEPTH, TIMESTAMP_NTZ, YEAR_MONTH_INTERVAL, fields_of, list_of,
+    map_of, timestamp, variant,
 };
 use crate::FormatError;
 
 type Result<T> = std::result::Result<T, FormatError>;
-
-/// Reads columns: `id BIGINT, tags ARRAY<STRING>`, a `STRUCT<…>`, or Spark's JSON form of one.
-pub fn parse_schema(ddl: &str) -> Result<Fields> {
-    match parse_type_or_schema(ddl)? {
-        ref columns @ DataType::Struct(ref fields) if !is_variant(columns) => Ok(fields.clone()),
-        other => Err(syntax_error(format!(
-            "expected columns, each a name and a type, but found only the type {}",
-            type_name(&other)
-        ))),
-    }
-}
 
 /// Reads one type, such as `MAP<STRING, DECIMAL(10,2)>`.
 pub fn parse_type(ddl: &str) -> Result<DataType> {
@@ -31,11 +20,8 @@ pub fn parse_type(ddl: &str) -> Result<DataType> {
     Ok(data_type)
 }
 
-/// Reads what `from_json` takes: a type, columns, or Spark's JSON form of a type.
-pub fn parse_type_or_schema(ddl: &str) -> Result<DataType> {
-    if ddl.trim_start().starts_with(['{', '"']) {
-        return json_schema::parse(ddl);
-    }
+/// Reads one type, or else columns as a struct.
+pub(super) fn parse_type_or_columns(ddl: &str) -> Result<DataType> {
     let as_type = parse_type(ddl);
     let mut parser = Parser { ddl, rest: ddl };
     if as_type.is_ok() || parser.word().is_some() && (parser.symbol('<') || parser.symbol('(')) {
@@ -47,7 +33,7 @@ pub fn parse_type_or_schema(ddl: &str) -> Result<DataType> {
     Ok(DataType::Struct(fields))
 }
 
-fn syntax_error(message: String) -> FormatError {
+pub(super) fn syntax_error(message: String) -> FormatError {
     FormatError::new("PARSE_SYNTAX_ERROR", message)
 }
 

@@ -10,8 +10,10 @@ use std::sync::{Arc, LazyLock};
 
 use arrow::datatypes::{DataType, Field, Fields, IntervalUnit, TimeUnit};
 
+use crate::FormatError;
 use crate::interval::Units;
-pub use ddl::{parse_schema, parse_type, parse_type_or_schema};
+pub use crate::interval::{DAY_TIME_INTERVAL, YEAR_MONTH_INTERVAL};
+pub use ddl::parse_type;
 
 /// How deep a declared type may nest.
 pub const MAX_TYPE_DEPTH: usize = 64;
@@ -23,8 +25,6 @@ pub fn timestamp() -> DataType {
 }
 
 pub const TIMESTAMP_NTZ: DataType = DataType::Timestamp(TimeUnit::Microsecond, None);
-pub const DAY_TIME_INTERVAL: DataType = DataType::Duration(TimeUnit::Microsecond);
-pub const YEAR_MONTH_INTERVAL: DataType = DataType::Interval(IntervalUnit::YearMonth);
 
 /// The one field of the struct that stands for a VARIANT.
 const VARIANT_FIELD: &str = "\0variant";
@@ -118,4 +118,23 @@ pub fn type_name(data_type: &DataType) -> String {
         other => return other.to_string(),
     }
     .to_owned()
+}
+
+/// Reads columns: `id BIGINT, tags ARRAY<STRING>`, a `STRUCT<…>`, or Spark's JSON form of one.
+pub fn parse_schema(ddl: &str) -> Result<Fields, FormatError> {
+    match parse_type_or_schema(ddl)? {
+        ref columns @ DataType::Struct(ref fields) if !is_variant(columns) => Ok(fields.clone()),
+        other => Err(ddl::syntax_error(format!(
+            "expected columns, each a name and a type, but found only the type {}",
+            type_name(&other)
+        ))),
+    }
+}
+
+/// Reads what `from_json` takes: a type, columns, or Spark's JSON form of a type.
+pub fn parse_type_or_schema(text: &str) -> Result<DataType, FormatError> {
+    match text.trim_start().starts_with(['{', '"']) {
+        true => json_schema::parse(text),
+        false => ddl::parse_type_or_columns(text),
+    }
 }

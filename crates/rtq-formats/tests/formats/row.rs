@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, Float32Array, Float64Array, IntervalMonthDayNanoArr
 use arrow::datatypes::{DataType, IntervalMonthDayNano};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use rtq_formats::row::{Reader, VERSION, Writer};
+use rtq_formats::row::{Reader, Writer};
 
 use crate::columns;
 use crate::generate::{Type, damage};
@@ -41,8 +41,7 @@ fn read_back(columns: &[ArrayRef]) -> Vec<ArrayRef> {
 
 /// Checkpoints hold these bytes.
 #[test]
-fn the_bytes_of_version_1_are_pinned() {
-    assert_eq!(VERSION, 1);
+fn the_bytes_of_checkpoint_format_1_are_pinned() {
     let hex = |column: ArrayRef| {
         write(Writer::keys, &[column])[0]
             .iter()

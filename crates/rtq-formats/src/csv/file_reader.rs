@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use arrow::datatypes::{DataType, Fields};
 
 use super::header::{Header, MAX_HEADER_LINES};
-use super::row::Misquoted;
+use super::split::QuoteError;
 use super::{Decoder, Dialect};
 use crate::TimeReader;
 
@@ -36,12 +36,12 @@ pub enum HasHeader {
 }
 
 /// A line's number, counted from 1, and what is wrong there.
-pub type Flaw = (i64, String);
+pub type LineError = (i64, String);
 
 /// A record, and the line that it starts on.
 pub type Row<'a> = (i64, Cow<'a, [u8]>);
 
-pub struct Sheet {
+pub struct FileReader {
     fields: Fields,
     options: FileOptions,
     /// Without one, rows are laid out as records are.
@@ -66,14 +66,14 @@ pub fn line_ending(start: &str, quote: char) -> char {
     }
 }
 
-impl Sheet {
+impl FileReader {
     /// Looks for the header in `start`, the first lines of the file.
     pub fn new<'a>(
         fields: &Fields,
         options: &FileOptions,
         start: impl Iterator<Item = &'a str>,
-    ) -> Result<Self, Flaw> {
-        let mut sheet = Self {
+    ) -> Result<Self, LineError> {
+        let mut reader = Self {
             fields: fields.clone(),
             options: options.clone(),
             header: None,
@@ -81,12 +81,12 @@ impl Sheet {
             open_row: None,
         };
         if options.header != HasHeader::No {
-            sheet.find_header(start)?;
+            reader.find_header(start)?;
         }
-        Ok(sheet)
+        Ok(reader)
     }
 
-    fn find_header<'a>(&mut self, start: impl Iterator<Item = &'a str>) -> Result<(), Flaw> {
+    fn find_header<'a>(&mut self, start: impl Iterator<Item = &'a str>) -> Result<(), LineError> {
         let (numbers, lines): (Vec<i64>, Vec<_>) = ((1..).zip(start))
             .filter(|(_, line)| !is_blank(line))
             .take(MAX_TITLE_LINES + MAX_HEADER_LINES)
@@ -149,7 +149,7 @@ impl Sheet {
     }
 
     /// Takes each line of the file in turn, with its ending.
-    pub fn push<'a>(&mut self, number: i64, line: &'a [u8]) -> Result<Option<Row<'a>>, Flaw> {
+    pub fn push<'a>(&mut self, number: i64, line: &'a [u8]) -> Result<Option<Row<'a>>, LineError> {
         if number <= self.lines_to_skip {
             return Ok(None);
         }
@@ -179,10 +179,10 @@ impl Sheet {
             return Ok(None);
         }
         // As a bad record, it would take the rows that it has swallowed along.
-        if let Some(flaw) =
+        if let Some(error) =
             (self.dialect().row(row.trim_end_matches(ENDINGS))).find_map(Result::err)
         {
-            let reason = format!("a quote runs on to line {number}, where {}", flaw.reason());
+            let reason = format!("a quote runs on to line {number}, where {}", error.reason());
             return Err((first, reason));
         }
         if !self.options.multi_line && self.holds_rows(&row) {
@@ -198,7 +198,7 @@ impl Sheet {
     }
 
     /// At the end of the file.
-    pub fn finish(&self) -> Result<(), Flaw> {
+    pub fn finish(&self) -> Result<(), LineError> {
         let reason = "a quote is not closed; if quotes are plain text in this file, set \
                       `csv.quote: \"\"`, and if a backslash escapes them, say so in `csv.escape`";
         match self.open_row {
@@ -246,7 +246,8 @@ impl Sheet {
         if width > 1 && row.trim_start_matches('\u{feff}') == header.text {
             return Ok(None);
         }
-        let cells: Vec<_> = (file.row(row).collect::<Result<_, _>>()).map_err(Misquoted::reason)?;
+        let cells: Vec<_> =
+            (file.row(row).collect::<Result<_, _>>()).map_err(QuoteError::reason)?;
         let is_short = positions.iter().any(|&position| position >= cells.len());
         if is_short || !cells.iter().skip(width).all(|cell| is_blank(&cell.text)) {
             let count = cells.len();
@@ -281,7 +282,7 @@ impl Dialect {
             true => format!("{}{line}", self.quote).into(),
             false => line.into(),
         };
-        (self.row(line.trim_end_matches(ENDINGS))).any(|it| it.err() == Some(Misquoted::NotClosed))
+        (self.row(line.trim_end_matches(ENDINGS))).any(|it| it.err() == Some(QuoteError::NotClosed))
     }
 }
 
