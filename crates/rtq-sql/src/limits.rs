@@ -1,4 +1,4 @@
-//! The stated limits on SQL and on the values that it makes. `docs/reference/sql.md` lists them.
+//! The stated limits on SQL and on the values that it makes. `docs/reference/limits.md` lists them.
 
 use arrow::datatypes::DataType;
 
