@@ -85,7 +85,7 @@ fn read(path: &Path) -> anyhow::Result<Defaults> {
     let values: serde_json::Value = ours.collect();
     if values == serde_json::json!({}) {
         bail!(refuse(format!(
-            "it has none of {}",
+            "it sets no defaults for queries, as it has none of {}; leave --defaults out",
             Defaults::KEYS.join(", ")
         )));
     }

@@ -72,7 +72,7 @@ impl PythonPlan {
         for path in &python.path {
             if path.is_empty() || (mode == Mode::Cluster && !path.starts_with('/')) {
                 let message = format!(
-                    "`{path}` is not an absolute path. Name a folder of the image, or of one of `spec.pod.volumeMounts`."
+                    "`{path}` is not an absolute path, so it works only with `rtq run` and `rtq test`. Name a folder of the image, or of one of `spec.pod.volumeMounts`."
                 );
                 report.invalid("spec.python.path", message);
             }

@@ -50,7 +50,7 @@ impl Files {
                 format!("line {} of {}: {cause}{advice}", record.offset, file.label)
             }
             None => format!(
-                "{}; to go past it, set `deadLetter`, or add it to the source's `skip`",
+                "{}; to go past it, set `deadLetter`, which keeps a copy, or add it to the source's `skip`, which doesn't",
                 cause.trim_end_matches('.')
             ),
         };
