@@ -15,7 +15,7 @@ use rtq_api::Fault;
 use rtq_formats::json::{Change, ChangeKind};
 use rtq_formats::table::TableFormat;
 use rtq_formats::types::type_name;
-use rtq_plan::{Plan, SourcePlan, StageInput, StateId, Stateful, TableOrigin};
+use rtq_plan::{IntervalJoinKind, Plan, SourcePlan, StageInput, StateId, Stateful, TableOrigin};
 use rtq_state::{Entry, KEY_GROUPS, Manifest, StateError, StateManifest, Store};
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,7 @@ enum Use {
 
 /// What is still to be checked of `manifest`, leaving out the steps whose state is dropped. `noted`
 /// is what its checkpoint says, which is nothing if release 0.1.0 wrote it.
-pub async fn survey(
+pub async fn find(
     plan: &Plan,
     store: &Store,
     manifest: &Manifest,
@@ -181,7 +181,7 @@ fn refusal(id: &StateId, cause: &str) -> Fault {
     Fault::terminal("STATE_KEYS_READ_DIFFERENTLY", message)
 }
 
-/// The watermark by which the entry is gone. Those that append mode has yet to emit have no expiry.
+/// The watermark by which an entry of release 0.1.0 is gone. Those that append mode has yet to emit have no expiry.
 fn end_of(operator: &Stateful, entry: Entry<'_>) -> i64 {
     let time = |bytes: Option<&[u8; 8]>| bytes.copied().map(i64::from_be_bytes);
     let end = match operator {
@@ -194,9 +194,11 @@ fn end_of(operator: &Stateful, entry: Entry<'_>) -> i64 {
             time(entry.key.last_chunk()).map(|start| start.saturating_add(window.size))
         }
         Stateful::Sessions { .. } => time(entry.value.first_chunk()),
-        Stateful::OuterJoin { join, .. } => (entry.key.split_last_chunk::<4>())
-            .and_then(|(before, _)| time(before.last_chunk()))
-            .map(|flipped| (flipped ^ i64::MIN).saturating_add(join.reach().saturating_add(1))),
+        Stateful::Join(join) if join.kind != IntervalJoinKind::Inner => {
+            (entry.key.split_last_chunk::<4>())
+                .and_then(|(before, _)| time(before.last_chunk()))
+                .map(|flipped| (flipped ^ i64::MIN).saturating_add(join.reach().saturating_add(1)))
+        }
         _ => None,
     };
     end.unwrap_or(entry.expires_at)

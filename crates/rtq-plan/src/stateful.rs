@@ -37,15 +37,7 @@ pub enum Stateful {
         event_time: Option<usize>,
         within: i64,
     },
-    /// Emits every pair.
     Join(IntervalJoinSpec),
-    /// A join that goes by whether a row has a partner. The columns of a side that is absent are null.
-    OuterJoin {
-        kind: OuterKind,
-        join: IntervalJoinSpec,
-        /// For each side, a BOOLEAN column without which a row has no partner.
-        eligible: [Option<usize>; 2],
-    },
     Processor(ProcessorPlan),
 }
 
@@ -60,8 +52,7 @@ impl Stateful {
                 ..
             } => (window.map(|it| it.time)).or(event_time.filter(|_| *append)),
             Self::Sessions { time, .. } => Some(*time),
-            Self::OuterJoin { kind, .. } if kind.keeps_unmatched(side) => None,
-            Self::Join(join) | Self::OuterJoin { join, .. } => Some(join.times[side]),
+            Self::Join(join) => (!join.kind.keeps_unmatched(side)).then_some(join.times[side]),
             Self::Deduplicate { .. } | Self::Processor(_) => None,
         }
     }
@@ -71,13 +62,16 @@ impl Stateful {
 /// `lower..=upper`, and `condition` holds.
 #[derive(Clone)]
 pub struct IntervalJoinSpec {
+    pub kind: IntervalJoinKind,
     pub keys: [Vec<usize>; 2],
     pub times: [usize; 2],
     pub lower: i64,
     pub upper: i64,
-    /// Over `output`.
+    /// For each side, a BOOLEAN column without which a row has no partner.
+    pub eligible: [Option<usize>; 2],
+    /// Over `output`. An inner join has none: its condition is a filter behind it.
     pub condition: Option<Compiled>,
-    /// The left columns, and then the right ones.
+    /// The left columns, and then the right ones. Those of a side that is absent are null.
     pub output: SchemaRef,
 }
 
@@ -103,7 +97,8 @@ impl IntervalJoinSpec {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OuterKind {
+pub enum IntervalJoinKind {
+    Inner,
     Left,
     Right,
     Full,
@@ -113,10 +108,10 @@ pub enum OuterKind {
     Anti,
 }
 
-impl OuterKind {
+impl IntervalJoinKind {
     /// Part of the state's signature.
     pub fn name(self) -> &'static str {
-        ["left", "right", "full", "semi", "anti"][self as usize]
+        ["inner", "left", "right", "full", "semi", "anti"][self as usize]
     }
 
     /// Whether the side's rows are emitted when they have no partner.

@@ -41,7 +41,7 @@ impl Changes {
         self.entries += 1;
     }
 
-    /// Hides what earlier checkpoints have for the key, by an entry that every watermark has passed.
+    /// Writes a tombstone: an entry that every watermark has passed, which hides the key's older entries.
     pub fn delete(&mut self, group: u16, key: &[u8]) {
         self.put(group, key, i64::MIN, &[]);
     }
@@ -64,11 +64,11 @@ impl std::fmt::Debug for Changes {
 /// The last entry of each key, in key order.
 pub(crate) struct SortedChanges {
     buffers: Vec<Vec<u8>>,
-    order: Vec<Place>,
+    order: Vec<Position>,
 }
 
-/// A buffer, and an offset in it. Of two entries with one key, the later has the greater place.
-type Place = (u32, usize);
+/// A buffer, and an offset in it. Of two entries with one key, the later has the greater position.
+type Position = (u32, usize);
 
 impl SortedChanges {
     pub fn new(changes: Vec<Changes>) -> Self {
@@ -118,17 +118,17 @@ fn by_group(chunks: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     groups
 }
 
-type SortKey<'a> = (u16, &'a [u8], Reverse<Place>);
+type SortKey<'a> = (u16, &'a [u8], Reverse<Position>);
 
 fn sort_keys(index: u32, buffer: &[u8]) -> impl Iterator<Item = SortKey<'_>> {
     entries(buffer).map(move |(span, entry)| (entry.group, entry.key, Reverse((index, span.start))))
 }
 
-/// Empties `keyed`, and adds the place of each key's last entry to `order`.
-fn keep_last(keyed: &mut Vec<SortKey>, order: &mut Vec<Place>) {
+/// Empties `keyed`, and adds the position of each key's last entry to `order`.
+fn keep_last(keyed: &mut Vec<SortKey>, order: &mut Vec<Position>) {
     keyed.sort_unstable();
     keyed.dedup_by_key(|(group, key, _)| (*group, *key));
-    order.extend(keyed.drain(..).map(|(.., Reverse(place))| place));
+    order.extend(keyed.drain(..).map(|(.., Reverse(position))| position));
 }
 
 /// Each entry, with where it lies.

@@ -41,7 +41,7 @@ pub(crate) async fn read<T: DeserializeOwned>(objects: &Objects, path: &Path) ->
 }
 
 /// As `read`, with `None` for a damaged file too.
-pub(crate) async fn read_sound<T: DeserializeOwned>(
+pub(crate) async fn read_if_valid<T: DeserializeOwned>(
     objects: &Objects,
     path: &Path,
 ) -> Result<Option<T>> {

@@ -3,12 +3,26 @@
 use object_store::path::Path;
 use serde::{Deserialize, Serialize};
 
-use crate::ClaimNumber;
-
 pub(crate) const CHECKPOINTS: &str = "checkpoints";
 pub(crate) const CLAIMS: &str = "claims";
 pub(crate) const LEASES: &str = "leases";
 pub(crate) const STATE: &str = "state";
+
+/// Counts the runs that have held a location, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClaimNumber(pub u64);
+
+impl ClaimNumber {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+impl std::fmt::Display for ClaimNumber {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 pub(crate) fn claim_path(claim: ClaimNumber) -> Path {
     format!("{CLAIMS}/{:010}", claim.0).into()

@@ -1,47 +1,46 @@
-//! Keyed state and its checkpoints. Knows nothing of SQL or Kafka.
+//! Operators' state and its checkpoints. Knows nothing of SQL or Kafka.
 //!
 //! ```text
-//! KeyedState ─ take_changes ─▶ Changes ─ Store::upload ─▶ StateFile ─ Session::commit ─▶ Manifest
-//!     ▲                                                   (compacted and cleaned up          │
-//!     │                                                    by the Session)                   │
-//!     └─────────────────────────── restore ◀─ Store::read ◀──────────────────────────────────┘
+//! State ─ take_changes ─▶ Changes ─ Store::upload ─▶ StateFile ─ CheckpointWriter::commit ─▶ Manifest
+//!   ▲                                                                                           │
+//!   └──────────────────────────── restore ◀─ Store::read ◀──────────────────────────────────────┘
 //! ```
 //!
-//! Any worker may upload and read. Only the holder of the highest claim, a [`Session`], commits
-//! and, except on a full volume, deletes. `docs/internals/checkpoint-format.md` describes the files and why
-//! the protocol is safe.
+//! An operator keeps its data in a [`State`]. Any worker may upload and read state files. Only the
+//! holder of the highest claim, a [`CheckpointWriter`], commits, compacts and, except on a full volume,
+//! deletes. `docs/internals/checkpoint-format.md` describes the files and why the protocol is safe.
 
+mod acquire;
 mod azure;
 mod changes;
 mod claim;
 mod document;
 mod environment;
 mod error;
-mod head;
 mod key_group;
-mod keyed;
 mod layout;
+mod listing;
 mod location;
 mod manifest;
 mod object;
 mod objects;
-mod ordered;
 mod rotating;
 mod run;
 mod salvage;
-mod session;
 mod space;
+mod state;
 mod store;
+mod writer;
 
 pub use changes::Changes;
-pub use claim::{ClaimNumber, Claimant, LEASE, Owner, Reset};
+pub use claim::{Claimant, LEASE, Owner, Reset};
 pub use error::{Result, StateError};
 pub use key_group::{KEY_GROUPS, key_group};
-pub use keyed::{HeapSize, KeyedState, Slot};
+pub use layout::ClaimNumber;
 pub use manifest::{Commit, Manifest, StateFile, StateManifest, StateUpdate};
 pub use object::{Listed, Object, open_object};
-pub use ordered::{OrderedKey, OrderedState};
-pub use run::Entry;
+pub use run::{Entry, NEVER};
 pub use salvage::Salvage;
-pub use session::{Session, Settings};
+pub use state::{EntryWriter, Index, KeyedState, OrderedState, Slot, State, StateValue, Timer};
 pub use store::{Clock, Store};
+pub use writer::{CheckpointWriter, Settings};

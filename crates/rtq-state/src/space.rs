@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 
-use crate::head::Survey;
 use crate::layout::{
     CHECKPOINTS, CLAIMS, FileId, LEASES, Record, STATE, claim_of, space_probe_path,
 };
-use crate::session::{DELETIONS_AT_ONCE, files_of, remove_drafts, thin};
-use crate::{Claimant, Manifest, Result, Salvage, Settings, StateError, Store, claim};
+use crate::listing::StoreListing;
+use crate::writer::{DELETIONS_AT_ONCE, files_of, remove_drafts, thin};
+use crate::{Claimant, Manifest, Result, Salvage, Settings, StateError, Store, acquire};
 
 /// Enough for a claim, its lease, its start record and a manifest.
 const BYTES_TO_START: usize = 256 << 10;
@@ -59,15 +59,15 @@ impl Store {
         keep: impl Fn(&Manifest) -> Vec<u64>,
     ) -> Result<()> {
         let objects = &self.objects;
-        let survey = Survey::take_despite_damage(objects).await?;
-        let (Some(first), Some(last)) = (survey.holders.first(), survey.holders.last()) else {
+        let listing = StoreListing::read_despite_damage(objects).await?;
+        let (Some(first), Some(last)) = (listing.holders.first(), listing.holders.last()) else {
             return Ok(());
         };
-        match claim::await_vacancy(objects, &survey, claimant).await {
+        match acquire::await_no_holder(objects, &listing, claimant).await {
             Err(StateError::InUse { .. }) => return Ok(()),
             result => result?,
         }
-        let newest = Salvage::of(objects, &survey).await?.newest;
+        let newest = Salvage::of(objects, &listing).await?.newest;
         // What a later claim uses is in its base, or has its own number.
         if newest.as_ref().is_some_and(|it| it.claim > last.number) {
             return Ok(());
@@ -94,12 +94,12 @@ impl Store {
         garbage.extend((objects.list(STATE).await?.into_iter()).filter(|path| {
             FileId::parse(path).is_some_and(|id| id.claim <= last.number && !in_use.contains(&id))
         }));
-        // A survey reads neither, and the fence needs only a claim's name.
-        let is_spent = |path: &_| {
+        // A listing reads neither, and the fence needs only a claim's name.
+        let is_obsolete = |path: &_| {
             let newest = newest.as_ref().map(|it| it.claim);
             claim_of(path).is_some_and(|claim| claim < first.number && Some(claim) != newest)
         };
-        garbage.extend(objects.list(LEASES).await?.into_iter().filter(is_spent));
+        garbage.extend(objects.list(LEASES).await?.into_iter().filter(is_obsolete));
         for paths in garbage.chunks(DELETIONS_AT_ONCE) {
             objects.delete(paths).await?;
         }
@@ -108,9 +108,9 @@ impl Store {
             tokio::task::spawn_blocking(move || remove_drafts(&folder, next)).await?;
         }
         let claims = objects.list_up_to(&CLAIMS.into(), usize::MAX).await?;
-        let spent = (claims.iter()).filter(|it| it.size > 0 && is_spent(&it.location));
-        let spent: Vec<_> = spent.take(MOST_CLAIMS_EMPTIED).collect();
-        for claim in spent {
+        let obsolete = (claims.iter()).filter(|it| it.size > 0 && is_obsolete(&it.location));
+        let obsolete: Vec<_> = obsolete.take(MOST_CLAIMS_EMPTIED).collect();
+        for claim in obsolete {
             objects.put(&claim.location, Bytes::new()).await?;
         }
         let (location, files) = (objects.location(), garbage.len());

@@ -12,16 +12,16 @@ use object_store::ObjectStore;
 use object_store::prefix::PrefixStore;
 
 use crate::changes::SortedChanges;
-use crate::head::Survey;
 use crate::layout::{FileId, probe_path};
+use crate::listing::StoreListing;
 use crate::location::Opened;
 use crate::manifest::Retained;
 use crate::objects::Objects;
 use crate::rotating::Rotating;
 use crate::run::{Merge, RunWriter};
 use crate::{
-    Changes, ClaimNumber, Claimant, Entry, KEY_GROUPS, Manifest, Owner, Reset, Result, Salvage,
-    Session, Settings, StateError, StateFile, StateManifest, document, location,
+    Changes, ClaimNumber, Entry, KEY_GROUPS, Manifest, Owner, Result, Salvage, StateError,
+    StateFile, StateManifest, document, location,
 };
 
 pub(crate) const CONCURRENT_READS: usize = 8;
@@ -82,7 +82,7 @@ impl Store {
 
     /// `None` only if nothing was ever committed here.
     pub async fn latest(&self) -> Result<Option<Manifest>> {
-        Survey::take(&self.objects)
+        StoreListing::read(&self.objects)
             .await?
             .latest(&self.objects)
             .await
@@ -90,8 +90,8 @@ impl Store {
 
     /// Like `latest`, but it looks past damage.
     pub async fn salvage(&self) -> Result<Salvage> {
-        let survey = Survey::take_despite_damage(&self.objects).await?;
-        Salvage::of(&self.objects, &survey).await
+        let listing = StoreListing::read_despite_damage(&self.objects).await?;
+        Salvage::of(&self.objects, &listing).await
     }
 
     /// A retained checkpoint, whatever has become of the others.
@@ -144,7 +144,7 @@ impl Store {
 
     /// Reads the state files of each checkpoint, and gives those that can be restored.
     pub async fn verify(&self, manifests: Vec<Manifest>) -> Result<Vec<Manifest>> {
-        let (mut outcomes, mut sound) = (HashMap::new(), Vec::new());
+        let (mut outcomes, mut valid) = (HashMap::new(), Vec::new());
         for manifest in manifests {
             for file in manifest.states.values().flat_map(|state| &state.files) {
                 if let Vacant(outcome) = outcomes.entry(file.id) {
@@ -167,21 +167,21 @@ impl Store {
                 Some(error) => {
                     tracing::warn!(%error, "checkpoint {} is left out", manifest.batch_id)
                 }
-                None => sound.push(manifest),
+                None => valid.push(manifest),
             }
         }
-        Ok(sound)
+        Ok(valid)
     }
 
     /// Whether `owner` could run here. Disturbs no holder.
     pub async fn check(&self, owner: &Owner) -> Result<()> {
-        let survey = Survey::take_despite_damage(&self.objects).await?;
-        if let Some(claim) = survey.owner(&self.objects).await? {
+        let listing = StoreListing::read_despite_damage(&self.objects).await?;
+        if let Some(claim) = listing.owner(&self.objects).await? {
             claim.admit(&self.objects, owner)?;
         }
         match self.check_create_only().await {
             // It passed before, and the edit under test may be the one that frees the volume.
-            Err(StateError::Full { .. }) if !survey.holders.is_empty() => Ok(()),
+            Err(StateError::Full { .. }) if !listing.holders.is_empty() => Ok(()),
             result => result,
         }
     }
@@ -204,28 +204,13 @@ impl Store {
         }
     }
 
-    /// Takes the next claim, and returns once no earlier holder can be writing.
-    pub async fn claim(&self, claimant: Claimant, settings: Settings) -> Result<Session> {
-        Session::begin(self.clone(), &claimant, settings, None).await
-    }
-
-    /// As `claim`, for a query whose spec has a reset.
-    pub async fn claim_with_reset(
-        &self,
-        claimant: Claimant,
-        settings: Settings,
-        reset: Reset<'_>,
-    ) -> Result<Session> {
-        Session::begin(self.clone(), &claimant, settings, Some(reset)).await
-    }
-
-    /// Stores changes for the checkpoint `batch_id`. Call it once for a claim, batch, writer and
+    /// Stores changes for the checkpoint `batch_id`. Call it once for a claim, batch, worker and
     /// state, as those make the file's name. With no changes, nothing is written.
     pub async fn upload(
         &self,
         claim: ClaimNumber,
         batch_id: u64,
-        writer: u32,
+        worker: u32,
         state: &str,
         changes: Vec<Changes>,
     ) -> Result<StateFile> {
@@ -234,7 +219,7 @@ impl Store {
         } else {
             tokio::task::spawn_blocking(|| SortedChanges::new(changes)).await?
         };
-        let id = FileId::new(claim, batch_id, &format!("upload {writer} {state}"));
+        let id = FileId::new(claim, batch_id, &format!("upload {worker} {state}"));
         let mut run = RunWriter::new(self.objects.clone(), id);
         for index in 0..sorted.len() {
             run.push(sorted.get(index)).await?;

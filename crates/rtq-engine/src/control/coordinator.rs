@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use rtq_api::{CheckpointStatus, Fault};
 use rtq_connectors::kafka::GroupOffsets;
-use rtq_state::{Claimant, Commit, Session, Settings, StateUpdate};
+use rtq_state::{CheckpointWriter, Claimant, Commit, Settings, StateUpdate};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
@@ -94,7 +94,7 @@ pub(super) struct Coordinator<'a> {
 
 /// The checkpoints of one attempt.
 pub(super) struct CheckpointTracker<'a> {
-    session: Option<&'a Session>,
+    session: Option<&'a CheckpointWriter>,
     epoch: Epoch,
     pub meta: CheckpointMeta,
     /// By the source's name.
@@ -140,7 +140,10 @@ impl Coordinator<'_> {
     }
 
     /// The inner result is how a query ends whose work is all committed.
-    async fn run(&mut self, session: Option<&Session>) -> Result<Result<(), Fault>, Fault> {
+    async fn run(
+        &mut self,
+        session: Option<&CheckpointWriter>,
+    ) -> Result<Result<(), Fault>, Fault> {
         let shared = self.shared;
         let mut tracker = tokio::select! {
             biased;
@@ -214,7 +217,7 @@ impl Coordinator<'_> {
     /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
     async fn start<'s>(
         &mut self,
-        session: Option<&'s Session>,
+        session: Option<&'s CheckpointWriter>,
     ) -> Result<CheckpointTracker<'s>, Fault> {
         let meta = recovery::starting_point(self.job, session, self.run).await?;
         // Before the restore, which may be what crashes.
@@ -230,14 +233,14 @@ impl Coordinator<'_> {
         });
         let mut tracker = CheckpointTracker {
             session,
-            epoch: session.map_or(0, Session::next_batch_id),
+            epoch: session.map_or(0, CheckpointWriter::next_batch_id),
             meta,
             groups: groups.await?,
         };
-        let base = session.and_then(Session::base);
+        let base = session.and_then(CheckpointWriter::base);
         self.shared
             .broadcast(&CoordinatorMessage::Start(Box::new(Start {
-                claim: session.map(Session::number),
+                claim: session.map(CheckpointWriter::number),
                 restored: base.as_ref().map(|base| base.batch_id),
                 epoch: tracker.epoch + 1,
                 meta: tracker.meta.clone(),
@@ -275,7 +278,7 @@ impl Coordinator<'_> {
         acks: Vec<CheckpointAck>,
         began: Instant,
     ) -> Result<(), Fault> {
-        let base = tracker.session.and_then(Session::base);
+        let base = tracker.session.and_then(CheckpointWriter::base);
         let mut states: BTreeMap<_, _> = (self.job.plan.states())
             .map(|id| {
                 let stored = base.as_ref().and_then(|base| base.states.get(&id.name));

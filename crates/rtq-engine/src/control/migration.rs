@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rtq_api::Fault;
 use rtq_plan::{Plan, StageInput, Stateful};
 use rtq_sql::aggregate::Migration;
-use rtq_state::{Changes, Entry, Session};
+use rtq_state::{Changes, CheckpointWriter, Entry};
 
 use super::setup::Interruption;
 use crate::operators::{page_id, unreadable_state};
@@ -15,7 +15,7 @@ use crate::operators::{page_id, unreadable_state};
 pub async fn migrate(
     plan: &Plan,
     stored: &BTreeMap<String, String>,
-    session: &Session,
+    writer: &CheckpointWriter,
 ) -> Result<(), Fault> {
     for stage in &plan.stages {
         if let StageInput::Stateful { id, operator } = &stage.input
@@ -30,7 +30,7 @@ pub async fn migrate(
                 },
                 last_key: None,
             };
-            (session.rewrite(&id.name, |entry, out| Ok(converter.convert(entry, out)?)))
+            (writer.rewrite(&id.name, |entry, out| Ok(converter.convert(entry, out)?)))
                 .await
                 .map_err(|Interruption(fault)| fault)?;
         }

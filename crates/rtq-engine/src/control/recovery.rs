@@ -7,7 +7,7 @@ use rtq_api::worker::QueryId;
 use rtq_api::{Fault, Reset, ValidationError};
 use rtq_connectors::Position;
 use rtq_plan::{Plan, SourcePlan, Trigger};
-use rtq_state::{Claimant, Manifest, Owner, Salvage, Session, Settings};
+use rtq_state::{CheckpointWriter, Claimant, Manifest, Owner, Salvage, Settings};
 
 use super::migration::migrate;
 use crate::checkpoint::{CheckpointMeta, LastGood, PartitionMeta, Run, positions};
@@ -33,7 +33,7 @@ pub async fn claim(
     checkpoints: &Checkpoints,
     claimant: Claimant,
     settings: Settings,
-) -> Result<Session, Fault> {
+) -> Result<CheckpointWriter, Fault> {
     let (store, reset) = (&checkpoints.store, checkpoints.reset.as_ref());
     let is_full = store.is_nearly_full().await;
     let passes_damage = (is_full || reset.is_some_and(replaces_base))
@@ -235,7 +235,7 @@ pub async fn check_stored_state(
 /// Leaves the session's base holding just the state to restore, and returns the rest.
 pub async fn starting_point(
     job: &Arc<Job>,
-    session: Option<&Session>,
+    session: Option<&CheckpointWriter>,
     run: u64,
 ) -> Result<CheckpointMeta, Fault> {
     let base = match job.checkpoints.as_ref().zip(session) {
@@ -307,7 +307,11 @@ pub async fn starting_point(
     .await
 }
 
-async fn settle(plan: &Plan, checkpoints: &Checkpoints, session: &Session) -> Result<Base, Fault> {
+async fn settle(
+    plan: &Plan,
+    checkpoints: &Checkpoints,
+    session: &CheckpointWriter,
+) -> Result<Base, Fault> {
     let mut base = Base::choose(checkpoints, session.base().as_ref()).await?;
     match (
         std::mem::replace(&mut base.switch, Switch::Stay),
@@ -343,7 +347,7 @@ async fn settle(plan: &Plan, checkpoints: &Checkpoints, session: &Session) -> Re
     {
         let (store, noted) = (&checkpoints.store, meta.old_keys.as_ref());
         base.old_keys =
-            old_keys::survey(plan, store, &manifest, noted, &base.pending.drop_state).await?;
+            old_keys::find(plan, store, &manifest, noted, &base.pending.drop_state).await?;
     }
     if let Some(meta) = &base.meta {
         migrate(plan, &meta.signatures, session).await?;

@@ -5,9 +5,9 @@
 use arrow::array::RecordBatch;
 use rtq_api::Fault;
 use rtq_formats::row;
-use rtq_state::{Changes, Entry, KeyedState, key_group};
+use rtq_state::{Changes, Entry, KeyedState, NEVER, Timer, key_group};
 
-use super::{NEVER, Operator, Processed, Size, columns, take_rows, time_at, timestamps};
+use super::{Operator, Processed, Size, columns, take_rows, time_at, timestamps};
 
 pub struct Deduplicate {
     pub keys: Vec<usize>,
@@ -39,9 +39,10 @@ impl Operator for Deduplicate {
             };
             key.clear();
             writer.write(row, &mut key);
-            let group = key_group(&key);
-            if self.state.find(group, &key).is_none() {
-                self.state.insert(group, &key, expires_at, ());
+            let (_, is_new) =
+                self.state
+                    .get_or_put(key_group(&key), &key, Timer::Expire(expires_at), || ());
+            if is_new {
                 first.push(row as u32);
             }
         }
@@ -54,7 +55,7 @@ impl Operator for Deduplicate {
     }
 
     fn evict(&mut self, watermark: i64) {
-        self.state.evict(watermark);
+        self.state.expire(watermark);
     }
 
     fn take_changes(&mut self) -> Changes {
@@ -63,7 +64,7 @@ impl Operator for Deduplicate {
 
     fn restore(&mut self, entry: Entry<'_>) -> Result<(), Fault> {
         self.state
-            .restore(entry.group, entry.key, entry.expires_at, ());
+            .restore(entry, Timer::Expire(entry.expires_at), ());
         Ok(())
     }
 

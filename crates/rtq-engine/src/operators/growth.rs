@@ -1,7 +1,7 @@
 //! Limits on how far a batch may grow when its rows are repeated.
 //!
-//! Within a route, large values are [repeated](rtq_sql::repeated) and not copied. So only what is
-//! left of them at the route's end counts against the limits.
+//! Within an operator chain, large values are [repeated](rtq_sql::repeated) and not copied. So only what is
+//! left of them at the chain's end counts against the limits.
 
 use std::sync::Arc;
 
@@ -103,7 +103,16 @@ pub fn batch_bytes(rows: &RecordBatch) -> usize {
     rows.columns().iter().map(column_bytes).sum()
 }
 
-pub fn too_large() -> Fault {
+impl From<EvalError> for Fault {
+    fn from(error: EvalError) -> Self {
+        match error {
+            EvalError::Failed(fault) => fault,
+            EvalError::TooLarge => too_large(),
+        }
+    }
+}
+
+fn too_large() -> Fault {
     let Growth { rows, bytes } = Growth::ONE_ROW;
     let message = format!(
         "One row would become more than {rows} rows or {} MiB, through explode or joins to tables.",

@@ -4,13 +4,13 @@ use arrow::array::{ArrayRef, RecordBatch, UInt32Array, UInt32Builder};
 use arrow::datatypes::SchemaRef;
 use hashbrown::HashMap;
 use rtq_formats::row;
-use rtq_plan::{JoinKind, Transform};
+use rtq_plan::JoinKind;
 use rtq_sql::Compiled;
 
+use super::expressions::{evaluate_all, test};
 use super::growth::{Growth, batch_with_repeats, copy_or_repeat, multiply};
 use super::ranges::Ranges;
-use super::stateless::{evaluate_all, test};
-use super::{EvalError, null_keys, take_rows, transform};
+use super::{EvalError, null_keys, take_rows};
 
 pub struct Lookup {
     table: RecordBatch,
@@ -36,16 +36,15 @@ pub(super) struct Probe<'a> {
 type Pair = (u32, u32);
 
 impl Lookup {
-    /// `condition` is over `pair`: the stream's columns, and then the prepared table's.
+    /// `table` has been through the join's `prepare`. `condition` is over `pair`: the stream's columns,
+    /// and then the table's.
     pub fn new(
-        table: &RecordBatch,
-        prepare: &[Transform],
+        table: RecordBatch,
         keys: &[Compiled],
         condition: Option<&Compiled>,
         pair: &SchemaRef,
         now: i64,
     ) -> Result<Self, EvalError> {
-        let table = transform(table.clone(), prepare, &[], now, true)?;
         let keys = evaluate_all(keys, &table, now)?;
         let (writer, has_null) = (row::Writer::keys(&keys), null_keys(&keys));
         let width = pair.fields().len() - table.num_columns();
@@ -151,28 +150,28 @@ impl Probe<'_> {
             for at in same_key.chain(in_range.iter().copied()).take(wanted) {
                 candidates.push((row, at));
                 if candidates.len() >= Growth::BATCH.rows {
-                    self.decide(&mut candidates, &mut matches, limit)?;
+                    self.test_candidates(&mut candidates, &mut matches, limit)?;
                     if self.needs_one_match() && matches.last().is_some_and(|it| it.0 == row) {
                         break;
                     }
                 }
             }
         }
-        self.decide(&mut candidates, &mut matches, limit)?;
+        self.test_candidates(&mut candidates, &mut matches, limit)?;
         Ok(matches)
     }
 
     /// Empties `candidates`, and adds those for which the condition holds to `matches`.
-    fn decide(
+    fn test_candidates(
         &self,
         candidates: &mut Vec<Pair>,
         matches: &mut Vec<Pair>,
         limit: usize,
     ) -> Result<(), EvalError> {
         if let Some(condition) = self.condition {
-            let verdicts = test(&self.both_sides(candidates)?, condition, self.now)?;
-            let mut verdicts = verdicts.iter();
-            candidates.retain(|_| verdicts.next() == Some(Some(true)));
+            let results = test(&self.both_sides(candidates)?, condition, self.now)?;
+            let mut results = results.iter();
+            candidates.retain(|_| results.next() == Some(Some(true)));
         }
         if self.needs_one_match() {
             candidates.dedup_by_key(|(row, _)| *row);

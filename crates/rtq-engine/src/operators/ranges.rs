@@ -17,7 +17,7 @@ pub struct Ranges {
     highs: Bounds,
     /// The rows that have no null key or bound.
     order: Vec<u32>,
-    /// By a node's place in `order`, the row with the greatest upper bound in its subtree.
+    /// By a node's index in `order`, the row with the greatest upper bound in its subtree.
     highest: Vec<u32>,
 }
 

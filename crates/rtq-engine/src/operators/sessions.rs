@@ -9,15 +9,14 @@ use arrow::datatypes::SchemaRef;
 use rtq_api::Fault;
 use rtq_formats::row;
 use rtq_sql::SqlError;
-use rtq_sql::aggregate::{Aggregates, Group, Input};
-use rtq_state::{Changes, Entry, HeapSize, OrderedState, key_group};
+use rtq_sql::aggregate::{Aggregates, Input};
+use rtq_state::{Changes, Entry, OrderedState, Slot, Timer, key_group};
 
-use super::aggregate::{key_reader, window_column};
-use super::pages::{delete_pages, page_id, store_pages};
+use super::pages::{PagedGroup, restore_page, write_group};
 use super::timed_key::{split_time, timed_key};
 use super::{
-    Emitted, Growth, NEVER, Operator, Processed, Size, columns, time_at, timestamps,
-    unreadable_state,
+    Emitted, Growth, Operator, Processed, Size, columns, key_reader, time_at, timestamps,
+    unreadable_state, window_column,
 };
 use crate::batch::batch;
 use crate::faults::from_sql;
@@ -29,21 +28,16 @@ pub struct Sessions {
     pub aggregates: Aggregates,
     pub output: SchemaRef,
     pub state: OrderedState<Session>,
-    /// The key of the session whose pages a restore may come to next.
-    pub last_restored: Vec<u8>,
+    /// The session whose pages a restore may come to next.
+    pub last_restored: Option<Slot>,
 }
 
-pub struct Session {
+pub struct Span {
     start: i64,
     end: i64,
-    group: Group,
 }
 
-impl HeapSize for Session {
-    fn heap_bytes(&self) -> usize {
-        self.group.heap_bytes()
-    }
-}
+type Session = PagedGroup<Span>;
 
 impl Operator for Sessions {
     fn process(
@@ -82,24 +76,31 @@ impl Operator for Sessions {
     fn on_watermark(&mut self, watermark: i64) -> Result<Option<Emitted>, Fault> {
         let (mut closed, mut bytes) = (Vec::new(), 0);
         while !Growth::BATCH.is_reached(closed.len(), bytes)
-            && let Some((key, session)) = self.state.pop_due(watermark)
+            && let Some(slot) = self.state.pop_due(watermark)
         {
-            bytes += key.len() + session.heap_bytes();
-            self.delete_pages(&key, &session);
-            closed.push((key, session));
+            bytes += self.state.key(slot).len() + self.state.get(slot).group.heap_bytes();
+            closed.push(slot);
         }
         if closed.is_empty() {
             return Ok(None);
         }
+        closed.sort_by_key(|&slot| (self.state.get(slot).header.end, self.state.key(slot)));
         let mut keys = key_reader(&self.output.fields()[1..][..self.keys.len()]);
-        for (key, _) in &closed {
-            keys.push(&mut &key[..]).map_err(unreadable_state)?;
+        for &slot in &closed {
+            keys.push(&mut self.state.key(slot))
+                .map_err(unreadable_state)?;
         }
-        let sessions = closed.iter().map(|(_, session)| session);
-        let (starts, ends) = sessions.clone().map(|it| (it.start, it.end)).unzip();
+        let closed: Vec<_> = closed
+            .into_iter()
+            .map(|slot| self.state.delete(slot))
+            .collect();
+        let (starts, ends) = closed
+            .iter()
+            .map(|it| (it.header.start, it.header.end))
+            .unzip();
         let mut columns = vec![window_column(self.output.field(0), starts, ends)?];
         columns.extend(keys.finish());
-        let groups = sessions.map(|session| &session.group);
+        let groups = closed.iter().map(|session| &session.group);
         columns.extend(self.aggregates.evaluate(groups).map_err(from_sql)?);
         Ok(Some(Emitted {
             output: batch(&self.output, columns, closed.len())?,
@@ -112,47 +113,34 @@ impl Operator for Sessions {
     }
 
     fn take_changes(&mut self) -> Changes {
-        let mut encoded = Vec::new();
-        self.state.take_changed(|changes, group, key, session| {
-            store_pages(changes, group, key, NEVER, &mut session.group);
-            encoded.clear();
-            encoded.extend(session.end.to_be_bytes());
-            self.aggregates.encode(&session.group, &mut encoded);
-            changes.put(group, key, NEVER, &encoded);
+        self.state.take_paged_changes(|session, out| {
+            let end = session.header.end.to_be_bytes();
+            write_group(&self.aggregates, &end, &mut session.group, out);
         })
     }
 
     fn restore(&mut self, entry: Entry<'_>) -> Result<(), Fault> {
-        if let Some(id) = page_id(entry.key, &self.last_restored) {
-            let restore = |session: &mut Session| session.group.restore_page(id, entry.value);
-            return (self.state.restore_into(&self.last_restored, restore))
-                .ok_or_else(|| unreadable_state("a page has no session"))?
-                .map_err(unreadable_state);
+        if restore_page(&mut self.state, self.last_restored, entry)? {
+            return Ok(());
         }
-        entry.key.clone_into(&mut self.last_restored);
         let ((_, start), (end, group)) = split_time(entry.key)
             .zip(entry.value.split_first_chunk())
             .ok_or_else(|| unreadable_state("a session is too short"))?;
         let end = i64::from_be_bytes(*end);
-        let group = self.aggregates.decode(group).map_err(unreadable_state)?;
-        let session = Session { start, end, group };
-        self.state.restore(entry.group, entry.key, end, session);
+        let session = Session {
+            header: Span { start, end },
+            group: self.aggregates.decode(group).map_err(unreadable_state)?,
+        };
+        self.last_restored = Some(self.state.restore(entry, Timer::Fire(end), session));
         Ok(())
     }
 
     fn size(&self) -> Size {
-        Size::of_ordered(&self.state)
+        Size::of(&self.state)
     }
 }
 
 impl Sessions {
-    /// For a session that was removed from `place`.
-    fn delete_pages(&mut self, place: &[u8], session: &Session) {
-        if let Some((key, _)) = split_time(place) {
-            delete_pages(self.state.removals(), key_group(key), place, &session.group);
-        }
-    }
-
     /// Makes one session of the row and those that it touches, or changes nothing.
     fn add(
         &mut self,
@@ -161,19 +149,22 @@ impl Sessions {
         input: &Input,
         row: usize,
     ) -> Result<(), SqlError> {
-        let (first, last) = (timed_key(key, i64::MIN, &[]), timed_key(key, end, &[]));
-        let mut touched: Vec<_> = (self.state.range(&first, &last).rev())
-            .take_while(|(_, session)| session.end >= start)
+        let key_group = key_group(key);
+        let (first, last) = (timed_key(key, i64::MIN), timed_key(key, end));
+        let mut touched: Vec<_> = (self.state.range(key_group, &first, &last).rev())
+            .take_while(|(_, session)| session.header.end >= start)
             .collect();
         touched.reverse();
-        let end = touched.last().map_or(end, |(_, last)| last.end.max(end));
-        if let [(place, session)] = touched[..]
-            && session.start <= start
+        let end = touched
+            .last()
+            .map_or(end, |(_, last)| last.header.end.max(end));
+        if let [(slot, session)] = touched[..]
+            && session.header.start <= start
         {
             self.aggregates.check(&session.group, input, row)?;
-            let place = place.clone();
-            self.state.update(&place, end, |session| {
-                session.end = end;
+            self.state.set_timer(slot, end);
+            self.state.update(slot, |session| {
+                session.header.end = end;
                 self.aggregates.update(&mut session.group, input, row);
             });
             return Ok(());
@@ -183,25 +174,28 @@ impl Sessions {
         self.aggregates.check(&group, input, row)?;
         self.aggregates.update(&mut group, input, row);
         // As in Spark, the parts count in the order of their starts.
-        let turn = touched.partition_point(|(_, session)| session.start <= start);
-        let start = touched.first().map_or(start, |(_, it)| it.start.min(start));
+        let position = touched.partition_point(|(_, session)| session.header.start <= start);
+        let start = touched
+            .first()
+            .map_or(start, |(_, it)| it.header.start.min(start));
         if !touched.is_empty() {
             let mut parts: Vec<_> = touched.iter().map(|(_, it)| &it.group).collect();
-            parts.insert(turn, &group);
+            parts.insert(position, &group);
             self.aggregates.check_merge(&parts)?;
-            let places: Vec<_> = touched.into_iter().map(|(it, _)| it.clone()).collect();
-            let mut parts = Vec::new();
-            for place in places {
-                if let Some(session) = self.state.remove(&place) {
-                    self.delete_pages(&place, &session);
-                    parts.push(session.group);
-                }
-            }
-            parts.insert(turn, group);
+            let slots: Vec<_> = touched.into_iter().map(|(slot, _)| slot).collect();
+            let mut parts: Vec<_> = slots
+                .into_iter()
+                .map(|slot| self.state.delete(slot).group)
+                .collect();
+            parts.insert(position, group);
             group = self.aggregates.merge(parts)?;
         }
-        let (place, session) = (timed_key(key, start, &[]), Session { start, end, group });
-        self.state.insert(key_group(key), &place, end, session);
+        let session = Session {
+            header: Span { start, end },
+            group,
+        };
+        self.state
+            .put(key_group, &timed_key(key, start), Timer::Fire(end), session);
         Ok(())
     }
 }

@@ -2,9 +2,9 @@
 
 const SIGN: u64 = 1 << 63;
 
-/// The time, big-endian and with its sign bit flipped, between two other parts.
-pub fn timed_key(before: &[u8], time: i64, after: &[u8]) -> Vec<u8> {
-    [before, &(time as u64 ^ SIGN).to_be_bytes(), after].concat()
+/// The bytes of `before`, and then the time, big-endian and with its sign bit flipped.
+pub fn timed_key(before: &[u8], time: i64) -> Vec<u8> {
+    [before, &(time as u64 ^ SIGN).to_be_bytes()].concat()
 }
 
 /// What is before the time in a key that ends with one, and the time.

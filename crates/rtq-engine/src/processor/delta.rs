@@ -1,8 +1,11 @@
 //! What a processor has written since the last checkpoint, and how much it holds in all.
 //!
-//! A stored key is the variable's name, `00`, the grouping key and the entry's place. A stored value
+//! A stored key is the variable's name, `00`, the grouping key and the entry's subkey. A stored value
 //! is the expiry if the variable has a TTL, and then the value. All but the name and the expiry are
 //! in the row encoding.
+//!
+//! The working state is in the child process, so this is not an [`rtq_state::State`]. It follows the same rule
+//! for tombstones: a deletion is written only if a checkpoint has the entry.
 
 use std::sync::Arc;
 
@@ -10,13 +13,11 @@ use arrow::datatypes::DataType;
 use hashbrown::HashMap;
 use rtq_formats::marshal::{self, Cursor};
 use rtq_formats::{FormatError, row};
-use rtq_state::{Changes, key_group};
+use rtq_state::{Changes, NEVER, key_group};
 
 use super::variables::{Kind, Variable, Variables};
-use crate::operators::{NEVER, Size};
+use crate::operators::Size;
 
-/// The expiry that every watermark has passed, and so marks a deleted entry.
-pub const DELETED: i64 = i64::MIN;
 /// What a pending change costs beyond its bytes.
 const CHANGE_BYTES: usize = 80;
 /// In CPython, one key's dict of list elements, map entries or timers.
@@ -27,10 +28,10 @@ const CHUNK: usize = 4096;
 pub struct Delta {
     variables: Arc<Variables>,
     key_types: Vec<DataType>,
-    /// By variable, and then by the marshalled key and place.
+    /// By variable, and then by the marshalled key and subkey.
     pending: Vec<HashMap<Box<[u8]>, Change>>,
     pending_bytes: i64,
-    /// Deletions of the entries of variables that `deleteIfExists` names.
+    /// Tombstones for the entries of variables that `deleteIfExists` names.
     pub purged: Changes,
     pub entries: i64,
     pub entry_bytes: i64,
@@ -43,7 +44,7 @@ struct Change {
     /// Marshalled.
     value: Option<Box<[u8]>>,
     written_at: i64,
-    /// Whether a checkpoint has the entry. If not, its deletion needs no record.
+    /// Whether a checkpoint has the entry. If not, its deletion needs no tombstone.
     is_stored: bool,
 }
 
@@ -80,7 +81,7 @@ impl Delta {
             FormatError::new("INTERNAL_ERROR", "an undeclared variable was written")
         })?;
         let key = journal.bytes()?;
-        let place = match variable.kind {
+        let subkey = match variable.kind {
             Kind::Map => journal.bytes()?,
             _ => journal.value()?,
         };
@@ -88,15 +89,15 @@ impl Delta {
         let new = (!journal.none()).then(|| journal.bytes()).transpose()?;
         let written_at = journal.int()?;
 
-        let cost = |length: usize| variable.entry_bytes(key.len(), place.len(), length);
+        let cost = |length: usize| variable.entry_bytes(key.len(), subkey.len(), length);
         self.entries += i64::from(new.is_some()) - i64::from(old.is_some());
         self.entry_bytes += new.map_or(0, |value| cost(value.len()));
         self.entry_bytes -= old.map_or(0, |length| cost(length as usize));
 
         self.name.clear();
         self.name.extend_from_slice(key);
-        self.name.extend_from_slice(place);
-        let held = |value: Option<&[u8]>| {
+        self.name.extend_from_slice(subkey);
+        let pending_size = |value: Option<&[u8]>| {
             (CHANGE_BYTES + self.name.len() + value.map_or(0, <[u8]>::len)) as i64
         };
         let pending = &mut self.pending[number];
@@ -107,15 +108,15 @@ impl Delta {
                 is_stored: old.is_some(),
             };
             pending.insert(self.name[..].into(), change);
-            self.pending_bytes += held(new);
+            self.pending_bytes += pending_size(new);
             return Ok(());
         };
-        self.pending_bytes -= held(change.value.as_deref());
+        self.pending_bytes -= pending_size(change.value.as_deref());
         if new.is_none() && !change.is_stored {
             pending.remove(&self.name[..]);
         } else {
             (change.value, change.written_at) = (new.map(Into::into), written_at);
-            self.pending_bytes += held(new);
+            self.pending_bytes += pending_size(new);
         }
         Ok(())
     }
@@ -140,15 +141,15 @@ fn encode(
     chunk: &[(Box<[u8]>, Change)],
     changes: &mut Changes,
 ) -> Result<(), FormatError> {
-    let mut readers = [key_types, &variable.place, &variable.value].map(marshal::Reader::new);
-    let [keys, places, values] = &mut readers;
+    let mut readers = [key_types, &variable.subkey, &variable.value].map(marshal::Reader::new);
+    let [keys, subkeys, values] = &mut readers;
     for (name, change) in chunk {
         let mut name = Cursor::new(name);
         keys.push_row(&mut name)?;
         match variable.kind {
             Kind::Value => {}
-            Kind::Map => places.push_row(&mut name)?,
-            Kind::List | Kind::Timers => places.push_value(&mut name)?,
+            Kind::Map => subkeys.push_row(&mut name)?,
+            Kind::List | Kind::Timers => subkeys.push_value(&mut name)?,
         }
         if let Some(value) = &change.value
             && variable.kind != Kind::Timers
@@ -156,7 +157,7 @@ fn encode(
             values.push_row(&mut Cursor::new(value))?;
         }
     }
-    let [keys, places, values] = readers.map(|mut it| row::Writer::values(&it.finish()));
+    let [keys, subkeys, values] = readers.map(|mut it| row::Writer::values(&it.finish()));
 
     let (mut key, mut value) = (format!("{}\0", variable.name).into_bytes(), Vec::new());
     let (prefix, mut values_written) = (key.len(), 0);
@@ -164,9 +165,9 @@ fn encode(
         key.truncate(prefix);
         keys.write(row, &mut key);
         let group = key_group(&key[prefix..]);
-        places.write(row, &mut key);
+        subkeys.write(row, &mut key);
         if change.value.is_none() {
-            changes.put(group, &key, DELETED, &[]);
+            changes.delete(group, &key);
             continue;
         }
         value.clear();

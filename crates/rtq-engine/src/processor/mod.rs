@@ -31,7 +31,7 @@ use crate::faults::internal;
 use crate::python::{Blocking, Python};
 
 /// The columns of what goes to a processor, and of what it yields.
-struct Shapes {
+struct Schemas {
     keys: Fields,
     input: SchemaRef,
     /// The input's, if there is no initial state.
@@ -43,7 +43,7 @@ struct Shapes {
 pub struct Opened {
     child: Blocking,
     plan: ProcessorPlan,
-    shapes: Shapes,
+    schemas: Schemas,
     variables: Arc<Variables>,
 }
 
@@ -56,7 +56,7 @@ impl Opened {
         ));
         let output = plan.output.fields();
         let (yielded, keys) = output.split_at(output.len() - plan.keys.len());
-        let shapes = Shapes {
+        let schemas = Schemas {
             keys: keys.into(),
             input: input.clone(),
             initial: (plan.initial_state.as_ref().map_or(input, |it| &it.schema)).clone(),
@@ -65,8 +65,8 @@ impl Opened {
         let mut request = Message::default();
         request.tuple(8).str("open").str(&plan.handler);
         request.str(&plan.args).str(plan.time_mode.name());
-        let (input, initial) = (shapes.input.fields(), shapes.initial.fields());
-        for fields in [&shapes.keys, input, initial, &shapes.yielded] {
+        let (input, initial) = (schemas.input.fields(), schemas.initial.fields());
+        for fields in [&schemas.keys, input, initial, &schemas.yielded] {
             request.data_type(&DataType::Struct(fields.clone()));
         }
         let subject = format!("the processor of step `{}`", id.step);
@@ -77,7 +77,7 @@ impl Opened {
         Ok(Self {
             child,
             plan: plan.clone(),
-            shapes,
+            schemas,
             variables: Arc::new(variables),
         })
     }

@@ -6,7 +6,7 @@ use rtq_formats::marshal::{self, Message};
 use rtq_formats::row;
 use rtq_state::Entry;
 
-use super::delta::{DELETED, Delta};
+use super::delta::Delta;
 use super::variables::Kind;
 use super::{Opened, Running, request, types};
 use crate::operators::{Size, unreadable_state};
@@ -22,7 +22,7 @@ pub struct Restore {
 
 struct Chunk {
     keys: row::Reader,
-    places: row::Reader,
+    subkeys: row::Reader,
     values: row::Reader,
     /// One for each entry.
     expiries: Vec<Option<i64>>,
@@ -31,10 +31,10 @@ struct Chunk {
 
 impl Restore {
     pub fn new(opened: Opened) -> Self {
-        let key_types = types(&opened.shapes.keys);
+        let key_types = types(&opened.schemas.keys);
         let chunks = opened.variables.all.iter().map(|variable| Chunk {
             keys: row::Reader::new(&key_types),
-            places: row::Reader::new(&variable.place),
+            subkeys: row::Reader::new(&variable.subkey),
             values: row::Reader::new(&variable.value),
             expiries: Vec::new(),
             bytes: 0,
@@ -57,7 +57,7 @@ impl Restore {
         let (name, mut key, mut value) = (&entry.key[..end], &entry.key[end + 1..], entry.value);
         let variables = &self.opened.variables.all;
         let Some(number) = variables.iter().position(|it| it.name.as_bytes() == name) else {
-            self.delta.purged.put(entry.group, entry.key, DELETED, &[]);
+            self.delta.purged.delete(entry.group, entry.key);
             return Ok(());
         };
         let chunk = &mut self.chunks[number];
@@ -68,7 +68,7 @@ impl Restore {
             (expiry, value) = (Some(i64::from_be_bytes(*time)), rest);
         }
         chunk.keys.push(&mut key).map_err(unreadable_state)?;
-        chunk.places.push(&mut key).map_err(unreadable_state)?;
+        chunk.subkeys.push(&mut key).map_err(unreadable_state)?;
         chunk.values.push(&mut value).map_err(unreadable_state)?;
         chunk.expiries.push(expiry);
         chunk.bytes += entry.key.len() + entry.value.len();
@@ -92,28 +92,32 @@ impl Restore {
         if chunk.expiries.is_empty() {
             return Ok(());
         }
-        let [keys, places, values] = [&mut chunk.keys, &mut chunk.places, &mut chunk.values]
+        let [keys, subkeys, values] = [&mut chunk.keys, &mut chunk.subkeys, &mut chunk.values]
             .map(|reader| marshal::Writer::new(&reader.finish()));
         let mut request = Message::default();
         request.tuple(3).str("restore").int(number as i64);
         request.list(chunk.expiries.len());
         for (row, expiry) in chunk.expiries.drain(..).enumerate() {
-            let [mut key, mut place, mut value] = std::array::from_fn(|_| Message::default());
+            let [mut key, mut subkey, mut value] = std::array::from_fn(|_| Message::default());
             keys.row(row, &mut key);
             match variable.kind {
-                Kind::Value => _ = place.none(),
-                Kind::Map => places.row(row, &mut place),
-                Kind::List | Kind::Timers => places.value(0, row, &mut place),
+                Kind::Value => _ = subkey.none(),
+                Kind::Map => subkeys.row(row, &mut subkey),
+                Kind::List | Kind::Timers => subkeys.value(0, row, &mut subkey),
             }
             values.row(row, &mut value);
-            let [key, place, value] = [key, place, value].map(Message::into_bytes);
-            request.tuple(4).bytes(&key).encoded(&place).encoded(&value);
+            let [key, subkey, value] = [key, subkey, value].map(Message::into_bytes);
+            request
+                .tuple(4)
+                .bytes(&key)
+                .encoded(&subkey)
+                .encoded(&value);
             match expiry {
                 Some(expiry) => request.int(expiry),
                 None => request.none(),
             };
             self.delta.entries += 1;
-            self.delta.entry_bytes += variable.entry_bytes(key.len(), place.len(), value.len());
+            self.delta.entry_bytes += variable.entry_bytes(key.len(), subkey.len(), value.len());
         }
         chunk.bytes = 0;
         self.opened.child.call(request.into_bytes()).map(drop)

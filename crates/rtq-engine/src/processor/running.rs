@@ -12,7 +12,7 @@ use rtq_plan::ProcessorPlan;
 use rtq_state::Changes;
 
 use super::delta::Delta;
-use super::{Opened, Shapes, Signatures, canonical, request, types};
+use super::{Opened, Schemas, Signatures, canonical, request, types};
 use crate::batch::batch;
 use crate::faults::internal;
 use crate::operators::{Size, columns};
@@ -38,7 +38,7 @@ pub struct Reply {
 pub struct Running {
     child: Box<dyn Child>,
     pub plan: ProcessorPlan,
-    shapes: Shapes,
+    schemas: Schemas,
     signatures: Signatures,
     delta: Delta,
     activity: Activity,
@@ -67,7 +67,7 @@ impl Running {
         let mut running = Self {
             child: opened.child.into_child(waker),
             plan: opened.plan,
-            shapes: opened.shapes,
+            schemas: opened.schemas,
             signatures: opened.variables.signatures(),
             delta,
             activity: Activity::Idle,
@@ -142,7 +142,7 @@ impl Running {
         self.activity = Activity::Closing;
     }
 
-    /// A long request is answered in parts, and the child works on the next while this one is routed.
+    /// A long request is answered in parts, and the child works on the next while this one is sent on.
     pub fn poll(&mut self) -> Result<Option<Reply>, Fault> {
         let Some(reply) = self.child.poll()? else {
             return Ok(None);
@@ -175,8 +175,8 @@ impl Running {
         }
 
         let count = reply.sequence()?;
-        let mut output = read_rows(&types(&self.shapes.yielded), count, reply)?;
-        let mut keys = Reader::new(&types(&self.shapes.keys));
+        let mut output = read_rows(&types(&self.schemas.yielded), count, reply)?;
+        let mut keys = Reader::new(&types(&self.schemas.keys));
         for _ in 0..reply.sequence()? {
             keys.push_row(&mut Cursor::new(reply.bytes()?))?;
         }
@@ -194,12 +194,12 @@ impl Running {
     ) -> Result<(RecordBatch, Fault), Box<dyn std::error::Error>> {
         reply.sequence()?;
         let (handler, key) = (reply.int()?, reply.bytes()?);
-        let Shapes {
+        let Schemas {
             keys,
             input,
             initial,
             ..
-        } = &self.shapes;
+        } = &self.schemas;
         let row = if handler == TIMER {
             let mut columns = read_rows(&types(keys), 1, &mut Cursor::new(key))?;
             columns.push(Arc::new(Int64Array::from(vec![reply.int()?])));

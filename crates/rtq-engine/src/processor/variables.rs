@@ -25,7 +25,7 @@ pub struct Variable {
     pub name: String,
     pub kind: Kind,
     /// What tells one key's entries apart: a time, nothing, a serial number or the map's key.
-    pub place: Vec<DataType>,
+    pub subkey: Vec<DataType>,
     pub value: Vec<DataType>,
     /// In milliseconds.
     pub ttl: Option<i64>,
@@ -45,7 +45,7 @@ impl Variables {
         let mut all = vec![Variable {
             name: String::new(),
             kind: Kind::Timers,
-            place: vec![DataType::Int64],
+            subkey: vec![DataType::Int64],
             value: Vec::new(),
             ttl: None,
             signature: String::new(),
@@ -103,14 +103,14 @@ impl Variable {
         let parts: Vec<_> = key.iter().chain([&value]).map(type_name).collect();
         let expiring = if ttl.is_some() { " with a TTL" } else { "" };
         let signature = format!("{kind_name}<{}>{expiring}", parts.join(","));
-        let (kind, place) = match (&key, &*kind_name) {
+        let (kind, subkey) = match (&key, &*kind_name) {
             (Some(key), _) => (Kind::Map, columns(key)),
             (None, "list") => (Kind::List, vec![DataType::Int64]),
             (None, _) => (Kind::Value, Vec::new()),
         };
         Ok(Self {
             kind,
-            place,
+            subkey,
             value: columns(&value),
             ttl,
             signature,
@@ -119,11 +119,11 @@ impl Variable {
     }
 
     /// About what an entry costs in CPython, given the lengths of its marshalled parts.
-    pub fn entry_bytes(&self, key: usize, place: usize, value: usize) -> i64 {
+    pub fn entry_bytes(&self, key: usize, subkey: usize, value: usize) -> i64 {
         let entry = match self.kind {
             Kind::Value => 140 + key,
             Kind::List => 125,
-            Kind::Map => 130 + place,
+            Kind::Map => 130 + subkey,
             // Up to one deleted timer waits in the heap for each live one.
             Kind::Timers => 210 + 2 * key,
         };

@@ -16,7 +16,7 @@ use self::files::{Snapshot, read};
 use crate::endpoints::Endpoints;
 use crate::memory::MemoryBudget;
 use crate::off_thread::off_thread;
-use crate::operators::Lookup;
+use crate::operators::{self, Lookup};
 use crate::python::Functions;
 use crate::time::now;
 
@@ -179,15 +179,9 @@ fn index(plan: &Plan, chain: &OperatorChain, tables: &[Snapshot]) -> Result<Vec<
                 pair,
                 ..
             } => Some(
-                Lookup::new(
-                    &tables[*table].rows,
-                    prepare,
-                    table_keys,
-                    condition.as_ref(),
-                    pair,
-                    now(),
-                )
-                .map_err(|error| naming(&plan.tables[*table], error.into())),
+                operators::transform(tables[*table].rows.clone(), prepare, &[], now(), true)
+                    .and_then(|rows| Lookup::new(rows, table_keys, condition.as_ref(), pair, now()))
+                    .map_err(|error| naming(&plan.tables[*table], error.into())),
             ),
             _ => None,
         });

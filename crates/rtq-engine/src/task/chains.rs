@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use rtq_api::Fault;
-use rtq_plan::{IntervalJoinSpec, StageInput, Stateful, Target};
+use rtq_plan::Target;
 
 use super::context::WorkerContext;
 use super::evaluator::Evaluator;
 use super::output_gate::OutputGate;
 use crate::exchange::LatencyMarker;
 use crate::ids::{Epoch, TaskId};
-use crate::operators::{EvalError, filter, transform};
+use crate::operators::{EvalError, transform};
 use crate::python;
 
 /// What became of a piece, by its rows in the batch.
@@ -168,18 +168,6 @@ pub(super) fn evaluate(
 ) -> Result<Vec<RecordBatch>, EvalError> {
     let stage = &context.plan.stages[index];
     let alone = rows.num_rows() == 1;
-    // Tested here and not in the join, so that a pair on which it fails is that pair's error.
-    let rows = match &stage.input {
-        StageInput::Stateful {
-            operator:
-                Stateful::Join(IntervalJoinSpec {
-                    condition: Some(condition),
-                    ..
-                }),
-            ..
-        } => filter(&rows, condition, now)?,
-        _ => rows,
-    };
     let lookups = context.tables.lookups();
     (stage.chains.iter().zip(&lookups[index]))
         .map(|(chain, lookups)| transform(rows.clone(), &chain.transforms, lookups, now, alone))

@@ -37,9 +37,7 @@ impl Graph {
                 StageInput::Stateful { operator, .. } => match operator {
                     Stateful::Aggregate { event_time, .. }
                     | Stateful::Deduplicate { event_time, .. } => event_time.is_some(),
-                    Stateful::Sessions { .. } | Stateful::Join(_) | Stateful::OuterJoin { .. } => {
-                        true
-                    }
+                    Stateful::Sessions { .. } | Stateful::Join(_) => true,
                     Stateful::Processor(processor) => processor.time_mode != TimeMode::None,
                 },
             };

@@ -75,8 +75,8 @@ pub fn advance_stored_watermark(location: &Path, seconds: i64) {
     runtime.enable_all().build().unwrap().block_on(async {
         let store = Store::open(location.to_str().unwrap(), &BTreeMap::new()).unwrap();
         let retain = Duration::from_secs(3600);
-        let session = store.claim(claimant, Settings { retain }).await.unwrap();
-        let base = session.base().unwrap();
+        let writer = store.claim(claimant, Settings { retain }).await.unwrap();
+        let base = writer.base().unwrap();
         let update = StateUpdate {
             new_files: Vec::new(),
             watermark: seconds * 1_000_000,
@@ -86,8 +86,8 @@ pub fn advance_stored_watermark(location: &Path, seconds: i64) {
             meta: base.meta,
             states: states.collect(),
         };
-        session.commit(commit).await.unwrap();
-        session.release().await.unwrap();
+        writer.commit(commit).await.unwrap();
+        writer.release().await.unwrap();
     });
 }
 
@@ -182,6 +182,19 @@ fn a_pair_on_which_the_condition_fails_is_a_dead_letter_and_no_match() {
         world.output.settled(&[]),
         [json!({ "k": 1 }), json!({ "k": 2, "v": 5 })]
     );
+    assert_eq!(world.dead_letters.values().len(), 1);
+}
+
+#[test]
+fn a_pair_on_which_an_inner_joins_condition_fails_is_one_dead_letter_however_often_it_is_read() {
+    let sql = "WITH j AS (SELECT s.k, t.v FROM s JOIN t ON s.ts = t.ts AND s.k = t.k AND s.k / t.v > 0) \
+               SELECT k FROM j UNION ALL SELECT v FROM j";
+    let mut world = appending(sql, "0s");
+    world.spec["deadLetter"] = json!({ "kafka": { "topic": "dead" } });
+    world.push([at(1, 0)]);
+    world.feeds["t"].push(0, [0, 5, -1].map(|v| json!({ "k": 1, "v": v, "ts": 0 })));
+    world.run(None).unwrap();
+    assert_eq!(world.output.settled(&[]), [1, 5].map(|k| json!({ "k": k })));
     assert_eq!(world.dead_letters.values().len(), 1);
 }
 

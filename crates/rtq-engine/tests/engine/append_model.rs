@@ -1,4 +1,4 @@
-//! Sessions and outer joins over random rows out of order, across restores, against plain loops.
+//! Sessions and joins over random rows out of order, across restores, against plain loops.
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -105,6 +105,7 @@ fn joins_give_the_batch_answer() {
     let rights = Vec::from_iter(rights.map(|t| show(None, Some(t))));
 
     for (kind, theirs, wanted) in [
+        ("INNER", "t.ts", pairs.clone()),
         ("LEFT", "t.ts", [pairs.clone(), lefts(false)].concat()),
         ("RIGHT", "t.ts", [pairs.clone(), rights.clone()].concat()),
         ("FULL", "t.ts", [pairs, lefts(false), rights].concat()),

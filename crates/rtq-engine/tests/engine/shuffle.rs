@@ -228,7 +228,9 @@ fn a_worker_says_why_it_cannot_join_until_it_has() {
     let [leader, refused, waiting] =
         [leader, other_build, waiting].map(|it| start(&world, it, None));
     for (worker, cause) in [(&refused, "it runs rtq test"), (&waiting, "blocks port")] {
-        wait_until("trouble", || !worker.report.borrow().degraded.is_empty());
+        wait_until("the worker to be degraded", || {
+            !worker.report.borrow().degraded.is_empty()
+        });
         let fault = worker.report.borrow().degraded[0].clone();
         assert_eq!(fault.code, "WORKERS_CANNOT_CONNECT");
         assert!(fault.message.contains(cause), "{fault}");

@@ -1,14 +1,18 @@
 //! Checkpoints that earlier releases wrote must open, whole.
 //!
-//! Each folder under `tests/checkpoints` holds one for each stateful operator, taken after the first
-//! half of the rows below. They are never edited. For a new format, add a folder by running these
-//! tests with `RTQ_WRITE_CHECKPOINTS=NAME`; append mode's go into `NAME-append`, and those with pages into
-//! `NAME-pages`. Those named `NAME-processor` need Python, and are opened by
-//! `tests/python/processors/test_state.py` at the repository's root. Those named `NAME-kinesis` are
-//! opened by `tests/kinesis/test_records.py`.
+//! Each folder under `tests/checkpoints` holds checkpoints taken after the first half of the rows below.
+//! They are never edited. Release 0.1.0 wrote those named `format-1*`. `format-2-join-buckets` has the
+//! joins' present layout, and the other joins have that of format 1.
+//!
+//! For a new format, add folders by running these tests with `RTQ_WRITE_CHECKPOINTS=NAME`. Append mode's
+//! go into `NAME-append`, those with pages into `NAME-pages`, and each kind of join into `NAME-joins`.
+//! Those named `NAME-processor` need Python, and are opened by `tests/python/processors/test_state.py` at
+//! the repository's root. Those named `NAME-kinesis` are opened by `tests/kinesis/test_records.py`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use rtq_state::Store;
 use serde_json::{Value, json};
 
 use crate::harness::{World, source};
@@ -74,6 +78,40 @@ const PAGED_QUERIES: [Query; 2] = [
     ),
 ];
 
+macro_rules! join {
+    ($columns:literal, $kind:literal) => {
+        concat!(
+            "SELECT ",
+            $columns,
+            " FROM a ",
+            $kind,
+            " JOIN b ON a.k = b.k AND (a.v + b.v) % 5 = 0 ",
+            "AND b.ts BETWEEN a.ts - INTERVAL 15 SECONDS AND a.ts + INTERVAL 30 SECONDS"
+        )
+    };
+}
+
+/// A join with no key and wide left rows, so that a bucket has several pages.
+macro_rules! paged_join {
+    ($kind:literal) => {
+        concat!(
+            "SELECT a.v AS x, b.v AS y, md5(pad) AS pad FROM (SELECT v, ts, repeat(t, 450) AS pad FROM a) a ",
+            $kind, " JOIN b ON (a.v + b.v) % 23 = 0 AND b.ts BETWEEN a.ts AND a.ts + INTERVAL 1 MINUTE"
+        )
+    };
+}
+
+const JOIN_QUERIES: [Query; 8] = [
+    ("inner", join!("a.v AS x, b.v AS y", "INNER"), &[]),
+    ("left", join!("a.v AS x, b.v AS y", "LEFT"), &[]),
+    ("right", join!("a.v AS x, b.v AS y", "RIGHT"), &[]),
+    ("full", join!("a.v AS x, b.v AS y", "FULL"), &[]),
+    ("semi", join!("a.v, a.t", "LEFT SEMI"), &[]),
+    ("anti", join!("a.v, a.t", "LEFT ANTI"), &[]),
+    ("paged-inner", paged_join!("INNER"), &[]),
+    ("paged-full", paged_join!("FULL"), &[]),
+];
+
 fn world(mode: &str, sql: &str) -> World {
     let stream = |name| {
         let mut source = source(
@@ -108,7 +146,17 @@ pub fn copy(from: &Path, to: &Path) {
     }
 }
 
-/// The result of the first half's output followed by a run over the second half.
+/// Where the sources go on. It is 21 where `rtq run` of release 0.1.0 wrote it, which numbers lines from 1.
+fn next_offset(checkpoint: &Path) -> usize {
+    let store = Store::open(checkpoint.to_str().unwrap(), &BTreeMap::new()).unwrap();
+    let latest = tokio::runtime::Runtime::new()
+        .unwrap()
+        .block_on(store.latest());
+    let offset = &latest.unwrap().unwrap().meta["sources"]["a"][0]["nextOffset"];
+    offset.as_u64().unwrap() as usize
+}
+
+/// The result of the first half's output followed by runs over the second half.
 fn resumed(mode: &str, sql: &str, keys: &[&str], checkpoint: &Path) -> Vec<Value> {
     let world = world(mode, sql);
     push(&world, 0..20);
@@ -120,12 +168,13 @@ fn resumed(mode: &str, sql: &str, keys: &[&str], checkpoint: &Path) -> Vec<Value
         output: world.output,
         ..self::world(mode, sql)
     };
-    world
-        .feeds
-        .values()
-        .for_each(|feed| feed.push(0, ["gone"; 20]));
-    push(&world, 20..40);
-    world.run(Some(scratch.path())).unwrap();
+    let gone = vec!["gone"; next_offset(checkpoint)];
+    world.feeds.values().for_each(|feed| feed.push(0, &gone));
+    // The later runs restore what the first has written over the stored checkpoint.
+    for rows in [20..21, 21..28, 28..40] {
+        push(&world, rows);
+        world.run(Some(scratch.path())).unwrap();
+    }
     world.output.settled(keys)
 }
 
@@ -142,6 +191,11 @@ fn every_stored_checkpoint_of_append_mode_goes_on_as_if_never_stopped() {
 #[test]
 fn every_stored_checkpoint_with_pages_goes_on_as_if_never_stopped() {
     check_all("-pages", "append", &PAGED_QUERIES);
+}
+
+#[test]
+fn every_stored_checkpoint_of_a_join_goes_on_as_if_never_stopped() {
+    check_all("-joins", "append", &JOIN_QUERIES);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Batches and runs: held updates, and a run's end in a stored checkpoint.
+//! Batches and runs: one update per epoch, and a run's end in a stored checkpoint.
 
 use std::path::Path;
 

@@ -92,11 +92,11 @@ impl Grouping {
         window.into_iter().chain(session).chain(keys).collect()
     }
 
-    /// The grouping column that the watermark closes: its place in the output, and its input.
+    /// The grouping column that the watermark closes: its index in the output, and its input.
     fn event_time(&self, columns: &[Column]) -> Option<(usize, usize)> {
         (self.key_inputs().enumerate())
             .find(|(_, input)| columns[*input].delay.is_some())
-            .filter(|(place, _)| self.session.is_none() || *place == 0)
+            .filter(|(index, _)| self.session.is_none() || *index == 0)
     }
 }
 
@@ -152,9 +152,9 @@ impl Lowering<'_> {
                 ..Column::new(fields[*column].clone(), meaning)
             })
             .collect();
-        if let Some((place, time)) = closing.zip(event_time) {
+        if let Some((index, time)) = closing.zip(event_time) {
             key_signatures.push(format!("expiring by {}", flow.columns[time].signature()));
-            columns[place].delay = flow.columns[time].delay.filter(|_| append);
+            columns[index].delay = flow.columns[time].delay.filter(|_| append);
         }
         let id = self.state_id("aggregate", &key_signatures, &call_signatures, &flow);
         let id = if append { id.appending() } else { id };

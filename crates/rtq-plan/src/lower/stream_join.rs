@@ -9,17 +9,17 @@ use super::flow::Flow;
 use super::join::Side;
 use super::nested_time::{NestedTime, read_temporaries};
 use super::time_bound::TimeBound;
-use crate::{IntervalJoinSpec, OuterKind, StageInput, Stateful};
+use crate::{IntervalJoinKind, IntervalJoinSpec, StageInput, Stateful};
 
 impl Lowering<'_> {
-    /// With no `kind`, it is an inner join.
     pub(super) fn stream_join(
         &mut self,
         mut sides: [Side; 2],
-        kind: Option<OuterKind>,
+        kind: IntervalJoinKind,
         conditions: &[Expr],
         mut rest: Vec<Expr>,
     ) -> Result<Flow> {
+        let is_inner = kind == IntervalJoinKind::Inner;
         let mut temporaries = Vec::new();
         for (index, side) in sides.iter_mut().enumerate() {
             self.require_inserts(&mut side.flow, "A join of streams")?;
@@ -36,13 +36,13 @@ impl Lowering<'_> {
             times,
             lower,
             upper,
-        } = self.time_bound(&sides, conditions, kind.is_some())?;
+        } = self.time_bound(&sides, conditions, !is_inner)?;
         // What is left of the conditions on one side is of a side whose unmatched rows are kept.
         let mut own_conditions = [Vec::new(), Vec::new()];
         for (side, own) in sides.iter().zip(&mut own_conditions) {
             own.extend(rest.extract_if(.., |it| it.is_deterministic() && side.covers(it)));
         }
-        if kind.is_some() {
+        if !is_inner {
             rest.iter().try_for_each(check_outer_condition)?;
         }
 
@@ -81,8 +81,8 @@ impl Lowering<'_> {
                     ..column.qualified(name)
                 };
             }
-            if let Some((place, time)) = bounded_field {
-                side.flow.columns[place].nested_times.push(time);
+            if let Some((index, time)) = bounded_field {
+                side.flow.columns[index].nested_times.push(time);
             }
             key_signatures.extend(keys.iter().map(|key| side.flow.columns[*key].signature()));
             stored.extend(side.flow.columns.iter().map(Column::signature));
@@ -93,7 +93,9 @@ impl Lowering<'_> {
         stored.push(format!(
             "{right_time} - {left_time} in {lower}us..{upper}us"
         ));
-        stored.extend(kind.map(|kind| format!("matches of a {} join", kind.name())));
+        if !is_inner {
+            stored.push(format!("matches of a {} join", kind.name()));
+        }
         // Two sources can have the same columns, and must not swap sides unnoticed. Only the order
         // of their names counts, so that most renamings stay free.
         if self.origin(&left) > self.origin(&right) {
@@ -115,26 +117,25 @@ impl Lowering<'_> {
         );
         joined.is_stateful = true;
         // The comparisons of times stay in the condition, so the bound need only be wide enough.
-        let condition = all_of(rest, &self.logical.session)?;
-        let join = IntervalJoinSpec {
+        let mut condition = all_of(rest, &self.logical.session)?;
+        // An inner join's state doesn't depend on its condition. As a filter, that may call Python, and a
+        // pair on which it fails is that pair's error.
+        if let Some(condition) = condition.take_if(|_| is_inner) {
+            joined.filter(&condition)?;
+        }
+        let operator = Stateful::Join(IntervalJoinSpec {
+            kind,
             keys: keys.clone(),
             times: [left.places[&times[0]], right.places[&times[1]]],
             lower,
             upper,
+            eligible,
             condition: condition
                 .map(|condition| joined.localize(&condition)?.compile())
                 .transpose()?,
             output: joined.schema(),
-        };
-        let operator = match kind {
-            None => Stateful::Join(join),
-            Some(kind) => Stateful::OuterJoin {
-                kind,
-                join,
-                eligible,
-            },
-        };
-        if kind.is_some_and(|kind| !kind.emits_pairs()) {
+        });
+        if !kind.emits_pairs() {
             joined.places = left.places.clone();
         }
         joined.forget_temporary_times();

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// The time of an expiry or a timer that never comes.
+pub const NEVER: i64 = i64::MAX;
+
 /// A key of some state. It is gone once the watermark reaches `expires_at`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry<'a> {
@@ -32,11 +35,11 @@ impl Spans {
 
 impl Entry<'_> {
     pub(crate) fn is_expired(&self, watermark: i64) -> bool {
-        self.expires_at <= watermark && self.expires_at != i64::MAX
+        self.expires_at <= watermark && self.expires_at != NEVER
     }
 
     pub(crate) fn encode(&self, out: &mut Vec<u8>) {
-        let expires = self.expires_at != i64::MAX;
+        let expires = self.expires_at != NEVER;
         out.extend_from_slice(&self.group.to_be_bytes());
         write_varint(self.key.len() << 1 | usize::from(expires), out);
         write_varint(self.value.len(), out);
@@ -52,7 +55,7 @@ impl Entry<'_> {
         let (group, mut rest) = buffer.get(offset..)?.split_first_chunk()?;
         let key_len = read_varint(&mut rest)?;
         let value_len = read_varint(&mut rest)?;
-        let mut expires_at = i64::MAX;
+        let mut expires_at = NEVER;
         if key_len & 1 == 1 {
             let (time, after) = rest.split_first_chunk()?;
             (expires_at, rest) = (i64::from_be_bytes(*time), after);

@@ -5,7 +5,7 @@ mod merge;
 mod reader;
 mod writer;
 
-pub use entry::Entry;
+pub use entry::{Entry, NEVER};
 pub(crate) use merge::Merge;
 pub(crate) use writer::RunWriter;
 

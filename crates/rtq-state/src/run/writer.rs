@@ -104,8 +104,8 @@ impl RunWriter {
         Ok(())
     }
 
-    async fn await_uploads(&mut self, leave: usize) -> Result<()> {
-        while self.uploads.len() > leave
+    async fn await_uploads(&mut self, most_pending: usize) -> Result<()> {
+        while self.uploads.len() > most_pending
             && let Some(upload) = self.uploads.join_next().await
         {
             upload??;

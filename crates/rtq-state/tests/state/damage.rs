@@ -1,7 +1,7 @@
 //! A damaged or missing file is a named error, and never an empty state.
 
 use object_store::ObjectStoreExt;
-use rtq_state::{Reset, Result, Session, Store};
+use rtq_state::{CheckpointWriter, Reset, Result, Store};
 
 use crate::backends::Location;
 use crate::query::*;
@@ -10,21 +10,21 @@ const CORRUPT: &str = "CHECKPOINT_CORRUPT";
 const MISSING: &str = "CHECKPOINT_FILE_MISSING";
 
 async fn two_checkpoints(location: &Location) {
-    let session = start(&location.store, A_DAY).await;
-    checkpoint(&location.store, &session, [(1, 1), (2, 1)])
+    let writer = start(&location.store, A_DAY).await;
+    checkpoint(&location.store, &writer, [(1, 1), (2, 1)])
         .await
         .unwrap();
-    checkpoint(&location.store, &session, [(2, 2)])
+    checkpoint(&location.store, &writer, [(2, 2)])
         .await
         .unwrap();
-    session.release().await.unwrap();
+    writer.release().await.unwrap();
 }
 
 async fn recover(store: &Store) -> Result<Values> {
-    let session = store.claim(claimant("uid-1", 1, &["a"]), A_DAY).await?;
+    let writer = store.claim(claimant("uid-1", 1, &["a"]), A_DAY).await?;
     restore(
         store,
-        &session.base().expect("the start must not be from nothing"),
+        &writer.base().expect("the start must not be from nothing"),
     )
     .await
 }
@@ -148,19 +148,19 @@ async fn deleting_a_damaged_manifest_and_its_witness_goes_back_one_checkpoint() 
 #[tokio::test(start_paused = true)]
 async fn damage_that_compaction_meets_ends_the_session() {
     let location = Location::memory();
-    let session = start(&location.store, A_DAY).await;
-    checkpoint(&location.store, &session, [(0, 0)])
+    let writer = start(&location.store, A_DAY).await;
+    checkpoint(&location.store, &writer, [(0, 0)])
         .await
         .unwrap();
     location
         .put(&location.files("state").await[0], vec![0; 25])
         .await;
     for key in 1..4 {
-        checkpoint(&location.store, &session, [(key, 0)])
+        checkpoint(&location.store, &writer, [(key, 0)])
             .await
             .unwrap();
     }
-    assert_eq!(session.lost().await.code(), CORRUPT);
+    assert_eq!(writer.lost().await.code(), CORRUPT);
 }
 
 #[tokio::test(start_paused = true)]
@@ -181,7 +181,7 @@ async fn a_damaged_older_manifest_spoils_only_its_own_checkpoint() {
     );
 }
 
-async fn start_past_damage(store: &Store, uid: &str) -> Result<Session> {
+async fn start_past_damage(store: &Store, uid: &str) -> Result<CheckpointWriter> {
     let reset = Reset {
         id: "back",
         passes_damage: true,
@@ -223,14 +223,14 @@ async fn a_reset_passes_any_damaged_or_deleted_files_and_uses_no_batch_id_again(
         assert_eq!(listed(store).await, Vec::from_iter(0..=newest), "{paths:?}");
         store.check(&owner("totals", "uid-1")).await.unwrap();
 
-        let session = start_past_damage(store, "uid-1").await.unwrap();
-        session
+        let writer = start_past_damage(store, "uid-1").await.unwrap();
+        writer
             .rewind(store.manifest(0).await.unwrap())
             .await
             .unwrap();
-        let manifest = checkpoint(store, &session, [(3, 3)]).await.unwrap();
+        let manifest = checkpoint(store, &writer, [(3, 3)]).await.unwrap();
         assert_eq!(manifest.batch_id, 4, "{paths:?}");
-        session.release().await.unwrap();
+        writer.release().await.unwrap();
         assert_eq!(
             recover(store).await.unwrap(),
             [(1, 1), (2, 1), (3, 3)].into()
@@ -245,8 +245,8 @@ async fn a_reset_that_commits_nothing_leaves_the_damage_and_the_files_as_they_we
     let manifest = "checkpoints/0000000001-000000000001".into();
     let good = location.get(&manifest).await;
     location.put(&manifest, vec![]).await;
-    let session = start_past_damage(&location.store, "uid-1").await.unwrap();
-    session.release().await.unwrap();
+    let writer = start_past_damage(&location.store, "uid-1").await.unwrap();
+    writer.release().await.unwrap();
     assert_eq!(recover(&location.store).await.unwrap_err().code(), CORRUPT);
 
     location.put(&manifest, good).await;

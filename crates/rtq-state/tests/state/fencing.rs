@@ -145,15 +145,15 @@ async fn a_manifest_that_lands_after_the_successor_chose_its_base_never_counts(l
 async fn one_of_many_racing_create_only_writes_wins(location: Location) {
     let race = async |round| {
         let path = format!("race/{round}").into();
-        let write = |writer: u8| {
+        let write = |worker: u8| {
             location
                 .raw
-                .put_opts(&path, vec![writer; 300].into(), PutMode::Create.into())
+                .put_opts(&path, vec![worker; 300].into(), PutMode::Create.into())
         };
         let results = (0..).zip(join_all((0..4).map(write)).await);
         let winners: Vec<_> = results
             .filter(|(_, result)| result.is_ok())
-            .map(|(writer, _)| writer)
+            .map(|(worker, _)| worker)
             .collect();
         assert_eq!(winners.len(), 1, "round {round}: {winners:?}");
         assert_eq!(location.get(&path).await, [winners[0]; 300]);
@@ -163,11 +163,11 @@ async fn one_of_many_racing_create_only_writes_wins(location: Location) {
 
 async fn of_racing_claims_only_the_highest_commits(location: Location) {
     let claim = || location.store.claim(claimant("uid-1", 1, &["a"]), A_DAY);
-    let sessions = join_all((0..4).map(|_| claim())).await;
+    let writers = join_all((0..4).map(|_| claim())).await;
     let mut committers = Vec::new();
-    for session in sessions.iter().flatten() {
-        if checkpoint(&location.store, session, [(0, 0)]).await.is_ok() {
-            committers.push(session.number().0);
+    for writer in writers.iter().flatten() {
+        if checkpoint(&location.store, writer, [(0, 0)]).await.is_ok() {
+            committers.push(writer.number().0);
         }
     }
     assert_eq!(committers, [4]);
@@ -205,8 +205,8 @@ async fn the_lease_runs_from_before_a_slow_renewal_was_sent() {
         *note.lock() = Instant::now();
         Fate::held_until(sleep(Duration::from_secs(2)))
     });
-    let session = start(&store, A_DAY).await;
-    let mut lease = session.lease();
+    let writer = start(&store, A_DAY).await;
+    let mut lease = writer.lease();
     lease.changed().await.unwrap();
     assert_eq!(*lease.borrow(), (*sent.lock() + LEASE).into_std());
 }

@@ -16,12 +16,12 @@ fn document(version: u32, json: &serde_json::Value) -> Vec<u8> {
 #[tokio::test(start_paused = true)]
 async fn parts_and_manifests_are_laid_out_as_documented() {
     let location = Location::memory();
-    let session = start(&location.store, A_DAY).await;
+    let writer = start(&location.store, A_DAY).await;
     let mut changes = Changes::default();
     changes.put(0x0102, b"k", 5, &[9; 130]);
     changes.put(7, b"ab", i64::MAX, b"v");
-    let file = upload(&location.store, &session, 0, changes).await.unwrap();
-    session.commit(commit_of(vec![file], 3)).await.unwrap();
+    let file = upload(&location.store, &writer, 0, changes).await.unwrap();
+    writer.commit(commit_of(vec![file], 3)).await.unwrap();
 
     let part = [
         b"RTQS\x02\x00\x07\x04\x01abv\x01\x02\x03\x82\x01\0\0\0\0\0\0\0\x05k".as_slice(),
@@ -59,15 +59,15 @@ async fn parts_and_manifests_are_laid_out_as_documented() {
 async fn small_and_large_entries_are_stored_in_order_and_the_later_of_two_wins() {
     for size in [40, 4000] {
         let location = Location::memory();
-        let session = start(&location.store, A_DAY).await;
+        let writer = start(&location.store, A_DAY).await;
         let (mut changes, mut expected) = (Changes::default(), BTreeMap::new());
         for n in 0..2_000_000 / size {
             let (key, value) = ((n * 7 % 300) as u16, vec![n as u8; size]);
             changes.put(key % 5, &key.to_be_bytes(), i64::MAX, &value);
             expected.insert((key % 5, key.to_be_bytes().to_vec()), value);
         }
-        let file = upload(&location.store, &session, 0, changes).await.unwrap();
-        session.commit(commit_of(vec![file], 3)).await.unwrap();
+        let file = upload(&location.store, &writer, 0, changes).await.unwrap();
+        writer.commit(commit_of(vec![file], 3)).await.unwrap();
 
         let manifest = location.store.latest().await.unwrap().unwrap();
         let (groups, mut stored) = ([true; KEY_GROUPS as usize], Vec::new());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use rtq_state::{KeyedState, StateError, key_group};
+use rtq_state::{Entry, KeyedState, NEVER, StateError, Timer, key_group};
 
 use crate::backends::Location;
 use crate::query::*;
@@ -13,8 +13,8 @@ use crate::query::*;
 async fn inserts_updates_and_evictions_match_a_map_and_so_do_their_checkpoints() {
     let mut rng = StdRng::seed_from_u64(1);
     let store = Location::memory().store;
-    let session = start(&store, LATEST_ONLY).await;
-    let mut state = KeyedState::<Vec<u8>>::new();
+    let writer = start(&store, LATEST_ONLY).await;
+    let mut state = KeyedState::<Vec<u8>>::default();
     let mut model = BTreeMap::<(u16, Vec<u8>), (i64, Vec<u8>)>::new();
 
     for watermark in 0..40 {
@@ -37,11 +37,11 @@ async fn inserts_updates_and_evictions_match_a_map_and_so_do_their_checkpoints()
                 } else {
                     watermark + rng.random_range(0..6)
                 };
-                state.insert(group, &key, expires_at, vec![byte]);
+                state.put(group, &key, Timer::Expire(expires_at), vec![byte]);
                 model.insert((group, key), (expires_at, vec![byte]));
             }
         }
-        state.evict(watermark);
+        state.expire(watermark);
         model.retain(|_, (expires_at, _)| *expires_at > watermark);
         assert_eq!(state.len(), model.len());
         if watermark % 3 != 0 {
@@ -49,13 +49,13 @@ async fn inserts_updates_and_evictions_match_a_map_and_so_do_their_checkpoints()
         }
 
         let changes = state.take_changes(|value, out| out.extend(value));
-        let file = upload(&store, &session, 0, changes).await.unwrap();
-        let manifest = session
+        let file = upload(&store, &writer, 0, changes).await.unwrap();
+        let manifest = writer
             .commit(commit_of(vec![file], watermark))
             .await
             .unwrap();
         let mut stored = BTreeMap::new();
-        let visit = |entry: rtq_state::Entry| {
+        let visit = |entry: Entry| {
             stored.insert(
                 (entry.group, entry.key.to_vec()),
                 (entry.expires_at, entry.value.to_vec()),
@@ -75,9 +75,17 @@ async fn inserts_updates_and_evictions_match_a_map_and_so_do_their_checkpoints()
 
 #[test]
 fn changes_hold_only_what_was_touched_since_the_last_ones() {
-    let mut state = KeyedState::new();
+    let mut state = KeyedState::default();
     let slots: Vec<_> = (0..1000u64)
-        .map(|key| state.restore(0, &key.to_be_bytes(), i64::MAX, ()))
+        .map(|key| {
+            let entry = Entry {
+                group: 0,
+                key: &key.to_be_bytes(),
+                expires_at: NEVER,
+                value: &[],
+            };
+            state.restore(entry, Timer::Expire(NEVER), ())
+        })
         .collect();
     assert!(state.take_changes(|(), _| ()).is_empty());
 
@@ -91,21 +99,69 @@ fn changes_hold_only_what_was_touched_since_the_last_ones() {
 
 #[test]
 fn accounted_memory_follows_values_and_stays_flat_as_windows_pass() {
-    let mut state = KeyedState::<Vec<u8>>::new();
+    let mut state = KeyedState::<Vec<u8>>::default();
     let mut peaks = Vec::new();
     for window in 0..30i64 {
         for key in 0..2000 {
-            let slot = state.insert(0, &(window * 2000 + key).to_be_bytes(), window, Vec::new());
+            let slot = state.put(
+                0,
+                &(window * 2000 + key).to_be_bytes(),
+                Timer::Expire(window),
+                Vec::new(),
+            );
             state.update(slot, |value| value.reserve_exact(100));
         }
         state.take_changes(|_, _| ());
         peaks.push(state.bytes());
-        state.evict(window);
+        state.expire(window);
         assert!(state.is_empty());
         assert!(state.bytes() < peaks[0] - 1500 * 100);
     }
     assert!((2000 * 100..2000 * 190).contains(&peaks[0]), "{peaks:?}");
     assert!(peaks[29] < peaks[0] * 11 / 10, "{peaks:?}");
+}
+
+#[test]
+fn only_an_entry_that_a_checkpoint_has_and_that_does_not_expire_leaves_a_tombstone() {
+    for (timer, is_checkpointed, leaves_tombstone) in [
+        (Timer::Fire(5), false, false),
+        (Timer::Fire(5), true, true),
+        (Timer::Expire(5), true, false),
+    ] {
+        let mut state = KeyedState::default();
+        state.put(0, b"key", timer, ());
+        if is_checkpointed {
+            state.take_changes(|(), _| ());
+        }
+        state.expire(5);
+        if let Some(slot) = state.pop_due(5) {
+            state.delete(slot);
+        }
+        assert!(state.is_empty());
+        assert_eq!(
+            !state.take_changes(|(), _| ()).is_empty(),
+            leaves_tombstone,
+            "{timer:?}"
+        );
+    }
+}
+
+#[test]
+fn keys_that_come_and_go_between_checkpoints_take_no_memory() {
+    let mut state = KeyedState::default();
+    state.put(0, b"stays", Timer::Fire(0), ());
+    let mut churn = |count| {
+        for _ in 0..count {
+            let slot = state.put(0, b"goes", Timer::Fire(0), ());
+            state.delete(slot);
+        }
+        state.bytes()
+    };
+    let before = churn(1);
+    assert!(churn(10_000) < before + 100);
+    let mut encoded = 0;
+    state.take_changes(|(), _| encoded += 1);
+    assert_eq!(encoded, 1);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod fencing;
 mod format;
 mod keyed;
 mod locations;
+mod model;
 mod outages;
 mod ownership;
 mod resets;

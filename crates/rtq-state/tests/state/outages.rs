@@ -52,11 +52,11 @@ async fn every_write_may_fail_once_whether_or_not_it_landed() {
                 ..Fate::default()
             }
         });
-        let session = start(&store, A_DAY).await;
-        assert_eq!(session.number().0, 1);
-        checkpoint(&store, &session, [(1, 1)]).await.unwrap();
+        let writer = start(&store, A_DAY).await;
+        assert_eq!(writer.number().0, 1);
+        checkpoint(&store, &writer, [(1, 1)]).await.unwrap();
         sleep(LEASE * 2).await;
-        checkpoint(&store, &session, [(2, 2)]).await.unwrap();
+        checkpoint(&store, &writer, [(2, 2)]).await.unwrap();
         assert_eq!(
             restore_latest(&store).await.unwrap(),
             [(1, 1), (2, 2)].into()
@@ -68,12 +68,12 @@ async fn every_write_may_fail_once_whether_or_not_it_landed() {
 async fn an_outage_shorter_than_the_lease_goes_unnoticed() {
     for fate in [refused, hanging] {
         let (store, down) = switchable(fate);
-        let session = start(&store, A_DAY).await;
+        let writer = start(&store, A_DAY).await;
         down.store(true, Relaxed);
         sleep(Duration::from_secs(6)).await;
         down.store(false, Relaxed);
         sleep(LEASE).await;
-        checkpoint(&store, &session, [(1, 1)]).await.unwrap();
+        checkpoint(&store, &writer, [(1, 1)]).await.unwrap();
     }
 }
 
@@ -84,10 +84,10 @@ async fn a_longer_outage_ends_the_lease_for_good_and_says_why() {
         (hanging, "no answer within 4 s"),
     ] {
         let (store, down) = switchable(fate);
-        let session = start(&store, A_DAY).await;
+        let writer = start(&store, A_DAY).await;
         down.store(true, Relaxed);
         let began = Instant::now();
-        let error = session.lost().await;
+        let error = writer.lost().await;
         assert_eq!(began.elapsed(), LEASE);
         assert_eq!(
             (error.code(), error.is_outage()),
@@ -105,7 +105,7 @@ async fn a_longer_outage_ends_the_lease_for_good_and_says_why() {
         );
         down.store(false, Relaxed);
         assert_eq!(
-            checkpoint(&store, &session, [(1, 1)]).await.unwrap_err(),
+            checkpoint(&store, &writer, [(1, 1)]).await.unwrap_err(),
             error
         );
     }
@@ -115,9 +115,9 @@ async fn a_longer_outage_ends_the_lease_for_good_and_says_why() {
 async fn a_store_that_takes_seconds_for_each_request_still_serves() {
     let (store, slow) = switchable(|| Fate::held_until(sleep(Duration::from_secs(2))));
     slow.store(true, Relaxed);
-    let session = start(&store, LATEST_ONLY).await;
+    let writer = start(&store, LATEST_ONLY).await;
     for key in 0..10 {
-        checkpoint(&store, &session, [(key, key)]).await.unwrap();
+        checkpoint(&store, &writer, [(key, key)]).await.unwrap();
     }
     assert_eq!(restore_latest(&store).await.unwrap().len(), 10);
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rtq_state::{Claimant, LEASE, Session, StateError, Store};
+use rtq_state::{CheckpointWriter, Claimant, LEASE, StateError, Store};
 use tokio::time::{Instant, sleep};
 
 use crate::backends::Location;
@@ -12,11 +12,11 @@ async fn refusal(store: &Store, claimant: Claimant) -> StateError {
     store.claim(claimant, A_DAY).await.unwrap_err()
 }
 
-/// The session, and the whole seconds that it took to get.
-async fn timed(store: &Store, claimant: Claimant) -> (Session, u64) {
+/// The writer, and the whole seconds that it took to get.
+async fn timed(store: &Store, claimant: Claimant) -> (CheckpointWriter, u64) {
     let asked = Instant::now();
-    let session = store.claim(claimant, A_DAY).await.unwrap();
-    (session, asked.elapsed().as_secs())
+    let writer = store.claim(claimant, A_DAY).await.unwrap();
+    (writer, asked.elapsed().as_secs())
 }
 
 async fn another_name_is_refused_and_disturbs_nothing(location: Location) {
@@ -26,7 +26,7 @@ async fn another_name_is_refused_and_disturbs_nothing(location: Location) {
         ..claimant("uid-2", 9, &["b"])
     };
     store.check(&other.owner).await.unwrap();
-    let session = start(store, A_DAY).await;
+    let writer = start(store, A_DAY).await;
 
     let error = refusal(store, other.clone()).await;
     assert_eq!(
@@ -36,8 +36,8 @@ async fn another_name_is_refused_and_disturbs_nothing(location: Location) {
     assert!(error.to_string().contains("shop/totals"), "{error}");
     assert_eq!(store.check(&other.owner).await.unwrap_err(), error);
     store.check(&owner("totals", "uid-1")).await.unwrap();
-    checkpoint(store, &session, [(1, 1)]).await.unwrap();
-    session.release().await.unwrap();
+    checkpoint(store, &writer, [(1, 1)]).await.unwrap();
+    writer.release().await.unwrap();
     assert_eq!(refusal(store, other).await, error);
     assert_eq!(location.files("probes").await, []);
 }
@@ -96,23 +96,23 @@ async fn a_new_uid_takes_over_after_one_lapsed_lease_and_for_good() {
 #[tokio::test(start_paused = true)]
 async fn an_older_roster_generation_cannot_claim() {
     let store = Location::memory().store;
-    let (session, _) = timed(&store, claimant("uid-1", 5, &["a"])).await;
+    let (writer, _) = timed(&store, claimant("uid-1", 5, &["a"])).await;
     assert_eq!(
         refusal(&store, claimant("uid-1", 4, &["a"])).await.code(),
         "CHECKPOINT_STALE_ROSTER"
     );
-    checkpoint(&store, &session, [(1, 1)]).await.unwrap();
+    checkpoint(&store, &writer, [(1, 1)]).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]
 async fn other_members_under_the_same_generation_do_not_displace_a_live_holder() {
     let store = Location::memory().store;
-    let session = start(&store, A_DAY).await;
+    let writer = start(&store, A_DAY).await;
     assert_eq!(
         refusal(&store, claimant("uid-1", 1, &["b"])).await.code(),
         "CHECKPOINT_IN_USE"
     );
-    checkpoint(&store, &session, [(1, 1)]).await.unwrap();
+    checkpoint(&store, &writer, [(1, 1)]).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]

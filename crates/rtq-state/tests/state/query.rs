@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rtq_state::{
-    Changes, Claimant, Commit, KEY_GROUPS, Manifest, Owner, Result, Session, Settings, StateError,
-    StateFile, StateUpdate, Store, key_group,
+    Changes, CheckpointWriter, Claimant, Commit, KEY_GROUPS, Manifest, Owner, Result, Settings,
+    StateError, StateFile, StateUpdate, Store, key_group,
 };
 use tokio::time::{Instant, sleep};
 
@@ -39,7 +39,7 @@ pub fn claimant(uid: &str, roster_generation: u64, members: &[&str]) -> Claimant
 }
 
 /// Claims as the same process each time, which waits for no predecessor.
-pub async fn start(store: &Store, settings: Settings) -> Session {
+pub async fn start(store: &Store, settings: Settings) -> CheckpointWriter {
     store
         .claim(claimant("uid-1", 1, &["a"]), settings)
         .await
@@ -61,15 +61,15 @@ pub fn changes(values: impl IntoIterator<Item = (u64, u64)>) -> Changes {
 
 pub async fn upload(
     store: &Store,
-    session: &Session,
-    writer: u32,
+    writer: &CheckpointWriter,
+    worker: u32,
     changes: Changes,
 ) -> Result<StateFile> {
     store
         .upload(
-            session.number(),
-            session.next_batch_id(),
-            writer,
+            writer.number(),
+            writer.next_batch_id(),
+            worker,
             STATE,
             vec![changes],
         )
@@ -92,11 +92,11 @@ pub fn commit_of(new_files: Vec<StateFile>, watermark: i64) -> Commit {
 
 pub async fn checkpoint(
     store: &Store,
-    session: &Session,
+    writer: &CheckpointWriter,
     values: impl IntoIterator<Item = (u64, u64)>,
 ) -> Result<Manifest> {
-    let file = upload(store, session, 0, changes(values)).await?;
-    session.commit(commit_of(vec![file], i64::MIN)).await
+    let file = upload(store, writer, 0, changes(values)).await?;
+    writer.commit(commit_of(vec![file], i64::MIN)).await
 }
 
 pub async fn restore(store: &Store, manifest: &Manifest) -> Result<Values> {

@@ -36,13 +36,9 @@ async fn a_rewind_builds_on_an_old_checkpoint_under_a_new_id() {
 #[tokio::test(start_paused = true)]
 async fn an_import_copies_the_state_and_only_reads_its_source() {
     let (source, target) = (Location::memory(), Location::memory());
-    let session = start(&target.store, LATEST_ONLY).await;
+    let writer = start(&target.store, LATEST_ONLY).await;
     assert_eq!(
-        session
-            .import(&source.store, None)
-            .await
-            .unwrap_err()
-            .code(),
+        writer.import(&source.store, None).await.unwrap_err().code(),
         "CHECKPOINT_NOT_FOUND"
     );
 
@@ -52,16 +48,16 @@ async fn an_import_copies_the_state_and_only_reads_its_source() {
         .unwrap();
     checkpoint(&source.store, &running, [(2, 2)]).await.unwrap();
     let before = source.files("").await;
-    session.import(&source.store, None).await.unwrap();
+    writer.import(&source.store, None).await.unwrap();
     assert_eq!(source.files("").await, before);
 
     assert_eq!(
-        restore(&target.store, &session.base().unwrap())
+        restore(&target.store, &writer.base().unwrap())
             .await
             .unwrap(),
         [(1, 1), (2, 2)].into()
     );
-    checkpoint(&target.store, &session, [(3, 3)]).await.unwrap();
+    checkpoint(&target.store, &writer, [(3, 3)]).await.unwrap();
     settle().await;
     assert_eq!(listed(&target.store).await, [0]);
     assert_eq!(
@@ -73,18 +69,16 @@ async fn an_import_copies_the_state_and_only_reads_its_source() {
 #[tokio::test(start_paused = true)]
 async fn a_dropped_state_starts_empty_with_no_watermark() {
     let store = Location::memory().store;
-    let session = start(&store, A_DAY).await;
-    let file = upload(&store, &session, 0, changes([(1, 1)]))
-        .await
-        .unwrap();
-    session.commit(commit_of(vec![file], 50)).await.unwrap();
+    let writer = start(&store, A_DAY).await;
+    let file = upload(&store, &writer, 0, changes([(1, 1)])).await.unwrap();
+    writer.commit(commit_of(vec![file], 50)).await.unwrap();
 
-    session.drop_state(STATE);
-    let manifest = checkpoint(&store, &session, [(2, 2)]).await.unwrap();
+    writer.drop_state(STATE);
+    let manifest = checkpoint(&store, &writer, [(2, 2)]).await.unwrap();
     assert_eq!(manifest.states[STATE].watermark, i64::MIN);
     assert_eq!(restore(&store, &manifest).await.unwrap(), [(2, 2)].into());
     assert!(
-        session
+        writer
             .commit(Default::default())
             .await
             .unwrap()

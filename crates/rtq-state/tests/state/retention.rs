@@ -21,19 +21,19 @@ async fn assert_all_restore(store: &Store) {
 
 async fn an_upload_that_outlasts_retention_is_kept_for_its_commit(location: Location) {
     let store = &location.store;
-    let session = start(store, LATEST_ONLY).await;
+    let writer = start(store, LATEST_ONLY).await;
     let slow = store
-        .upload(session.number(), 6, 1, STATE, vec![changes([(6, 6)])])
+        .upload(writer.number(), 6, 1, STATE, vec![changes([(6, 6)])])
         .await
         .unwrap();
     for key in 0..6 {
-        checkpoint(store, &session, [(key, key)]).await.unwrap();
+        checkpoint(store, &writer, [(key, key)]).await.unwrap();
     }
     eventually("the clean-up", async || {
         location.files("checkpoints").await.len() == 2
     })
     .await;
-    session
+    writer
         .commit(commit_of(vec![slow], i64::MIN))
         .await
         .unwrap();
@@ -45,11 +45,11 @@ async fn a_kill_in_the_middle_of_a_cleanup_harms_nothing_and_the_next_run_finish
     location: Location,
 ) {
     let store = &location.store;
-    let session = start(store, A_DAY).await;
+    let writer = start(store, A_DAY).await;
     for key in 0..8 {
-        checkpoint(store, &session, [(key, key)]).await.unwrap();
+        checkpoint(store, &writer, [(key, key)]).await.unwrap();
     }
-    drop(session);
+    drop(writer);
 
     for (key, allowed) in [(8, 2), (9, 9)] {
         let deletions = Arc::new(AtomicUsize::new(0));
@@ -60,19 +60,19 @@ async fn a_kill_in_the_middle_of_a_cleanup_harms_nothing_and_the_next_run_finish
             }
             _ => Fate::default(),
         });
-        let session = start(&dying, LATEST_ONLY).await;
-        checkpoint(&dying, &session, [(key, key)]).await.unwrap();
+        let writer = start(&dying, LATEST_ONLY).await;
+        checkpoint(&dying, &writer, [(key, key)]).await.unwrap();
         eventually("the clean-up to be under way", async || {
             deletions.load(Relaxed) > allowed
         })
         .await;
-        drop(session);
+        drop(writer);
         assert_all_restore(store).await;
     }
 
-    let session = start(store, LATEST_ONLY).await;
+    let writer = start(store, LATEST_ONLY).await;
     eventually("only the latest checkpoint's files to remain", async || {
-        let latest = session.commit(commit_of(vec![], i64::MIN)).await.unwrap();
+        let latest = writer.commit(commit_of(vec![], i64::MIN)).await.unwrap();
         location.files("state").await.len() == latest.states[STATE].files.len()
     })
     .await;
@@ -88,7 +88,7 @@ on_real_stores!(
 async fn older_checkpoints_are_thinned_in_proportion_to_their_age() {
     let location = Location::memory();
     let store = &location.store;
-    let session = start(
+    let writer = start(
         store,
         Settings {
             retain: Duration::from_secs(1800),
@@ -97,9 +97,9 @@ async fn older_checkpoints_are_thinned_in_proportion_to_their_age() {
     .await;
     for key in 0..500 {
         sleep(Duration::from_secs(5)).await;
-        checkpoint(store, &session, [(key, key)]).await.unwrap();
+        checkpoint(store, &writer, [(key, key)]).await.unwrap();
     }
-    session.release().await.unwrap();
+    writer.release().await.unwrap();
 
     let ages: Vec<_> = listed(store)
         .await
@@ -129,13 +129,13 @@ async fn files_that_are_not_ours_are_left_alone() {
     for path in foreign {
         location.put(&path.into(), b"theirs".to_vec()).await;
     }
-    let session = start(&location.store, LATEST_ONLY).await;
+    let writer = start(&location.store, LATEST_ONLY).await;
     for key in 0..3 {
-        checkpoint(&location.store, &session, [(key, key)])
+        checkpoint(&location.store, &writer, [(key, key)])
             .await
             .unwrap();
     }
-    session.release().await.unwrap();
+    writer.release().await.unwrap();
     for path in foreign {
         assert_eq!(location.get(&path.into()).await, b"theirs");
     }
@@ -144,13 +144,11 @@ async fn files_that_are_not_ours_are_left_alone() {
 #[tokio::test(start_paused = true)]
 async fn a_file_of_a_past_checkpoint_cannot_be_committed_later() {
     let store = Location::memory().store;
-    let session = start(&store, A_DAY).await;
-    let left_out = upload(&store, &session, 1, changes([(1, 1)]))
-        .await
-        .unwrap();
-    checkpoint(&store, &session, [(0, 0)]).await.unwrap();
+    let writer = start(&store, A_DAY).await;
+    let left_out = upload(&store, &writer, 1, changes([(1, 1)])).await.unwrap();
+    checkpoint(&store, &writer, [(0, 0)]).await.unwrap();
     assert_eq!(
-        session
+        writer
             .commit(commit_of(vec![left_out], 0))
             .await
             .unwrap_err()
@@ -175,8 +173,8 @@ async fn claiming_and_idling_cost_no_more_after_many_claims() {
     let mut costs = Vec::new();
     for claims in [2, 1000] {
         for _ in 0..claims {
-            let session = start(&location.store, LATEST_ONLY).await;
-            session.commit(Default::default()).await.unwrap();
+            let writer = start(&location.store, LATEST_ONLY).await;
+            writer.commit(Default::default()).await.unwrap();
             settle().await;
         }
         let _session = start(&store, LATEST_ONLY).await;
@@ -213,9 +211,9 @@ async fn making_room_keeps_only_the_latest_and_what_is_asked_for_and_spares_a_ru
     let location = Location::memory();
     let store = &location.store;
     for key in 0..4 {
-        let session = start(store, A_DAY).await;
-        checkpoint(store, &session, [(key, 1)]).await.unwrap();
-        upload(store, &session, 0, changes([(9, 9)])).await.unwrap();
+        let writer = start(store, A_DAY).await;
+        checkpoint(store, &writer, [(key, 1)]).await.unwrap();
+        upload(store, &writer, 0, changes([(9, 9)])).await.unwrap();
     }
     let running = start(store, A_DAY).await;
     let before = location.files("state").await;
@@ -234,8 +232,8 @@ async fn making_room_keeps_only_the_latest_and_what_is_asked_for_and_spares_a_ru
     assert_eq!(listed(store).await, [1, 3]);
     assert_eq!(location.files("state").await.len(), 4);
     assert!(location.get(&"claims/0000000003".into()).await.is_empty());
-    let session = store.claim(successor, LATEST_ONLY).await.unwrap();
-    let values = restore(store, &session.base().unwrap()).await.unwrap();
+    let writer = store.claim(successor, LATEST_ONLY).await.unwrap();
+    let values = restore(store, &writer.base().unwrap()).await.unwrap();
     assert_eq!(values, (0..4).map(|key| (key, 1)).collect());
 }
 
@@ -243,22 +241,22 @@ async fn making_room_keeps_only_the_latest_and_what_is_asked_for_and_spares_a_ru
 async fn shrinking_drops_replaced_entries_and_brings_no_expired_one_back() {
     let location = Location::memory();
     let store = &location.store;
-    let session = start(store, LATEST_ONLY).await;
-    checkpoint(store, &session, (0..100).map(|key| (key, 1)))
+    let writer = start(store, LATEST_ONLY).await;
+    checkpoint(store, &writer, (0..100).map(|key| (key, 1)))
         .await
         .unwrap();
     let mut second = changes((10..90).map(|key| (key, 2)));
     put(&mut second, 0, 5, 2);
-    let file = upload(store, &session, 0, second).await.unwrap();
-    session.commit(commit_of(vec![file], 5)).await.unwrap();
-    let before = checkpoint(store, &session, (20..90).map(|key| (key, 3)))
+    let file = upload(store, &writer, 0, second).await.unwrap();
+    writer.commit(commit_of(vec![file], 5)).await.unwrap();
+    let before = checkpoint(store, &writer, (20..90).map(|key| (key, 3)))
         .await
         .unwrap();
     let values = restore(store, &before).await.unwrap();
 
-    let session = start(store, LATEST_ONLY).await;
-    session.shrink().await.unwrap();
-    let after = session.commit(commit_of(vec![], 5)).await.unwrap();
+    let writer = start(store, LATEST_ONLY).await;
+    writer.shrink().await.unwrap();
+    let after = writer.commit(commit_of(vec![], 5)).await.unwrap();
     assert_eq!(restore(store, &after).await.unwrap(), values);
     assert!(2 * after.size_bytes() < before.size_bytes());
     assert_eq!(location.files("state").await.len(), 3);

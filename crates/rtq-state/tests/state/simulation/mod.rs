@@ -1,7 +1,7 @@
 //! Drives the real claim, commit, compaction and clean-up code through random faults, on a paused
 //! clock. `RTQ_SIMULATION_SEEDS=10000` runs more seeds, and `RTQ_SIMULATION_SEEDS=77..78` one.
 
-mod ledger;
+mod checker;
 mod process;
 
 use std::ops::Range;
@@ -16,7 +16,7 @@ use rand::{RngExt, SeedableRng};
 use rtq_state::{Claimant, Clock, Settings, Store};
 use tokio::time::sleep;
 
-use self::ledger::{Ledger, Tally};
+use self::checker::{Checker, Counts};
 use self::process::Process;
 use crate::backends::simulated_clock;
 use crate::query::{claimant, eventually, restore};
@@ -29,9 +29,9 @@ struct World {
     clock: Clock,
     settings: Settings,
     rng: Mutex<StdRng>,
-    ledger: Mutex<Ledger>,
-    /// How likely a request is to meet each kind of trouble.
-    trouble: f64,
+    checker: Mutex<Checker>,
+    /// How likely a request is to meet each kind of fault.
+    fault_rate: f64,
     calm: AtomicBool,
 }
 
@@ -45,7 +45,7 @@ impl World {
     }
 
     fn is_unlucky(&self) -> bool {
-        !self.calm.load(Relaxed) && self.rng.lock().random_bool(self.trouble)
+        !self.calm.load(Relaxed) && self.rng.lock().random_bool(self.fault_rate)
     }
 
     /// Restores every retained checkpoint from a snapshot of the store.
@@ -55,12 +55,12 @@ impl World {
             "snapshot",
             self.clock.clone(),
         );
-        let history = self.ledger.lock().history.clone();
+        let history = self.checker.lock().history.clone();
         let manifests = store.list().await.unwrap();
         history.check_listing(&manifests);
         for manifest in manifests {
             let values = restore(&store, &manifest).await.unwrap();
-            self.ledger.lock().check_restored(&manifest, &values);
+            self.checker.lock().check_restored(&manifest, &values);
         }
     }
 }
@@ -108,14 +108,14 @@ impl Cluster {
             }
             _ => {
                 // A copy that passes for a restart gets no wait. Only the fence stands in its way.
-                self.world.ledger.lock().leases_may_overlap = true;
+                self.world.checker.lock().leases_may_overlap = true;
                 self.start();
             }
         }
     }
 }
 
-async fn simulate(seed: u64) -> Tally {
+async fn simulate(seed: u64) -> Counts {
     let mut rng = StdRng::seed_from_u64(seed);
     let world = Arc::new(World {
         objects: Arc::new(InMemory::new()),
@@ -123,9 +123,9 @@ async fn simulate(seed: u64) -> Tally {
         settings: Settings {
             retain: Duration::from_secs([0, 2, 8, 20][rng.random_range(0..4)]),
         },
-        trouble: [0.0, 0.003, 0.01, 0.03][rng.random_range(0..4)],
+        fault_rate: [0.0, 0.003, 0.01, 0.03][rng.random_range(0..4)],
         rng: Mutex::new(rng),
-        ledger: Mutex::default(),
+        checker: Mutex::default(),
         calm: AtomicBool::new(false),
     });
     let mut cluster = Cluster {
@@ -140,24 +140,24 @@ async fn simulate(seed: u64) -> Tally {
         world.audit().await;
     }
 
-    // Once the trouble is over and every late request has landed, a new run must get going.
+    // Once the faults are over and every late request has landed, a new run must get going.
     world.calm.store(true, Relaxed);
     cluster.processes.iter().for_each(Process::stop);
     sleep(Duration::from_secs(60)).await;
     world.audit().await;
-    let commits = world.ledger.lock().tally.commits;
+    let commits = world.checker.lock().counts.commits;
     cluster.current.owner.uid = "uid-last".into();
     cluster.replace();
     eventually("commits to resume", async || {
         sleep(Duration::from_secs(1)).await;
-        world.ledger.lock().tally.commits > commits + 1
+        world.checker.lock().counts.commits > commits + 1
     })
     .await;
     world.audit().await;
     for process in cluster.processes {
         process.finish().await;
     }
-    world.ledger.lock().tally
+    world.checker.lock().counts
 }
 
 fn seeds() -> Range<u64> {
@@ -169,7 +169,7 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn there_is_one_committer_and_every_retained_checkpoint_restores() {
-    let mut total = Tally::default();
+    let mut total = Counts::default();
     for seed in seeds() {
         let outcome = std::panic::catch_unwind(|| {
             let runtime = tokio::runtime::Builder::new_current_thread()

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use parking_lot::Mutex;
-use rtq_state::{Changes, Claimant, Result, Session, StateError, Store};
+use rtq_state::{Changes, CheckpointWriter, Claimant, Result, StateError, Store};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::World;
-use super::ledger::Model;
+use super::checker::Model;
 use crate::intercept::{Fate, Intercepted, Request, Verb};
 use crate::query::{STATE, commit_of, put, restore, upload};
 
@@ -97,7 +97,7 @@ impl Process {
     }
 }
 
-/// Doesn't poll `work` during a freeze. The session's own tasks are held at their requests instead.
+/// Doesn't poll `work` during a freeze. The writer's own tasks are held at their requests instead.
 async fn freezable(switches: Arc<Switches>, work: impl Future<Output = ()>) {
     let (mut work, mut thaw) = (pin!(work), pin!(sleep(Duration::ZERO)));
     std::future::poll_fn(|context| {
@@ -160,11 +160,11 @@ impl Worker {
     }
 
     async fn attempt(&self, claimant: Claimant) -> Result<()> {
-        let session = self.store.claim(claimant, self.world.settings).await?;
-        self.world.ledger.lock().claimed(&session);
-        let (mut model, mut watermark) = match self.recover(&session).await {
+        let writer = self.store.claim(claimant, self.world.settings).await?;
+        self.world.checker.lock().claimed(&writer);
+        let (mut model, mut watermark) = match self.recover(&writer).await {
             Err(StateError::Missing { .. })
-                if self.world.ledger.lock().is_replaced(session.number()) =>
+                if self.world.checker.lock().is_replaced(writer.number()) =>
             {
                 return Ok(());
             }
@@ -172,7 +172,7 @@ impl Worker {
         };
         while !self.switches.stop.load(Relaxed) {
             let mut files = Vec::new();
-            for writer in 0..2 {
+            for worker in 0..2 {
                 let mut changes = Changes::default();
                 for _ in 0..self.world.below(3) {
                     let (key, value) = (self.world.below(KEYS), self.world.below(u64::MAX));
@@ -181,33 +181,33 @@ impl Worker {
                     put(&mut changes, key, expires_at, value);
                     model.insert(key, (expires_at, value));
                 }
-                files.push(upload(&self.store, &session, writer, changes).await?);
+                files.push(upload(&self.store, &writer, worker, changes).await?);
             }
             watermark += 1;
             model.retain(|_, (expires_at, _)| *expires_at > watermark);
-            self.world.ledger.lock().attempting(&session, &model);
-            let answer = session.commit(commit_of(files, watermark)).await;
-            self.world.ledger.lock().answered(&answer);
+            self.world.checker.lock().attempting(&writer, &model);
+            let answer = writer.commit(commit_of(files, watermark)).await;
+            self.world.checker.lock().answered(&answer);
             answer?;
             sleep(self.world.up_to(3000)).await;
         }
-        session.release().await
+        writer.release().await
     }
 
     /// Restores the base, now and then after a rewind.
-    async fn recover(&self, session: &Session) -> Result<(Model, i64)> {
+    async fn recover(&self, writer: &CheckpointWriter) -> Result<(Model, i64)> {
         if self.world.below(8) == 0
             && let Some(oldest) = self.store.list().await?.into_iter().next()
         {
             // A replaced holder may be offered a checkpoint that it doesn't know, and refuses it.
-            let _ = session.rewind(oldest).await;
+            let _ = writer.rewind(oldest).await;
         }
-        let Some(base) = session.base() else {
+        let Some(base) = writer.base() else {
             return Ok((Model::new(), 0));
         };
         let values = restore(&self.store, &base).await?;
         Ok((
-            self.world.ledger.lock().check_restored(&base, &values),
+            self.world.checker.lock().check_restored(&base, &values),
             base.states[STATE].watermark,
         ))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-use super::{ALL_GROUPS, Books, Shared};
+use super::{ALL_GROUPS, CommitState, Shared};
 use crate::layout::FileId;
 use crate::objects::Objects;
 use crate::run::{Merge, RunWriter};
@@ -44,29 +44,29 @@ pub(super) async fn run(shared: Arc<Shared>) {
     loop {
         tokio::select! {
             biased;
-            _ = shared.tenure.ended() => return,
+            _ = shared.lease.ended() => return,
             Some(finished) = running.join_next() => {
                 if let Err(error) = finished.unwrap_or_else(|panic: tokio::task::JoinError| Err(panic.into())) {
                     // A successor's clean-up explains a missing file better than damage does.
-                    let reason = shared.tenure.ensure_held().and(shared.tenure.ensure_highest().await);
-                    shared.tenure.end(reason.err().unwrap_or(error));
+                    let reason = shared.lease.ensure_held().and(shared.lease.ensure_highest().await);
+                    shared.lease.end(reason.err().unwrap_or(error));
                     return;
                 }
             }
             () = shared.compaction_due.notified() => {}
         }
-        let mut books = shared.books.lock();
-        while books.compacting.len() < CONCURRENT_JOBS {
+        let mut commits = shared.commits.lock();
+        while commits.compacting.len() < CONCURRENT_JOBS {
             let output = FileId::new(
-                shared.tenure.number,
-                books.next_batch_id(),
+                shared.lease.number,
+                commits.next_batch_id(),
                 &format!("merge {started}"),
             );
-            let Some(job) = plan(&books, output) else {
+            let Some(job) = plan(&commits, output) else {
                 break;
             };
             started += 1;
-            books.compacting.push(job.clone());
+            commits.compacting.push(job.clone());
             running.spawn(compact(shared.clone(), job));
         }
     }
@@ -74,14 +74,14 @@ pub(super) async fn run(shared: Arc<Shared>) {
 
 /// Waits until no state has too many files, which bounds the time and memory of a restore.
 pub(super) async fn catch_up(shared: &Shared) {
-    let is_behind = |books: &Books| {
-        books
+    let is_behind = |commits: &CommitState| {
+        commits
             .base
             .iter()
             .flat_map(|base| base.states.values())
             .any(|state| state.files.len() > MOST_FILES)
     };
-    while is_behind(&shared.books.lock()) {
+    while is_behind(&shared.commits.lock()) {
         shared.compaction_due.notify_one();
         shared.compaction_done.notified().await;
     }
@@ -98,10 +98,12 @@ async fn compact(shared: Arc<Shared>, job: Job) -> Result<()> {
         }
         Err(error) => return Err(error),
     };
-    let mut books = shared.books.lock();
-    books.compacting.retain(|other| other.output != job.output);
+    let mut commits = shared.commits.lock();
+    commits
+        .compacting
+        .retain(|other| other.output != job.output);
     if let Some(merged) = merged
-        && let Some(state) = books
+        && let Some(state) = commits
             .base
             .as_mut()
             .and_then(|base| base.states.get_mut(&job.state))
@@ -113,14 +115,14 @@ async fn compact(shared: Arc<Shared>, job: Job) -> Result<()> {
 }
 
 /// The next merge, for the state with the most files among those that need one.
-fn plan(books: &Books, output: FileId) -> Option<Job> {
+fn plan(commits: &CommitState, output: FileId) -> Option<Job> {
     let is_busy = |file: &StateFile| {
-        books
+        commits
             .compacting
             .iter()
             .any(|job| job.inputs.iter().any(|input| input.id == file.id))
     };
-    let candidates = books
+    let candidates = commits
         .base
         .iter()
         .flat_map(|base| &base.states)

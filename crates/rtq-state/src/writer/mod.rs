@@ -1,4 +1,4 @@
-//! The holder of a location: the one party that commits, compacts and deletes.
+//! The checkpoint writer: the holder of a location's claim, and the only one that commits, compacts and deletes.
 
 mod cleanup;
 mod compaction;
@@ -16,15 +16,15 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 
 pub(crate) use self::cleanup::{DELETIONS_AT_ONCE, files_of, remove_drafts};
-use self::lease::Tenure;
+use self::lease::LeaseKeeper;
 pub(crate) use self::retention::thin;
-use crate::head::Start;
 use crate::layout::{FileId, Record, started_path};
+use crate::listing::Start;
 use crate::manifest::Retained;
 use crate::run::{Merge, RunWriter};
 use crate::{
     ClaimNumber, Claimant, Commit, KEY_GROUPS, Manifest, Reset, Result, Salvage, StateError,
-    StateManifest, Store, claim, document,
+    StateManifest, Store, acquire, document,
 };
 
 const ALL_GROUPS: &[bool] = &[true; KEY_GROUPS as usize];
@@ -38,7 +38,7 @@ pub struct Settings {
 }
 
 /// A held claim. Its background work ends when it is dropped.
-pub struct Session {
+pub struct CheckpointWriter {
     shared: Arc<Shared>,
     tasks: JoinSet<()>,
 }
@@ -46,8 +46,8 @@ pub struct Session {
 struct Shared {
     store: Store,
     settings: Settings,
-    tenure: Tenure,
-    books: Mutex<Books>,
+    lease: LeaseKeeper,
+    commits: Mutex<CommitState>,
     compaction_due: Notify,
     compaction_done: Notify,
     cleanup_due: Notify,
@@ -56,7 +56,7 @@ struct Shared {
 /// Everything that keeps a file alive. A file of this claim or an earlier one that is not
 /// reachable from here, and is not for a future batch, can never be referred to again.
 #[derive(Default)]
-struct Books {
+struct CommitState {
     /// What the next commit builds on: the last one, with the compactions since.
     base: Option<Manifest>,
     /// As of the last commit that counts, which comes last.
@@ -74,57 +74,74 @@ struct Books {
     started: bool,
 }
 
-impl Books {
+impl CommitState {
     fn next_batch_id(&self) -> u64 {
         let last = self.retained.last().map(|last| last.batch_id);
         last.max(self.lost).map_or(0, |last| last + 1)
     }
 }
 
-impl Session {
-    pub(crate) async fn begin(
+impl Store {
+    /// Takes the next claim, and returns once no earlier holder can be writing.
+    pub async fn claim(&self, claimant: Claimant, settings: Settings) -> Result<CheckpointWriter> {
+        CheckpointWriter::begin(self.clone(), &claimant, settings, None).await
+    }
+
+    /// As `claim`, for a query whose spec has a reset.
+    pub async fn claim_with_reset(
+        &self,
+        claimant: Claimant,
+        settings: Settings,
+        reset: Reset<'_>,
+    ) -> Result<CheckpointWriter> {
+        CheckpointWriter::begin(self.clone(), &claimant, settings, Some(reset)).await
+    }
+}
+
+impl CheckpointWriter {
+    async fn begin(
         store: Store,
         claimant: &Claimant,
         settings: Settings,
         reset: Option<Reset<'_>>,
     ) -> Result<Self> {
         let objects = store.objects.clone();
-        let won = claim::take(&objects, claimant, reset).await?;
+        let acquired = acquire::next_claim(&objects, claimant, reset).await?;
         let shared = Arc::new(Shared {
-            tenure: Tenure::new(objects.clone(), won.number, won.sent),
+            lease: LeaseKeeper::new(objects.clone(), acquired.number, acquired.sent),
             store,
             settings,
-            books: Mutex::default(),
+            commits: Mutex::default(),
             compaction_due: Notify::new(),
             compaction_done: Notify::new(),
             cleanup_due: Notify::new(),
         });
-        let mut session = Self {
+        let mut writer = Self {
             shared: shared.clone(),
             tasks: JoinSet::new(),
         };
         let renewing = shared.clone();
-        session
+        writer
             .tasks
-            .spawn(async move { renewing.tenure.keep().await });
-        if won.alone_from > tokio::time::Instant::now() {
+            .spawn(async move { renewing.lease.keep().await });
+        if acquired.exclusive_from > tokio::time::Instant::now() {
             shared
-                .tenure
-                .during(tokio::time::sleep_until(won.alone_from))
+                .lease
+                .during(tokio::time::sleep_until(acquired.exclusive_from))
                 .await?;
         }
 
         // Read after the claim, so that it includes every commit that an earlier holder was told of.
         let (base, lost) = match reset {
             Some(reset) if reset.passes_damage => {
-                let salvage = Salvage::of(&objects, &won.survey).await?;
+                let salvage = Salvage::of(&objects, &acquired.listing).await?;
                 (salvage.newest, salvage.lost)
             }
-            _ => (won.survey.latest(&objects).await?, None),
+            _ => (acquired.listing.latest(&objects).await?, None),
         };
         let retained = base.as_ref().map(Manifest::retained).unwrap_or_default();
         let start = Record {
-            claim: won.number,
+            claim: acquired.number,
             batch_id: None,
         };
         shared
@@ -136,57 +153,57 @@ impl Session {
                 },
             )
             .await?;
-        shared.tenure.ensure_held()?;
-        *shared.books.lock() = Books {
+        shared.lease.ensure_held()?;
+        *shared.commits.lock() = CommitState {
             base,
             retained,
             lost: lost.map(|lost| lost.batch_id),
-            started: won.survey.started,
-            ..Books::default()
+            started: acquired.listing.started,
+            ..CommitState::default()
         };
 
-        session.tasks.spawn(compaction::run(shared.clone()));
-        session.tasks.spawn(cleanup::run(shared));
-        Ok(session)
+        writer.tasks.spawn(compaction::run(shared.clone()));
+        writer.tasks.spawn(cleanup::run(shared));
+        Ok(writer)
     }
 
     pub fn number(&self) -> ClaimNumber {
-        self.shared.tenure.number
+        self.shared.lease.number
     }
 
     /// The checkpoint to restore. Its files stay until the first commit.
     pub fn base(&self) -> Option<Manifest> {
-        self.shared.books.lock().base.clone()
+        self.shared.commits.lock().base.clone()
     }
 
     /// The id of the next commit: 0 in a new location, then one more than the last.
     pub fn next_batch_id(&self) -> u64 {
-        self.shared.books.lock().next_batch_id()
+        self.shared.commits.lock().next_batch_id()
     }
 
     /// Until when the query may write anywhere. It drops to the present when the claim is lost.
     pub fn lease(&self) -> watch::Receiver<std::time::Instant> {
-        self.shared.tenure.deadline()
+        self.shared.lease.deadline()
     }
 
-    /// Resolves, with the reason, once this session can no longer commit.
+    /// Resolves, with the reason, once this writer can no longer commit.
     pub async fn lost(&self) -> StateError {
-        self.shared.tenure.ended().await
+        self.shared.lease.ended().await
     }
 
     /// Has the following commits keep a checkpoint that is still retained, whatever its age.
     pub fn pin(&self, batch_id: Option<u64>) {
-        self.shared.books.lock().pinned = batch_id;
+        self.shared.commits.lock().pinned = batch_id;
     }
 
     /// Makes a retained checkpoint the base. Ids keep growing, and later checkpoints stay listed.
     pub async fn rewind(&self, manifest: Manifest) -> Result<()> {
-        let mut books = self.shared.books.lock();
+        let mut commits = self.shared.commits.lock();
         let wanted = Record {
             claim: manifest.claim,
             batch_id: Some(manifest.batch_id),
         };
-        if !books
+        if !commits
             .retained
             .iter()
             .any(|checkpoint| checkpoint.record() == wanted)
@@ -197,7 +214,7 @@ impl Session {
                 batch_id: manifest.batch_id,
             });
         }
-        books.base = Some(manifest);
+        commits.base = Some(manifest);
         Ok(())
     }
 
@@ -222,29 +239,29 @@ impl Session {
             }
             state.files = vec![copy.finish().await?];
         }
-        self.shared.books.lock().base = Some(manifest);
+        self.shared.commits.lock().base = Some(manifest);
         Ok(())
     }
 
     /// For a nearly full volume: drops replaced entries from the base as far as there is room to,
     /// and has the next commit wait for a clean-up.
     pub async fn shrink(&self) -> Result<()> {
-        self.shared.tenure.during(shrink::run(&self.shared)).await?
+        self.shared.lease.during(shrink::run(&self.shared)).await?
     }
 
     /// Removes a state from the base, watermark and all.
     pub fn drop_state(&self, name: &str) {
-        if let Some(base) = &mut self.shared.books.lock().base {
+        if let Some(base) = &mut self.shared.commits.lock().base {
             base.states.remove(name);
         }
     }
 
-    /// Commits the checkpoint `next_batch_id()`. An error ends the session, and leaves it to the
+    /// Commits the checkpoint `next_batch_id()`. An error ends the writer, and leaves it to the
     /// next claim to find out whether the checkpoint landed.
     pub async fn commit(&self, commit: Commit) -> Result<Manifest> {
         self.try_commit(commit)
             .await
-            .map_err(|error| self.shared.tenure.end(error))
+            .map_err(|error| self.shared.lease.end(error))
     }
 
     /// Gives the claim up, so that a successor needn't wait. Every worker must have stopped writing.
@@ -257,19 +274,19 @@ impl Session {
         {
             tracing::debug!(%error, "the last clean-up is left to the next run");
         }
-        self.shared.tenure.release().await
+        self.shared.lease.release().await
     }
 
     async fn try_commit(&self, commit: Commit) -> Result<Manifest> {
         let shared = &self.shared;
-        shared.tenure.during(compaction::catch_up(shared)).await?;
+        shared.lease.during(compaction::catch_up(shared)).await?;
         let manifest = shared.prepare(&commit)?;
         let record = Record {
             claim: manifest.claim,
             batch_id: Some(manifest.batch_id),
         };
         shared.publish(record, &manifest).await?;
-        if !shared.books.lock().started {
+        if !shared.commits.lock().started {
             shared
                 .store
                 .objects
@@ -278,20 +295,20 @@ impl Session {
         }
 
         let needs_space = {
-            let mut books = shared.books.lock();
+            let mut commits = shared.commits.lock();
             // Applied afresh, as a compaction may have finished in the meantime.
-            let states = apply(books.base.as_ref(), &commit);
-            books.base = Some(Manifest {
+            let states = apply(commits.base.as_ref(), &commit);
+            commits.base = Some(Manifest {
                 states,
                 ..manifest.clone()
             });
-            books.retained = manifest.retained();
-            books.lost = None;
-            books.committing = None;
-            books.started = true;
-            std::mem::take(&mut books.needs_space)
+            commits.retained = manifest.retained();
+            commits.lost = None;
+            commits.committing = None;
+            commits.started = true;
+            std::mem::take(&mut commits.needs_space)
         };
-        shared.tenure.note_commit(manifest.batch_id);
+        shared.lease.note_commit(manifest.batch_id);
         if needs_space {
             cleanup::Sweeper::default().sweep(shared).await?;
         }
@@ -301,13 +318,13 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for CheckpointWriter {
     fn drop(&mut self) {
-        self.shared.tenure.give_up();
+        self.shared.lease.give_up();
     }
 }
 
-impl std::fmt::Debug for Session {
+impl std::fmt::Debug for CheckpointWriter {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             f,
@@ -320,11 +337,11 @@ impl std::fmt::Debug for Session {
 
 impl Shared {
     fn prepare(&self, commit: &Commit) -> Result<Manifest> {
-        self.tenure.ensure_held()?;
-        let mut books = self.books.lock();
+        self.lease.ensure_held()?;
+        let mut commits = self.commits.lock();
         let (claim, batch_id, time) = (
-            self.tenure.number,
-            books.next_batch_id(),
+            self.lease.number,
+            commits.next_batch_id(),
             (self.store.clock)(),
         );
         let misuse = |cause: &str| {
@@ -332,7 +349,7 @@ impl Shared {
                 cause: format!("checkpoint {batch_id} {cause}"),
             })
         };
-        if books.committing.is_some() {
+        if commits.committing.is_some() {
             return misuse("is already being committed");
         }
         // Any other file may have been cleaned up.
@@ -345,15 +362,15 @@ impl Shared {
             claim,
             time,
             meta: commit.meta.clone(),
-            states: apply(books.base.as_ref(), commit),
+            states: apply(commits.base.as_ref(), commit),
             earlier: thin(
-                &books.retained,
+                &commits.retained,
                 time,
                 self.settings.retain,
-                books.pinned.as_slice(),
+                commits.pinned.as_slice(),
             ),
         };
-        books.committing = Some(manifest.clone());
+        commits.committing = Some(manifest.clone());
         Ok(manifest)
     }
 
@@ -370,7 +387,7 @@ impl Shared {
                 "something other than the claim's holder wrote it",
             ));
         }
-        self.tenure.ensure_highest().await
+        self.lease.ensure_highest().await
     }
 }
 

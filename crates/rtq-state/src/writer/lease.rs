@@ -14,7 +14,7 @@ use crate::{ClaimNumber, LEASE, Result, StateError, document};
 const RENEW_EVERY: Duration = Duration::from_millis(2500);
 const RETRY_AFTER: Duration = Duration::from_millis(200);
 
-pub(super) struct Tenure {
+pub(super) struct LeaseKeeper {
     objects: Objects,
     pub number: ClaimNumber,
     /// Never extended once it has passed: others may have acted on the lapse.
@@ -22,12 +22,12 @@ pub(super) struct Tenure {
     end: watch::Sender<Option<StateError>>,
     committed: Mutex<Option<u64>>,
     /// Why the last renewal failed, if it did.
-    trouble: Mutex<Option<StateError>>,
+    last_error: Mutex<Option<StateError>>,
     /// Held across a write, so that a renewal doesn't overtake the release.
     renewals: tokio::sync::Mutex<u64>,
 }
 
-impl Tenure {
+impl LeaseKeeper {
     pub fn new(objects: Objects, number: ClaimNumber, claim_sent: Instant) -> Self {
         Self {
             objects,
@@ -35,7 +35,7 @@ impl Tenure {
             deadline: watch::Sender::new((claim_sent + LEASE).into_std()),
             end: watch::Sender::new(None),
             committed: Mutex::new(None),
-            trouble: Mutex::new(None),
+            last_error: Mutex::new(None),
             renewals: tokio::sync::Mutex::new(0),
         }
     }
@@ -48,7 +48,7 @@ impl Tenure {
         *self.committed.lock() = Some(batch_id);
     }
 
-    /// Renews the lease until the tenure ends.
+    /// Renews the lease until the lease ends.
     pub async fn keep(&self) {
         loop {
             sleep_until(self.expiry() - LEASE + RENEW_EVERY).await;
@@ -58,7 +58,7 @@ impl Tenure {
             let sent = Instant::now();
             match timeout_at(self.expiry(), self.renew()).await {
                 Ok(Ok(())) => {
-                    *self.trouble.lock() = None;
+                    *self.last_error.lock() = None;
                     self.deadline.send_if_modified(|deadline| {
                         let in_time = Instant::now().into_std() < *deadline;
                         if in_time {
@@ -68,7 +68,7 @@ impl Tenure {
                     });
                 }
                 Ok(Err(error)) => {
-                    *self.trouble.lock() = Some(error);
+                    *self.last_error.lock() = Some(error);
                     sleep(RETRY_AFTER.min(self.expiry() - Instant::now())).await;
                 }
                 Err(_) => {}
@@ -81,7 +81,7 @@ impl Tenure {
         if Instant::now() < self.expiry() {
             return Ok(());
         }
-        let cause = match &*self.trouble.lock() {
+        let cause = match &*self.last_error.lock() {
             Some(error) => error.to_string(),
             None => "the store was too slow, or this process was paused".to_owned(),
         };
@@ -101,7 +101,7 @@ impl Tenure {
         }
     }
 
-    /// Ends the tenure, and returns the first reason that was given for that.
+    /// Ends the lease, and returns the first reason that was given for that.
     pub fn end(&self, mut reason: StateError) -> StateError {
         self.end
             .send_modify(|end| reason = end.get_or_insert(reason.clone()).clone());
@@ -120,7 +120,7 @@ impl Tenure {
         reason.expect("the sender is in `self`")
     }
 
-    /// Runs `work` unless the tenure ends first.
+    /// Runs `work` unless the lease ends first.
     pub async fn during<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         tokio::select! {
             biased;

@@ -36,7 +36,7 @@ impl Holder {
     }
 }
 
-pub(crate) struct Survey {
+pub(crate) struct StoreListing {
     /// Every claim that may still be writing, the highest last. A claim stores its start record
     /// only after waiting for those before it, so the list begins at the last one that has.
     pub holders: Vec<Holder>,
@@ -45,13 +45,13 @@ pub(crate) struct Survey {
     pub damage: Option<StateError>,
 }
 
-impl Survey {
-    pub async fn take(objects: &Objects) -> Result<Self> {
-        let survey = Self::take_despite_damage(objects).await?;
-        survey.damage.clone().map_or(Ok(survey), Err)
+impl StoreListing {
+    pub async fn read(objects: &Objects) -> Result<Self> {
+        let listing = Self::read_despite_damage(objects).await?;
+        listing.damage.clone().map_or(Ok(listing), Err)
     }
 
-    pub async fn take_despite_damage(objects: &Objects) -> Result<Self> {
+    pub async fn read_despite_damage(objects: &Objects) -> Result<Self> {
         let started = started_path();
         let (newest, started) = try_join!(newest_record(objects), objects.get(&started))?;
         let first = newest.map_or(ClaimNumber(1), |record| record.claim);
@@ -65,7 +65,7 @@ impl Survey {
             None if newest.is_some() => holders.push(Holder {
                 number: first,
                 claim: None,
-                lease: document::read_sound(objects, &lease_path(first)).await?,
+                lease: document::read_if_valid(objects, &lease_path(first)).await?,
                 damage: Some(objects.missing(&claim_path(first))),
             }),
             // The location was new when the first of those reads was answered.
@@ -89,7 +89,7 @@ impl Survey {
         }
         let first = self.holders.first().map_or(0, |holder| holder.number.0);
         for number in (1..first).rev().take(CLAIMS_SEARCHED) {
-            let claim = document::read_sound(objects, &claim_path(ClaimNumber(number))).await?;
+            let claim = document::read_if_valid(objects, &claim_path(ClaimNumber(number))).await?;
             if claim.is_some() {
                 return Ok(claim);
             }
@@ -102,7 +102,7 @@ impl Survey {
         (self.holders.iter()).filter_map(|it| Some((it.lease.as_ref()?.committed?, it.number)))
     }
 
-    /// The latest checkpoint now, which must be as recent as any that the survey saw evidence of.
+    /// The latest checkpoint now, which must be as recent as any that the listing saw evidence of.
     pub async fn latest(&self, objects: &Objects) -> Result<Option<Manifest>> {
         let mut attempt = 1;
         loop {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rtq_state::{ClaimNumber, Manifest, Session, StateError};
+use rtq_state::{CheckpointWriter, ClaimNumber, Manifest, StateError};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
@@ -12,7 +12,7 @@ use crate::query::Values;
 pub type Model = BTreeMap<u64, (i64, u64)>;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct Counts {
     pub claims: u64,
     pub commits: u64,
     pub fenced_commits: u64,
@@ -21,7 +21,7 @@ pub struct Tally {
     pub restores: u64,
 }
 
-impl Tally {
+impl Counts {
     pub fn add(&mut self, other: Self) {
         self.claims += other.claims;
         self.commits += other.commits;
@@ -76,18 +76,18 @@ impl History {
 }
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct Checker {
     pub history: History,
-    pub tally: Tally,
+    pub counts: Counts,
     pub leases_may_overlap: bool,
     /// The state that each attempted commit stands for.
     models: BTreeMap<(ClaimNumber, u64), Model>,
     leases: Vec<watch::Receiver<std::time::Instant>>,
 }
 
-impl Ledger {
-    pub fn claimed(&mut self, session: &Session) {
-        let (claim, first) = (session.number(), session.next_batch_id());
+impl Checker {
+    pub fn claimed(&mut self, writer: &CheckpointWriter) {
+        let (claim, first) = (writer.number(), writer.next_batch_id());
         let mut later = self.history.committers.range(first..);
         assert!(
             later.all(|(_, committer)| *committer > claim),
@@ -98,19 +98,19 @@ impl Ledger {
             None,
             "two holders of claim {claim}"
         );
-        if let Some(base) = session.base() {
+        if let Some(base) = writer.base() {
             self.history.check_may_count(&base);
             let known = self.history.committers.insert(base.batch_id, base.claim);
-            self.tally.adopted_commits += u64::from(known.is_none());
+            self.counts.adopted_commits += u64::from(known.is_none());
         }
-        self.tally.claims += 1;
-        self.leases.push(session.lease());
+        self.counts.claims += 1;
+        self.leases.push(writer.lease());
         self.check_leases();
     }
 
-    pub fn attempting(&mut self, session: &Session, model: &Model) {
+    pub fn attempting(&mut self, writer: &CheckpointWriter, model: &Model) {
         self.models
-            .insert((session.number(), session.next_batch_id()), model.clone());
+            .insert((writer.number(), writer.next_batch_id()), model.clone());
         self.check_leases();
     }
 
@@ -121,10 +121,10 @@ impl Ledger {
                 self.history
                     .committers
                     .insert(manifest.batch_id, manifest.claim);
-                self.tally.commits += 1;
+                self.counts.commits += 1;
             }
             Err(error) => {
-                self.tally.fenced_commits += u64::from(matches!(error, StateError::Fenced { .. }))
+                self.counts.fenced_commits += u64::from(matches!(error, StateError::Fenced { .. }))
             }
         }
     }
@@ -148,7 +148,7 @@ impl Ledger {
             "batch {} restores wrongly",
             manifest.batch_id
         );
-        self.tally.restores += 1;
+        self.counts.restores += 1;
         model.clone()
     }
 

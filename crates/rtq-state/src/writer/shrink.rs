@@ -14,9 +14,9 @@ const RESERVE_BYTES: u64 = 32 << 10;
 
 pub(super) async fn run(shared: &Shared) -> Result<()> {
     let (base, batch_id) = {
-        let mut books = shared.books.lock();
-        books.needs_space = true;
-        (books.base.clone(), books.next_batch_id())
+        let mut commits = shared.commits.lock();
+        commits.needs_space = true;
+        (commits.base.clone(), commits.next_batch_id())
     };
     let Some(mut base) = base else {
         return Ok(());
@@ -24,7 +24,7 @@ pub(super) async fn run(shared: &Shared) -> Result<()> {
     for (name, state) in &mut base.states {
         let id = |index| {
             FileId::new(
-                shared.tenure.number,
+                shared.lease.number,
                 batch_id,
                 &format!("shrink {name} {index}"),
             )
@@ -37,7 +37,7 @@ pub(super) async fn run(shared: &Shared) -> Result<()> {
         }
         state.files.retain(|file| file.entries > 0);
     }
-    shared.books.lock().base = Some(base);
+    shared.commits.lock().base = Some(base);
     Ok(())
 }
 

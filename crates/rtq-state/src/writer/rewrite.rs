@@ -1,12 +1,12 @@
 //! Replaces a state of the base with a converted copy.
 
-use super::{ALL_GROUPS, Session};
+use super::{ALL_GROUPS, CheckpointWriter};
 use crate::changes::SortedChanges;
 use crate::layout::FileId;
 use crate::run::{Merge, RunWriter};
 use crate::{Changes, Entry, StateError};
 
-impl Session {
+impl CheckpointWriter {
     /// `convert` gets each live entry in order, and puts what replaces it, in the same key group.
     /// No stored file changes, and only a commit makes the copy a part of a checkpoint.
     pub async fn rewrite<E: From<StateError>>(
@@ -43,7 +43,7 @@ impl Session {
         }
         drop(merge);
         state.files = vec![copy.finish().await?];
-        if let Some(base) = &mut self.shared.books.lock().base {
+        if let Some(base) = &mut self.shared.commits.lock().base {
             base.states.insert(name.to_owned(), state);
         }
         Ok(())

@@ -21,13 +21,13 @@ pub(crate) const DELETIONS_AT_ONCE: usize = 100;
 
 pub(super) async fn run(shared: Arc<Shared>) {
     if let Some(folder) = shared.store.folder.clone() {
-        let own = shared.tenure.number;
+        let own = shared.lease.number;
         tokio::task::spawn_blocking(move || remove_drafts(&folder, own));
     }
     let mut sweeper = Sweeper::default();
     loop {
         shared.cleanup_due.notified().await;
-        match shared.tenure.during(sweeper.sweep(&shared)).await {
+        match shared.lease.during(sweeper.sweep(&shared)).await {
             Ok(Ok(())) => {}
             Ok(Err(error)) => {
                 tracing::warn!(%error, "old checkpoints are left for the next clean-up")
@@ -46,33 +46,33 @@ pub(super) struct Sweeper {
 
 impl Sweeper {
     pub async fn sweep(&mut self, shared: &Shared) -> Result<()> {
-        shared.tenure.ensure_held()?;
+        shared.lease.ensure_held()?;
         let objects = &shared.store.objects;
-        // Listed before the books are read, so that the books know of every file in the listing.
+        // Listed before the commit state is read, so that it knows of every file in the listing.
         let (records, parts) = try_join!(objects.list(CHECKPOINTS), objects.list(STATE))?;
         let (retained, mut in_use, next_batch_id) = {
-            let books = shared.books.lock();
+            let commits = shared.commits.lock();
             // Until a reset is committed, the user may yet put the damaged manifest back.
-            if books.lost.is_some() {
+            if commits.lost.is_some() {
                 return Ok(());
             }
-            let retained: Vec<_> = books
+            let retained: Vec<_> = commits
                 .retained
                 .iter()
                 .map(|checkpoint| checkpoint.record())
                 .collect();
-            let manifests = books.base.iter().chain(&books.committing);
-            let compacting = books.compacting.iter().flat_map(|job| job.file_ids());
+            let manifests = commits.base.iter().chain(&commits.committing);
+            let compacting = commits.compacting.iter().flat_map(|job| job.file_ids());
             let in_use: HashSet<_> = manifests
                 .flat_map(Manifest::file_ids)
                 .chain(compacting)
                 .collect();
-            (retained, in_use, books.next_batch_id())
+            (retained, in_use, commits.next_batch_id())
         };
         self.learn(objects, &retained).await?;
         in_use.extend(self.files.values().flatten());
 
-        let own = shared.tenure.number;
+        let own = shared.lease.number;
         let is_past = |claim, batch_id| (claim, batch_id) < (own, next_batch_id);
         let old_records = records.into_iter().filter(|path| {
             Record::parse(path).is_some_and(|record| match record.batch_id {
@@ -88,8 +88,8 @@ impl Sweeper {
         });
         let garbage: Vec<_> = old_records.chain(old_parts).collect();
         for paths in garbage.chunks(DELETIONS_AT_ONCE) {
-            shared.tenure.ensure_highest().await?;
-            shared.tenure.ensure_held()?;
+            shared.lease.ensure_highest().await?;
+            shared.lease.ensure_held()?;
             objects.delete(paths).await?;
         }
         Ok(())

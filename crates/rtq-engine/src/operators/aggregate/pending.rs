@@ -1,23 +1,23 @@
-//! The groups whose new values are still to be emitted, so that each is emitted once in a batch.
+//! The groups whose new values are still to be emitted, so that each is emitted once in an epoch.
 
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 use rtq_state::Slot;
 
-use super::Growth;
+use crate::operators::Growth;
 
 /// What a slot takes here, with the room that its two collections keep spare.
 const BYTES_PER_SLOT: u64 = 16;
 
-/// It has no more entries than the state has, as a group leaves it before it is evicted.
+/// It has no more entries than the state has, as a group leaves it before it expires.
 #[derive(Default)]
-pub struct Held {
+pub struct PendingGroups {
     slots: HashSet<Slot>,
     by_expiry: BTreeMap<i64, Vec<Slot>>,
 }
 
-impl Held {
+impl PendingGroups {
     pub fn add(&mut self, slot: Slot, expires_at: i64) {
         if self.slots.insert(slot) {
             self.by_expiry.entry(expires_at).or_default().push(slot);
