@@ -12,20 +12,20 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_postgres::types::ToSql;
 
 use super::Target;
-use super::batch::{Batch, MAX_ROWS, Piece};
+use super::batch::{Batch, MAX_ROWS, Slice};
 use super::errors::{self, Failure};
 use super::fence::Fence;
 use super::layout::Layout;
 use super::session::{Session, within_setup_time};
 use super::values::Texts;
 use crate::WriterFence;
-use crate::ledger::Ledger;
+use crate::ack_tracker::AckTracker;
 
 /// One statement runs while the next travels. With more, rows would queue for a commit each,
 /// where they can share one.
 const MAX_IN_FLIGHT: usize = 2;
 /// A wait this long is reported as an outage.
-const PATIENCE: Duration = Duration::from_secs(3);
+const OUTAGE_THRESHOLD: Duration = Duration::from_secs(3);
 /// With no answer for this long, the connection counts as lost. It doubles each time, so that a
 /// statement that is merely slow gets through.
 const FIRST_DEADLINE: Duration = Duration::from_secs(8);
@@ -35,7 +35,7 @@ const LAST_PAUSE: Duration = Duration::from_secs(2);
 
 /// What the writer shows the engine.
 pub(super) struct Account {
-    pub ledger: Ledger,
+    pub acks: AckTracker,
     waiting: Mutex<Waiting>,
 }
 
@@ -46,17 +46,19 @@ struct Waiting {
 }
 
 impl Account {
-    pub fn new(ledger: Ledger) -> Self {
+    pub fn new(acks: AckTracker) -> Self {
         let waiting = Mutex::new(Waiting {
             since: None,
             cause: None,
         });
-        Self { ledger, waiting }
+        Self { acks, waiting }
     }
 
     pub fn degraded(&self) -> Option<Fault> {
         let waiting = self.waiting.lock();
-        waiting.since.filter(|since| since.elapsed() > PATIENCE)?;
+        waiting
+            .since
+            .filter(|since| since.elapsed() > OUTAGE_THRESHOLD)?;
         Some(waiting.cause.clone().unwrap_or_else(errors::unanswered))
     }
 
@@ -76,10 +78,10 @@ pub(super) struct Writer<'a> {
     target: &'a Target,
     account: &'a Account,
     fence: Fence,
-    arrivals: mpsc::UnboundedReceiver<Piece>,
-    queue: VecDeque<Piece>,
+    arrivals: mpsc::UnboundedReceiver<Slice>,
+    queue: VecDeque<Slice>,
     /// The rows of each statement that has no answer yet.
-    in_flight: VecDeque<Vec<Piece>>,
+    in_flight: VecDeque<Vec<Slice>>,
     /// The most rows that the next statement may have.
     limit: usize,
     /// How many rows at the queue's front are known to fail together.
@@ -93,7 +95,7 @@ impl<'a> Writer<'a> {
         target: &'a Target,
         account: &'a Account,
         writer_fence: WriterFence,
-        arrivals: mpsc::UnboundedReceiver<Piece>,
+        arrivals: mpsc::UnboundedReceiver<Slice>,
     ) -> Self {
         Self {
             target,
@@ -113,10 +115,10 @@ impl<'a> Writer<'a> {
     pub async fn run(mut self, first: Session) -> Fault {
         let mut first = Some(first);
         loop {
-            self.fence.await_leave().await;
+            self.fence.await_lease().await;
             self.account.wait();
             let fault = match self.connect(first.take()).await {
-                Ok((session, turn)) => self.write(session, turn).await,
+                Ok((session, sequence)) => self.write(session, sequence).await,
                 Err(fault) => fault,
             };
             if fault.kind == FaultKind::Terminal {
@@ -138,16 +140,16 @@ impl<'a> Writer<'a> {
             Some(session) => session,
             None => Session::open(target).await?,
         };
-        let turn = within_setup_time(target, self.fence.pass(target, &session)).await?;
-        Ok((session, turn))
+        let sequence = within_setup_time(target, self.fence.pass(target, &session)).await?;
+        Ok((session, sequence))
     }
 
-    /// Writes until the session is of no more use. `turn` is that of the oldest statement in flight.
-    async fn write(&mut self, mut session: Session, mut turn: i64) -> Fault {
+    /// Writes until the session is of no more use. `sequence` is that of the oldest statement in flight.
+    async fn write(&mut self, mut session: Session, mut sequence: i64) -> Fault {
         let (client, statement) = (&session.client, &session.statement);
-        let send = async |turn: i64, arrays: Vec<Texts>| {
-            let next = turn + 1;
-            let mut parameters: Vec<&(dyn ToSql + Sync)> = vec![&turn, &next];
+        let send = async |sequence: i64, arrays: Vec<Texts>| {
+            let next = sequence + 1;
+            let mut parameters: Vec<&(dyn ToSql + Sync)> = vec![&sequence, &next];
             parameters.extend(arrays.iter().map(|it| it as &(dyn ToSql + Sync)));
             client.execute(statement, &parameters).await
         };
@@ -156,14 +158,14 @@ impl<'a> Writer<'a> {
         loop {
             let depth = if self.suspects > 0 { 1 } else { MAX_IN_FLIGHT };
             while self.in_flight.len() < depth
-                && let Some((pieces, arrays)) = self.gather(&session.layout)
+                && let Some((slices, arrays)) = self.gather(&session.layout)
             {
                 if self.in_flight.is_empty() {
                     awaited_since = Instant::now();
                     self.account.wait();
                 }
-                answers.push_back(send(turn + self.in_flight.len() as i64, arrays));
-                self.in_flight.push_back(pieces);
+                answers.push_back(send(sequence + self.in_flight.len() as i64, arrays));
+                self.in_flight.push_back(slices);
             }
             if self.in_flight.is_empty() {
                 self.account.move_on(true);
@@ -175,8 +177,8 @@ impl<'a> Writer<'a> {
                 _ = session.connection.join_next() => {
                     return errors::unavailable(self.target, "closed the connection");
                 }
-                Some(piece) = self.arrivals.recv(), if self.in_flight.len() < depth => {
-                    self.queue.push_back(piece);
+                Some(slice) = self.arrivals.recv(), if self.in_flight.len() < depth => {
+                    self.queue.push_back(slice);
                     continue;
                 }
                 () = sleep_until(awaited_since + self.deadline), if !self.in_flight.is_empty() => {
@@ -186,13 +188,13 @@ impl<'a> Writer<'a> {
             };
             match answer.map_err(|error| errors::of_write(self.target, &session.layout, &error)) {
                 Ok(1) => {
-                    turn += 1;
+                    sequence += 1;
                     self.settle();
                 }
                 Ok(_) => return errors::pooled(self.target),
                 Err(Failure::Outage(fault)) => return fault,
                 Err(Failure::Rows(fault)) => {
-                    // The statements behind it find that it isn't their turn.
+                    // The statements behind it find that they are out of sequence.
                     answers = FuturesOrdered::new();
                     self.narrow_down(fault);
                 }
@@ -204,29 +206,29 @@ impl<'a> Writer<'a> {
     }
 
     /// Takes the next statement's rows off the queue.
-    fn gather(&mut self, layout: &Layout) -> Option<(Vec<Piece>, Vec<Texts>)> {
+    fn gather(&mut self, layout: &Layout) -> Option<(Vec<Slice>, Vec<Texts>)> {
         let mut batch = Batch::new(self.target, layout, self.limit);
-        let mut pieces = Vec::new();
+        let mut slices = Vec::new();
         while !batch.is_full()
-            && let Some(mut piece) =
+            && let Some(mut slice) =
                 (self.queue.pop_front()).or_else(|| self.arrivals.try_recv().ok())
         {
-            let taken = batch.take(&piece.rows);
-            if let Some(rest) = piece.split_off(*taken.as_ref().unwrap_or(&1)) {
+            let taken = batch.take(&slice.rows);
+            if let Some(rest) = slice.split_off(*taken.as_ref().unwrap_or(&1)) {
                 self.queue.push_front(rest);
             }
             match taken {
-                Ok(_) => pieces.push(piece),
-                Err(fault) => self.reject(&piece, fault),
+                Ok(_) => slices.push(slice),
+                Err(fault) => self.reject(&slice, fault),
             }
         }
-        (!pieces.is_empty()).then_some((pieces, batch.arrays))
+        (!slices.is_empty()).then_some((slices, batch.arrays))
     }
 
     fn settle(&mut self) {
-        for piece in self.in_flight.pop_front().unwrap_or_default() {
-            let rows = piece.rows.num_rows();
-            self.account.ledger.settle(piece.ticket, rows);
+        for slice in self.in_flight.pop_front().unwrap_or_default() {
+            let rows = slice.rows.num_rows();
+            self.account.acks.settle(slice.write_id, rows);
             self.suspects = self.suspects.saturating_sub(rows);
         }
         self.limit = match self.suspects {
@@ -239,31 +241,31 @@ impl<'a> Writer<'a> {
     fn narrow_down(&mut self, fault: Fault) {
         self.suspects = self.take_back();
         if self.suspects == 1
-            && let Some(piece) = self.queue.pop_front()
+            && let Some(slice) = self.queue.pop_front()
         {
-            self.reject(&piece, fault);
+            self.reject(&slice, fault);
             self.suspects = 0;
         }
     }
 
     /// Queues all that is in flight again, and returns the number of rows in the statement that
-    /// failed. The next is half of that, in case its size was the trouble.
+    /// failed. The next is half of that, in case its size was the cause.
     fn take_back(&mut self) -> usize {
         let failed = self.in_flight.front().into_iter().flatten();
-        let rows: usize = failed.map(|piece| piece.rows.num_rows()).sum();
+        let rows: usize = failed.map(|slice| slice.rows.num_rows()).sum();
         if rows > 0 {
             self.limit = rows.div_ceil(2);
         }
-        for piece in self.in_flight.drain(..).flatten().rev() {
-            self.queue.push_front(piece);
+        for slice in self.in_flight.drain(..).flatten().rev() {
+            self.queue.push_front(slice);
         }
         rows
     }
 
-    /// The piece has one row, which its dead letter holds as JSON.
-    fn reject(&self, piece: &Piece, fault: Fault) {
+    /// The slice has one row, which its dead letter holds as JSON.
+    fn reject(&self, slice: &Slice, fault: Fault) {
         let mut value = Vec::new();
-        self.target.json.rows(&piece.rows).write(0, &mut value);
-        (self.account.ledger).reject(piece.ticket, fault, None, Some(&value));
+        self.target.json.rows(&slice.rows).write(0, &mut value);
+        (self.account.acks).reject(slice.write_id, fault, None, Some(&value));
     }
 }

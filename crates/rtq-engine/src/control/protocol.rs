@@ -1,12 +1,13 @@
-//! What the coordinator and the members say to each other.
+//! What the coordinator and the workers say to each other.
 
 use std::collections::BTreeMap;
 
 use rtq_api::Fault;
+use rtq_connectors::Committable;
 use rtq_state::{ClaimNumber, StateFile, StateManifest};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{CheckpointMeta, PartitionMeta, Shards};
+use crate::checkpoint::{CheckpointMeta, Positions, SplitMeta};
 use crate::ids::Epoch;
 use crate::metrics::WorkerMetrics;
 use crate::micro_batch::{Step, StepReport};
@@ -24,7 +25,7 @@ pub enum CoordinatorMessage {
     /// With a batch trigger, what the sources are to read next.
     Step(Box<Step>),
     Checkpoint(Epoch, Checkpoint),
-    Committed(Shards),
+    Committed(Positions),
     /// The checkpoint just committed has all that the sources will ever give.
     Completed,
     Ended(Result<(), Fault>),
@@ -41,7 +42,7 @@ pub struct Checkpoint {
 /// The answer to a heartbeat.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HeartbeatAck {
-    /// On the member's own clock, counted from when it sent the heartbeat, so that an answer that
+    /// On the worker's own clock, counted from when it sent the heartbeat, so that an answer that
     /// was held up grants nothing.
     pub write_until: Option<u64>,
     /// By source.
@@ -59,7 +60,7 @@ pub struct Start {
     pub states: BTreeMap<String, StateManifest>,
 }
 
-/// From a member.
+/// From a worker.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum WorkerMessage {
     Heartbeat {
@@ -77,13 +78,15 @@ pub enum WorkerMessage {
     Failed(Fault),
 }
 
-/// One worker's share of a checkpoint: its files are stored, and its output acknowledged.
+/// One worker's share of a checkpoint: its files are stored, and its output is durable.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CheckpointAck {
     /// By the source's name.
-    pub sources: BTreeMap<String, Vec<PartitionMeta>>,
+    pub sources: BTreeMap<String, Vec<SplitMeta>>,
     /// By the state's name.
     pub states: BTreeMap<String, StateAck>,
+    /// By the sink's name.
+    pub committables: BTreeMap<String, Vec<Committable>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
