@@ -237,6 +237,8 @@ fn a_worker_says_why_it_cannot_join_until_it_has() {
     }
     let late_leader = start(&world, late_leader, None);
     wait_until("it to join", || waiting.report.borrow().degraded.is_empty());
+    // To the leader, a worker that stops before the query has started is a lost one.
+    late_leader.await_progress("the query to start", |_| true);
     for worker in [leader, refused, waiting] {
         worker.stop().unwrap();
     }
