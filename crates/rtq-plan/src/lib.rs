@@ -52,7 +52,7 @@ pub use spec::{
     TableOrigin, TablePlan, with_defaults,
 };
 pub use state::{check_edit, check_location, check_state};
-pub use stateful::{IntervalJoinSpec, OuterKind, Stateful, Window};
+pub use stateful::{IntervalJoinKind, IntervalJoinSpec, Stateful, Window};
 pub use transform::{JoinKind, Transform};
 pub use trigger::Trigger;
 

@@ -5,19 +5,12 @@ use rtq_formats::types::{is_variant, type_name};
 use rtq_sql::{Compiled, Expr};
 
 use crate::report::Report;
-use crate::{FunctionKind, Plan, PythonPlan, Sizing, Stage, StageInput, Stateful, Transform};
+use crate::{FunctionKind, Plan, PythonPlan, Sizing, Stage, Transform};
 
 impl Stage {
     /// The calls of Python functions that it makes on its rows, each with the function's name.
     pub fn function_calls(&self) -> Vec<(&str, &Expr)> {
-        let join = match &self.input {
-            StageInput::Stateful {
-                operator: Stateful::Join(join),
-                ..
-            } => join.condition.as_ref(),
-            _ => None,
-        };
-        calls_in(self.transforms().flat_map(on_stream).chain(join))
+        calls_in(self.transforms().flat_map(on_stream))
     }
 
     /// Those that are made on its tables, when they are loaded.

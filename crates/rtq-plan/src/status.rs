@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use rtq_api::{PlanStatus, StageStatus};
 
-use crate::{JoinKind, Plan, SinkPlan, Stage, StageInput, Stateful, Target, Transform};
+use crate::{
+    IntervalJoinKind, JoinKind, Plan, SinkPlan, Stage, StageInput, Stateful, Target, Transform,
+};
 
 /// For each stage, which keeps status small.
 const MAX_OPERATORS: usize = 24;
@@ -69,9 +71,9 @@ impl Plan {
                     Stateful::Aggregate { .. } => "WindowAggregate",
                     Stateful::Deduplicate { .. } => "Deduplicate",
                     Stateful::Sessions { .. } => "SessionAggregate",
-                    Stateful::Join(_) => "StreamJoin",
-                    Stateful::OuterJoin { kind, .. } => {
-                        return format!("StreamJoin({}, {})", id.name, kind.name());
+                    Stateful::Join(join) if join.kind == IntervalJoinKind::Inner => "StreamJoin",
+                    Stateful::Join(join) => {
+                        return format!("StreamJoin({}, {})", id.name, join.kind.name());
                     }
                     Stateful::Processor(_) => "TransformWithState",
                 };

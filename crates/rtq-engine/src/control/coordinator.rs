@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use rtq_api::{CheckpointStatus, Fault};
-use rtq_state::{Claimant, Session, Settings};
+use rtq_state::{CheckpointWriter, Claimant, Settings};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
@@ -129,7 +129,10 @@ impl Coordinator<'_> {
     }
 
     /// The inner result is how a query ends whose work is all committed.
-    async fn run(&mut self, session: Option<&Session>) -> Result<Result<(), Fault>, Fault> {
+    async fn run(
+        &mut self,
+        session: Option<&CheckpointWriter>,
+    ) -> Result<Result<(), Fault>, Fault> {
         let shared = self.shared;
         let mut tracker = tokio::select! {
             biased;
@@ -203,7 +206,7 @@ impl Coordinator<'_> {
     /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
     async fn start<'s>(
         &mut self,
-        session: Option<&'s Session>,
+        session: Option<&'s CheckpointWriter>,
     ) -> Result<CheckpointTracker<'s>, Fault> {
         let connectors = Connectors::open(self.job.clone()).await?;
         let meta = starting_point(self.job, session, &connectors, self.run).await?;
@@ -212,15 +215,15 @@ impl Coordinator<'_> {
         self.shared.aggregator.lock().resume(&meta);
         let mut tracker = CheckpointTracker {
             session,
-            epoch: session.map_or(0, Session::next_batch_id),
+            epoch: session.map_or(0, CheckpointWriter::next_batch_id),
             meta,
             plan: self.job.plan.clone(),
             connectors,
         };
-        let base = session.and_then(Session::base);
+        let base = session.and_then(CheckpointWriter::base);
         self.shared
             .broadcast(&CoordinatorMessage::Start(Box::new(Start {
-                claim: session.map(Session::number),
+                claim: session.map(CheckpointWriter::number),
                 restored: base.as_ref().map(|base| base.batch_id),
                 epoch: tracker.epoch + 1,
                 meta: tracker.meta.clone(),

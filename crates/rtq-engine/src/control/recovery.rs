@@ -3,7 +3,7 @@
 use rtq_api::worker::QueryId;
 use rtq_api::{Fault, Reset, ValidationError};
 use rtq_plan::Plan;
-use rtq_state::{Claimant, Manifest, Owner, Salvage, Session, Settings};
+use rtq_state::{CheckpointWriter, Claimant, Manifest, Owner, Salvage, Settings};
 
 use super::migration::migrate;
 use crate::checkpoint::{CheckpointMeta, LastGood};
@@ -26,7 +26,7 @@ pub async fn claim(
     checkpoints: &Checkpoints,
     claimant: Claimant,
     settings: Settings,
-) -> Result<Session, Fault> {
+) -> Result<CheckpointWriter, Fault> {
     let (store, reset) = (&checkpoints.store, checkpoints.reset.as_ref());
     let is_full = store.is_nearly_full().await;
     let passes_damage = (is_full || reset.is_some_and(replaces_base))
@@ -229,7 +229,7 @@ pub async fn check_stored_state(
 pub(super) async fn prepare_base(
     plan: &Plan,
     checkpoints: &Checkpoints,
-    session: &Session,
+    session: &CheckpointWriter,
 ) -> Result<Base, Fault> {
     let mut base = Base::choose(checkpoints, session.base().as_ref()).await?;
     match (
@@ -266,7 +266,7 @@ pub(super) async fn prepare_base(
     {
         let (store, noted) = (&checkpoints.store, meta.old_keys.as_ref());
         base.old_keys =
-            old_keys::survey(plan, store, &manifest, noted, &base.pending.drop_state).await?;
+            old_keys::find(plan, store, &manifest, noted, &base.pending.drop_state).await?;
     }
     if let Some(meta) = &base.meta {
         migrate(plan, &meta.signatures, session).await?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rtq_api::Fault;
 use rtq_connectors::{Enumerator, Position};
 use rtq_plan::{Plan, SourcePlan, Trigger};
-use rtq_state::Session;
+use rtq_state::CheckpointWriter;
 
 use super::connectors::Connectors;
 use super::recovery::{Base, prepare_base};
@@ -19,12 +19,12 @@ use crate::time::now;
 /// Leaves the session's base holding just the state to restore, and returns the rest.
 pub async fn starting_point(
     job: &Arc<Job>,
-    session: Option<&Session>,
+    session: Option<&CheckpointWriter>,
     connectors: &Connectors,
     run: u64,
 ) -> Result<CheckpointMeta, Fault> {
     // The last attempt may have ended between storing its checkpoint and committing the output.
-    if let Some(latest) = session.and_then(Session::base) {
+    if let Some(latest) = session.and_then(CheckpointWriter::base) {
         let committables = CheckpointMeta::of(&latest)?.committables;
         connectors
             .commit_output(latest.batch_id, committables)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rtq_api::Fault;
 use rtq_plan::Plan;
-use rtq_state::{Commit, Manifest, Session, StateUpdate};
+use rtq_state::{CheckpointWriter, Commit, Manifest, StateUpdate};
 
 use super::connectors::Connectors;
 use super::protocol::CheckpointAck;
@@ -17,7 +17,7 @@ use crate::watermark::NONE;
 pub struct CheckpointTracker<'a> {
     pub plan: Arc<Plan>,
     /// None if no checkpoints are kept.
-    pub session: Option<&'a Session>,
+    pub session: Option<&'a CheckpointWriter>,
     pub connectors: Connectors,
     /// The one that the next checkpoint ends.
     pub epoch: Epoch,
@@ -61,7 +61,7 @@ impl CheckpointTracker<'_> {
 
     /// Takes the workers' positions and committables into `meta`, and gives their state files.
     fn merge(&mut self, acks: Vec<CheckpointAck>) -> Result<BTreeMap<String, StateUpdate>, Fault> {
-        let base = self.session.and_then(Session::base);
+        let base = self.session.and_then(CheckpointWriter::base);
         let mut states = BTreeMap::new();
         for id in self.plan.states() {
             let stored = base.as_ref().and_then(|base| base.states.get(&id.name));

@@ -97,7 +97,7 @@ fn draw(plan: &Plan) -> String {
                     } => format!("event time {event_time:?}, within {within}"),
                     Stateful::Processor(processor) => processor.handler.clone(),
                     Stateful::Sessions { output, .. } => names(output),
-                    Stateful::Join(join) | Stateful::OuterJoin { join, .. } => format!(
+                    Stateful::Join(join) => format!(
                         "times {:?} in {}..={}, and {}",
                         join.times,
                         join.lower,
