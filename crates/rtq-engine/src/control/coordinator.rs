@@ -112,31 +112,28 @@ impl Coordinator<'_> {
         let settings = Settings {
             retain: self.job.plan.retain,
         };
-        let session = tokio::select! {
-            session = recovery::claim(checkpoints, claimant, settings) => session?,
+        let writer = tokio::select! {
+            writer = recovery::claim(checkpoints, claimant, settings) => writer?,
             () = asked_to_end(self.shared) => return Ok(()),
         };
-        *self.shared.lease.lock() = Some(Lease::Claimed(session.lease()));
+        *self.shared.lease.lock() = Some(Lease::Claimed(writer.lease()));
         let ending = tokio::select! {
-            ending = self.run(Some(&session)) => ending?,
-            error = session.lost() => return Err(from_state(error)),
+            ending = self.run(Some(&writer)) => ending?,
+            error = writer.lost() => return Err(from_state(error)),
         };
         *self.shared.lease.lock() = None;
-        if let Err(error) = session.release().await {
+        if let Err(error) = writer.release().await {
             tracing::warn!(%error, "the next start will wait for this one's lease to lapse");
         }
         ending
     }
 
     /// The inner result is how a query ends whose work is all committed.
-    async fn run(
-        &mut self,
-        session: Option<&CheckpointWriter>,
-    ) -> Result<Result<(), Fault>, Fault> {
+    async fn run(&mut self, writer: Option<&CheckpointWriter>) -> Result<Result<(), Fault>, Fault> {
         let shared = self.shared;
         let mut tracker = tokio::select! {
             biased;
-            tracker = self.start(session) => match tracker {
+            tracker = self.start(writer) => match tracker {
                 Ok(tracker) => tracker,
                 Err(fault) => return Ok(Err(fault)),
             },
@@ -206,24 +203,24 @@ impl Coordinator<'_> {
     /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
     async fn start<'s>(
         &mut self,
-        session: Option<&'s CheckpointWriter>,
+        writer: Option<&'s CheckpointWriter>,
     ) -> Result<CheckpointTracker<'s>, Fault> {
         let connectors = Connectors::open(self.job.clone()).await?;
-        let meta = starting_point(self.job, session, &connectors, self.run).await?;
+        let meta = starting_point(self.job, writer, &connectors, self.run).await?;
         // Before the restore, which may be what crashes.
         (self.report).send_modify(|report| report.proven = meta.is_proven());
         self.shared.aggregator.lock().resume(&meta);
         let mut tracker = CheckpointTracker {
-            session,
-            epoch: session.map_or(0, CheckpointWriter::next_batch_id),
+            writer,
+            epoch: writer.map_or(0, CheckpointWriter::next_batch_id),
             meta,
             plan: self.job.plan.clone(),
             connectors,
         };
-        let base = session.and_then(CheckpointWriter::base);
+        let base = writer.and_then(CheckpointWriter::base);
         self.shared
             .broadcast(&CoordinatorMessage::Start(Box::new(Start {
-                claim: session.map(CheckpointWriter::number),
+                claim: writer.map(CheckpointWriter::number),
                 restored: base.as_ref().map(|base| base.batch_id),
                 epoch: tracker.epoch + 1,
                 meta: tracker.meta.clone(),

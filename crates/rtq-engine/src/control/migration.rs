@@ -40,7 +40,7 @@ pub async fn migrate(
 
 struct Converter {
     migration: Migration,
-    /// The bytes before the aggregates in a value: a session's end.
+    /// The bytes before the aggregates in a value: a checkpoint writer's end.
     header: usize,
     /// The key of the group whose pages may come next.
     last_key: Option<Vec<u8>>,

@@ -44,18 +44,18 @@ pub async fn claim(
             .await
             .map_err(from_state)?;
     }
-    let session = match reset {
+    let writer = match reset {
         Some(Reset { id, .. }) => {
             let reset = rtq_state::Reset { id, passes_damage };
             store.claim_with_reset(claimant, settings, reset).await
         }
         None => store.claim(claimant, settings).await,
     };
-    let session = session.map_err(from_state)?;
+    let writer = writer.map_err(from_state)?;
     if is_full {
-        session.shrink().await.map_err(from_state)?;
+        writer.shrink().await.map_err(from_state)?;
     }
-    Ok(session)
+    Ok(writer)
 }
 
 /// Damage is an error, unless a reset that is yet to be applied makes the latest checkpoint needless.
@@ -225,26 +225,22 @@ pub async fn check_stored_state(
     Ok(incompatibilities)
 }
 
-/// Applies a rollback, a reset or a migration to the session, and checks that its state fits the plan.
+/// Applies a rollback, a reset or a migration to the checkpoint writer, and checks that its state fits the plan.
 pub(super) async fn prepare_base(
     plan: &Plan,
     checkpoints: &Checkpoints,
-    session: &CheckpointWriter,
+    writer: &CheckpointWriter,
 ) -> Result<Base, Fault> {
-    let mut base = Base::choose(checkpoints, session.base().as_ref()).await?;
+    let mut base = Base::choose(checkpoints, writer.base().as_ref()).await?;
     match (
         std::mem::replace(&mut base.switch, Switch::Stay),
         &checkpoints.reset_store,
     ) {
-        (Switch::Rewind(manifest), _) => session.rewind(*manifest).await.map_err(from_state)?,
+        (Switch::Rewind(manifest), _) => writer.rewind(*manifest).await.map_err(from_state)?,
         (Switch::Import(batch_id), Some(store)) => {
             // The other location may have moved on since it was looked at.
-            session.import(store, batch_id).await.map_err(from_state)?;
-            base.meta = session
-                .base()
-                .as_ref()
-                .map(CheckpointMeta::of)
-                .transpose()?;
+            writer.import(store, batch_id).await.map_err(from_state)?;
+            base.meta = writer.base().as_ref().map(CheckpointMeta::of).transpose()?;
         }
         _ => {}
     }
@@ -259,9 +255,9 @@ pub(super) async fn prepare_base(
         .states()
         .filter(|id| base.meta.is_none() || base.pending.drop_state.contains(&id.step))
     {
-        session.drop_state(&id.name);
+        writer.drop_state(&id.name);
     }
-    if let Some((meta, manifest)) = base.meta.as_ref().zip(session.base())
+    if let Some((meta, manifest)) = base.meta.as_ref().zip(writer.base())
         && !base.pending.allow_split_groups
     {
         let (store, noted) = (&checkpoints.store, meta.old_keys.as_ref());
@@ -269,7 +265,7 @@ pub(super) async fn prepare_base(
             old_keys::find(plan, store, &manifest, noted, &base.pending.drop_state).await?;
     }
     if let Some(meta) = &base.meta {
-        migrate(plan, &meta.signatures, session).await?;
+        migrate(plan, &meta.signatures, writer).await?;
     }
     Ok(base)
 }

@@ -16,22 +16,22 @@ use crate::micro_batch::MicroBatches;
 use crate::off_thread::off_thread;
 use crate::time::now;
 
-/// Leaves the session's base holding just the state to restore, and returns the rest.
+/// Leaves the checkpoint writer's base holding just the state to restore, and returns the rest.
 pub async fn starting_point(
     job: &Arc<Job>,
-    session: Option<&CheckpointWriter>,
+    writer: Option<&CheckpointWriter>,
     connectors: &Connectors,
     run: u64,
 ) -> Result<CheckpointMeta, Fault> {
     // The last attempt may have ended between storing its checkpoint and committing the output.
-    if let Some(latest) = session.and_then(CheckpointWriter::base) {
+    if let Some(latest) = writer.and_then(CheckpointWriter::base) {
         let committables = CheckpointMeta::of(&latest)?.committables;
         connectors
             .commit_output(latest.batch_id, committables)
             .await?;
     }
-    let base = match job.checkpoints.as_ref().zip(session) {
-        Some((checkpoints, session)) => prepare_base(&job.plan, checkpoints, session).await?,
+    let base = match job.checkpoints.as_ref().zip(writer) {
+        Some((checkpoints, writer)) => prepare_base(&job.plan, checkpoints, writer).await?,
         None => Base::default(),
     };
     let stored = base.meta;

@@ -17,7 +17,7 @@ use crate::watermark::NONE;
 pub struct CheckpointTracker<'a> {
     pub plan: Arc<Plan>,
     /// None if no checkpoints are kept.
-    pub session: Option<&'a CheckpointWriter>,
+    pub writer: Option<&'a CheckpointWriter>,
     pub connectors: Connectors,
     /// The one that the next checkpoint ends.
     pub epoch: Epoch,
@@ -38,12 +38,12 @@ impl CheckpointTracker<'_> {
         self.meta
             .stamp(self.epoch, is_proof || !self.meta.committables.is_empty());
         self.epoch += 1;
-        let Some(session) = self.session else {
+        let Some(writer) = self.writer else {
             return Ok(None);
         };
-        session.pin(self.meta.fallback().map(|it| it.batch_id));
+        writer.pin(self.meta.fallback().map(|it| it.batch_id));
         let meta = serde_json::to_value(&self.meta).map_err(internal)?;
-        let manifest = session
+        let manifest = writer
             .commit(Commit { meta, states })
             .await
             .map_err(from_state)?;
@@ -61,7 +61,7 @@ impl CheckpointTracker<'_> {
 
     /// Takes the workers' positions and committables into `meta`, and gives their state files.
     fn merge(&mut self, acks: Vec<CheckpointAck>) -> Result<BTreeMap<String, StateUpdate>, Fault> {
-        let base = self.session.and_then(CheckpointWriter::base);
+        let base = self.writer.and_then(CheckpointWriter::base);
         let mut states = BTreeMap::new();
         for id in self.plan.states() {
             let stored = base.as_ref().and_then(|base| base.states.get(&id.name));

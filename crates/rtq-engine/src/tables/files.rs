@@ -49,7 +49,9 @@ pub(super) async fn read(
                 read_object(&object, url.ends_with('/'), limit).await?
             }
             (None, TableOrigin::ConfigMap) => {
-                return Err(unreadable("its ConfigMap or key was not found. With `rtq run`, give the table a file with --input, or add the ConfigMap to the manifest's file."));
+                return Err(unreadable(
+                    "its ConfigMap or key was not found. With `rtq run`, give the table a file with --input, or add the ConfigMap to the manifest's file.",
+                ));
             }
         };
         let Contents {

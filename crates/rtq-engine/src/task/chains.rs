@@ -12,11 +12,10 @@ use rtq_api::Fault;
 use rtq_plan::Target;
 
 use super::context::WorkerContext;
-use super::evaluator::Evaluator;
+use super::evaluator::{Evaluator, evaluate};
 use super::output_gate::OutputGate;
 use crate::exchange::LatencyMarker;
 use crate::ids::{Epoch, TaskId};
-use crate::operators::{EvalError, transform};
 use crate::python;
 
 /// What became of a slice, by its rows in the batch.
@@ -158,18 +157,4 @@ impl Chains {
         }
         Ok(None)
     }
-}
-
-pub(super) fn evaluate(
-    context: &WorkerContext,
-    index: usize,
-    rows: RecordBatch,
-    now: i64,
-) -> Result<Vec<RecordBatch>, EvalError> {
-    let stage = &context.plan.stages[index];
-    let alone = rows.num_rows() == 1;
-    let lookups = context.tables.lookups();
-    (stage.chains.iter().zip(&lookups[index]))
-        .map(|(chain, lookups)| transform(rows.clone(), &chain.transforms, lookups, now, alone))
-        .collect()
 }

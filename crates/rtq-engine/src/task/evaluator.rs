@@ -9,11 +9,10 @@ use std::sync::mpsc::{self, TryRecvError};
 use arrow::array::RecordBatch;
 use rtq_api::Fault;
 
-use super::chains::evaluate;
 use super::context::WorkerContext;
 use crate::faults::internal;
 use crate::ids::{Epoch, TaskId};
-use crate::operators::EvalError;
+use crate::operators::{EvalError, transform};
 use crate::python::Functions;
 
 /// Each chain's output.
@@ -102,6 +101,21 @@ impl Evaluator {
             }
         }
     }
+}
+
+/// Each chain's output for `rows`.
+pub(super) fn evaluate(
+    context: &WorkerContext,
+    index: usize,
+    rows: RecordBatch,
+    now: i64,
+) -> Evaluated {
+    let stage = &context.plan.stages[index];
+    let alone = rows.num_rows() == 1;
+    let lookups = context.tables.lookups();
+    (stage.chains.iter().zip(&lookups[index]))
+        .map(|(chain, lookups)| transform(rows.clone(), &chain.transforms, lookups, now, alone))
+        .collect()
 }
 
 fn work(

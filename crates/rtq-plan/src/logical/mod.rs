@@ -379,7 +379,8 @@ impl Builder<'_> {
     fn whole(&mut self, field: &str, index: usize, settings: &Settings) -> Option<Bound> {
         let input = self.names[index].relation?;
         let source = settings.sources.get(index).and_then(Option::as_ref);
-        let is_raw = |it: &&SourcePlan| it.spec.format.is_none() && !it.origin.connector().gives_rows();
+        let is_raw =
+            |it: &&SourcePlan| it.spec.format.is_none() && !it.origin.connector().gives_rows();
         let Some(source) = source.filter(is_raw) else {
             return Some((input, self.names[index].hidden));
         };

@@ -128,7 +128,10 @@ fn point_out_losses(progress: &Progress) {
                 .sum(),
             "records deleted before they were read",
         ),
-        (progress.num_dead_letters, "dead letters, with those of earlier runs from the same checkpoints"),
+        (
+            progress.num_dead_letters,
+            "dead letters, with those of earlier runs from the same checkpoints",
+        ),
     ];
     for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
         tracing::warn!("{what}: {count}");
