@@ -57,7 +57,7 @@ def main() -> None:
             say(f"Writing {megabytes} MB, {backlog}")
             topic = rig.kafka.topic(rig.partitions)
             write_backlog(rig.kafka, topic, megabytes, compressed=backlog == "zstd")
-            # The settings take turns to go first.
+            # The order of the settings alternates.
             for number in range(arguments.repeats):
                 for name in sorted(SETTINGS, reverse=number % 2 == 1):
                     say(f"Round {number + 1}: {name}")

@@ -7,18 +7,18 @@ import socketserver
 import struct
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from testbed.kafka import Kafka
+from testbed.kafka import Kafka, Record
 from testbed.manifests import Json
-from testbed.process import start_run
+from testbed.process import Process, start_run
 from testbed.servers import LOOPBACK
 from testbed.waiting import wait_for
 
-FETCH = 1
+PRODUCE, FETCH, LIST_OFFSETS = 0, 1, 2
 # That of a worker with one slot, which is what reads a backlog here.
 POD_BYTES = 256 << 20
 RECORD_BYTES = 2000
@@ -41,6 +41,9 @@ class Proxy:
     fetches: list[Fetch] = field(default_factory=list)
     # A fetch that may wait less than this comes back empty, as from tiered storage in Kafka 3.6.
     least_wait_ms: int = 0
+    offset_requests_since_fetch: int = 0
+    # While a test holds this, a sink's records are not passed on.
+    write_lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 def _frame(connection: socket.socket) -> bytes:
@@ -69,13 +72,20 @@ def distant_broker(address: str, delay: float = 0.02) -> Iterator[Proxy]:
         return _frame(broker)
 
     def answer(broker: socket.socket, request: bytes) -> bytes:
-        if int.from_bytes(request[:2]) != FETCH:
+        api = int.from_bytes(request[:2])
+        if api == PRODUCE:
+            with proxy.write_lock:
+                return exchange(broker, request)
+        if api == LIST_OFFSETS:
+            proxy.offset_requests_since_fetch += 1
+        if api != FETCH:
             theirs, ours = (host.encode() + it.to_bytes(4) for it in (int(port), own_port))
             return exchange(broker, request).replace(theirs, ours)
         wait_ms, max_bytes = _limits(request)
         is_late = wait_ms < proxy.least_wait_ms
         response = request[4:8] + EMPTY_FETCH if is_late else exchange(broker, request)
         proxy.fetches.append(Fetch(wait_ms, max_bytes, len(response)))
+        proxy.offset_requests_since_fetch = 0
         return response
 
     class Handler(socketserver.BaseRequestHandler):
@@ -104,9 +114,16 @@ def write_backlog(kafka: Kafka, topic: str, megabytes: int, *, compressed: bool)
     count = megabytes * 1_000_000 // RECORD_BYTES
     values = (chance.randbytes(random_bytes).ljust(RECORD_BYTES, b"x") for _ in range(count))
     batches = {"compression.type": "zstd"} if compressed else {"batch.size": 16384}
+    write_batches(kafka, topic, values, batches)
+
+
+def write_batches(
+    kafka: Kafka, topic: str, records: Iterable[Record | bytes], settings: Mapping[str, object]
+) -> None:
+    """Writes records in batches that are as full as the producer's `settings` allow."""
     # The whole backlog may wait in the producer, which compresses more slowly than this makes it.
     queue = {"queue.buffering.max.kbytes": 2**31 - 1}
-    kafka.produce(topic, values, {"linger.ms": 200, **queue, **batches})
+    kafka.produce(topic, records, {"linger.ms": 200, **queue, **settings})
 
 
 def sampling(proxy: Proxy, topic: str, properties: Mapping[str, str] = {}) -> Json:
@@ -124,6 +141,8 @@ def sampling(proxy: Proxy, topic: str, properties: Mapping[str, str] = {}) -> Js
 class Drain:
     seconds: float
     peak_bytes: int
+    # Without the executable's pages, which the kernel may drop. A debug build has about 90 MiB.
+    private_bytes: int
     fetches: list[Fetch]
 
     @property
@@ -131,9 +150,19 @@ class Drain:
         return sum(fetch.answer_bytes for fetch in self.fetches)
 
 
-def drain(folder: Path, kafka: Kafka, topic: str, properties: Mapping[str, str] = {}) -> Drain:
+def peak_private_bytes(process: Process) -> int:
+    return process.memory_bytes("VmHWM") - process.memory_bytes("RssFile")
+
+
+def drain(
+    folder: Path,
+    kafka: Kafka,
+    topic: str,
+    properties: Mapping[str, str] = {},
+    record_bytes: int = RECORD_BYTES,
+) -> Drain:
     """Runs `sampling` to the topic's end from 20 ms away, and checks its output."""
-    peaks = [0]
+    peaks = [(0, 0)]
     with distant_broker(kafka.bootstrap_servers) as proxy:
         spec: Json = sampling(proxy, topic, properties) | {"trigger": {"availableNow": {}}}
         started = time.monotonic()
@@ -142,14 +171,14 @@ def drain(folder: Path, kafka: Kafka, topic: str, properties: Mapping[str, str] 
             def has_ended() -> bool:
                 # A process that is ending has no figures.
                 with suppress(OSError, IndexError):
-                    peaks.append(process.memory_bytes("VmHWM"))
+                    peaks.append((process.memory_bytes("VmHWM"), peak_private_bytes(process)))
                 return not process.running
 
             wait_for("the run's end", has_ended, interval=0.01, explain=lambda: process.stderr)
         seconds = time.monotonic() - started
     rows = sorted(tuple(json.loads(line).values()) for line in process.stdout.splitlines())
     ends = sorted(kafka.end_offsets(topic).items())
-    wanted = [(number, at, RECORD_BYTES) for number, end in ends for at in range(0, end, 100)]
+    wanted = [(number, at, record_bytes) for number, end in ends for at in range(0, end, 100)]
     if process.wait() or rows != wanted:
         raise RuntimeError(f"got {len(rows)} rows of {len(wanted)}\n{process.stderr}")
-    return Drain(seconds, max(peaks), proxy.fetches)
+    return Drain(seconds, max(it for it, _ in peaks), max(it for _, it in peaks), proxy.fetches)

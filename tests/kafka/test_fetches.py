@@ -1,5 +1,7 @@
 """The size and the wait of a source's fetches, seen from a proxy that adds 20 ms."""
 
+from itertools import repeat
+
 import pytest
 
 from testbed.distant_broker import (
@@ -8,12 +10,18 @@ from testbed.distant_broker import (
     POD_BYTES,
     distant_broker,
     drain,
+    peak_private_bytes,
     sampling,
     write_backlog,
+    write_batches,
 )
-from testbed.waiting import wait_for
+from testbed.kafka import Record
+from testbed.manifests import unique
+from testbed.waiting import TIMEOUT, wait_for
 
 MIB = 1 << 20
+# An allowance for its pages, which in a release build take about 40 MiB.
+EXECUTABLE_BYTES = 64 * MIB
 
 
 @pytest.fixture
@@ -37,23 +45,82 @@ def test_a_backlog_takes_at_most_twice_the_fetches_of_a_size_set_by_hand(kafka, 
     assert {fetch.wait_ms for fetch in default.fetches} == {100}
 
 
-def test_a_compressed_backlog_is_fetched_in_as_much_as_fits(kafka, topic, tmp_path):
+def test_a_compressed_backlog_is_fetched_in_full_size_and_fits_the_pod(kafka, topic, tmp_path):
     write_backlog(kafka, topic, 200, compressed=True)
     run = drain(tmp_path, kafka, topic)
-    assert run.bytes_received < 200e6 / 45
-    # The first fetches hold 1 MB of records each, and one of 1 MiB would hold 50 MB.
+    # A fetch of 1 MiB holds 50 MB of records.
+    assert run.fetches[0].max_bytes == MIB
     assert len(run.fetches) < 60
-    assert max(fetch.max_bytes for fetch in run.fetches) < MIB / 2
-    assert run.peak_bytes < POD_BYTES
+    assert run.private_bytes + EXECUTABLE_BYTES < POD_BYTES / 2
 
 
 def test_a_backlog_that_suddenly_compresses_fits_the_pod(kafka, topic, tmp_path):
     write_backlog(kafka, topic, 8, compressed=False)
     write_backlog(kafka, topic, 200, compressed=True)
-    run = drain(tmp_path, kafka, topic)
-    sizes = [fetch.max_bytes for fetch in run.fetches]
-    assert min(sizes[sizes.index(max(sizes)) :]) < MIB / 2 < max(sizes)
-    assert run.peak_bytes < POD_BYTES
+    assert drain(tmp_path, kafka, topic).private_bytes + EXECUTABLE_BYTES < POD_BYTES / 2
+
+
+@pytest.mark.parametrize(
+    ("codec", "record", "count"),
+    [
+        pytest.param("zstd", Record(bytes(100_000)), 4000, id="zstd"),
+        pytest.param("gzip", Record(bytes(100_000)), 3000, id="gzip"),
+        pytest.param("lz4", Record(bytes(100_000)), 3000, id="lz4"),
+        pytest.param("zstd", Record(b"v", headers=[("h", bytes(100_000))]), 4000, id="headers"),
+        # librdkafka keeps about 400 bytes for each record.
+        pytest.param("zstd", Record(b"v"), 400_000, id="tiny records"),
+    ],
+)
+def test_records_that_expand_hundreds_of_times_fit_the_pod(
+    kafka, topic, tmp_path, codec, record, count
+):
+    write_batches(kafka, topic, repeat(record, count), {"compression.type": codec})
+    run = drain(tmp_path, kafka, topic, record_bytes=len(record.value))
+    assert run.private_bytes + EXECUTABLE_BYTES < POD_BYTES / 2
+
+
+def test_what_a_stalled_query_has_no_room_for_is_fetched_again(kafka, topic, proxy, rtq_run):
+    producer = kafka.producer(
+        {"transactional.id": unique("transaction"), "compression.type": "zstd", "linger.ms": 200}
+    )
+    producer.init_transactions(TIMEOUT)
+    committed = []
+    for first in range(0, 36_000, 6000):
+        numbers = range(first, first + 6000)
+        producer.begin_transaction()
+        for number in numbers:
+            producer.produce(topic, f"{number:<8000}", partition=number % 2)
+        producer.flush(TIMEOUT)
+        if first in (6000, 24_000):
+            producer.abort_transaction(TIMEOUT)
+        else:
+            producer.commit_transaction(TIMEOUT)
+            committed += numbers
+
+    output = kafka.topic(1)
+    spec = sampling(proxy, topic) | {
+        "sql": "SELECT int(left(string(value), 5)) AS number, space(1000) AS padding FROM s",
+        "sink": {"kafka": {"topic": output}, "format": "json"},
+    }
+    with proxy.write_lock:
+        process = rtq_run(spec)
+        # A source asks for two offsets every three seconds, on the connection that it fetches by.
+        wait_for(
+            "a source that has stopped fetching, and still answers",
+            lambda: proxy.fetches and proxy.offset_requests_since_fetch >= 4,
+            explain=lambda: process.stderr,
+        )
+    reader = kafka.reader(output).read(len(committed))
+    assert peak_private_bytes(process) + EXECUTABLE_BYTES < POD_BYTES / 2
+    assert process.stop() == 0
+    assert sorted(row["number"] for row in reader.read_to_end().rows) == committed
+    assert min(fetch.max_bytes for fetch in proxy.fetches) <= MIB / 2
+
+
+def test_a_fetch_fits_the_largest_answer_that_the_user_allows(kafka, topic, tmp_path):
+    write_backlog(kafka, topic, 2, compressed=False)
+    run = drain(tmp_path, kafka, topic, {"receive.message.max.bytes": "200000"})
+    assert {fetch.max_bytes for fetch in run.fetches} == {200_000 - 512}
 
 
 def test_a_source_that_has_caught_up_goes_back_to_its_first_limits(kafka, topic, proxy, rtq_run):
@@ -70,5 +137,5 @@ def test_a_source_that_has_caught_up_goes_back_to_its_first_limits(kafka, topic,
         return [(fetch.wait_ms, fetch.max_bytes) for fetch in proxy.fetches]
 
     assert (2000, MIB) in limits()
-    wait_for("small, short fetches", lambda: limits()[-1] == limits()[0], explain=limits)
+    wait_for("short fetches", lambda: limits()[-1] == limits()[0], explain=limits)
     assert limits()[0][0] == 100

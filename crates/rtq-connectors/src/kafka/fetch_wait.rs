@@ -14,10 +14,10 @@ use super::native::{Client, Queue};
 use super::settings::FETCH_WAIT_MS;
 
 /// A survey's questions queue behind a fetch, and must still be answered within their time-out.
-const LONG_WAIT_MS: u64 = 2000;
+const LONG_WAIT_MS: u16 = 2000;
 /// How long a partition goes without its records before it counts as stalled.
 const STALL: Duration = Duration::from_secs(2);
-/// The same while others get theirs, when it may just be waiting for its turn.
+/// The same while others get theirs, when the fetches may just be full of theirs.
 const STALL_AMONG_OTHERS: Duration = Duration::from_secs(20);
 
 pub(super) struct FetchWait {
@@ -80,13 +80,13 @@ impl FetchWait {
         if !queue.is_empty() {
             return;
         }
-        let patience = match now - self.moved < STALL {
+        let timeout = match now - self.moved < STALL {
             true => STALL_AMONG_OTHERS,
             false => STALL,
         };
         for (index, (behind, cursor)) in self.behind.iter().zip(cursors).enumerate() {
             if let (Some(behind), Some(end)) = (behind, cursor.unfetched_end())
-                && now - behind.since >= patience
+                && now - behind.since >= timeout
             {
                 self.stalled.entry(index).or_insert(end);
             }

@@ -53,7 +53,7 @@ pub(super) const MAX_QUEUED_KIBIBYTES: &str = "queue.buffering.max.kbytes";
 
 /// A waiting fetch returns with the first record. The wait only delays a partition that starts
 /// meanwhile, and sets how often an idle source wakes.
-pub(super) const FETCH_WAIT_MS: u64 = 100;
+pub(super) const FETCH_WAIT_MS: u16 = 100;
 
 /// About what librdkafka keeps for a message beside its bytes.
 pub(super) const MESSAGE_OVERHEAD: usize = 400;
@@ -64,12 +64,17 @@ pub(super) fn prefetch_bytes(memory_bytes: u64) -> usize {
     (memory_bytes / 4).clamp(256 << 10, 4 << 20) as usize
 }
 
-/// The size of a source's first fetches, which leaves room for records that expand a thousandfold.
-/// A batch larger than the limit still comes, alone.
-pub(super) fn least_fetch_bytes(memory_bytes: u64, partitions: usize) -> u64 {
+/// The size of a fetch. A broker answers one in each round trip, so a backlog needs large ones. An
+/// answer stays compressed until the queue has room for its records, so only its own size counts.
+fn fetch_bytes(connection: &KafkaConnection, memory_bytes: u64, partitions: usize) -> u64 {
     // Several brokers may answer together, though no more than there are partitions.
-    let brokers = partitions.clamp(1, 4) as u64;
-    (memory_bytes / 256 / brokers).clamp(16 << 10, 1 << 20)
+    let brokers = partitions.clamp(1, 8) as u64;
+    let bytes = (memory_bytes / 2 / brokers).clamp(16 << 10, 1 << 20);
+    // librdkafka wants room for an answer's framing, and itself refuses a value that is no number.
+    match count(connection, "receive.message.max.bytes") {
+        Ok(Some(most)) => bytes.min(most.saturating_sub(512).max(1000) as u64),
+        _ => bytes,
+    }
 }
 
 /// The settings of a source that may use `memory_bytes` for so many partitions.
@@ -79,11 +84,11 @@ pub fn consumer(
     partitions: usize,
 ) -> ClientConfig {
     let prefetch = prefetch_bytes(memory_bytes);
-    let fetch = least_fetch_bytes(memory_bytes, partitions);
+    let fetch = fetch_bytes(connection, memory_bytes, partitions);
     let mut config = with_defaults(CONSUMER_DEFAULTS);
     config
         .set("queued.max.messages.kbytes", (prefetch >> 10).to_string())
-        // The limit above counts values only.
+        // The limit above counts only the records' own bytes.
         .set(
             "queued.min.messages",
             (prefetch / MESSAGE_OVERHEAD).to_string(),

@@ -9,7 +9,6 @@ use rtq_plan::KafkaPlan;
 
 use super::cluster::Cluster;
 use super::cursor::Sighting;
-use super::fetch_size::FetchSize;
 use super::native::{EventKind, Queue};
 use super::reading::Reading;
 use super::settings;
@@ -49,7 +48,6 @@ pub fn open_source(
     events.notify(waker.clone());
 
     let watcher = Watcher::start(cluster.clone(), subscription, ownership, waker.clone())?;
-    let fetch_size = FetchSize::new(&cluster.client, &plan.connection, memory_bytes, ours.len());
     let mut reading = Reading::new(
         plan,
         cluster,
@@ -61,7 +59,6 @@ pub fn open_source(
     }
     let mut source = KafkaSource {
         reading,
-        fetch_size,
         fetched,
         events,
         waker,
@@ -73,7 +70,6 @@ pub fn open_source(
 
 struct KafkaSource {
     reading: Reading,
-    fetch_size: Option<FetchSize>,
     fetched: Queue,
     /// The client's logs and errors.
     events: Queue,
@@ -103,32 +99,20 @@ impl Source for KafkaSource {
                 reading.handle(&problem)?;
             }
         }
-        let (mut taken, mut bytes, mut has_more) = (0, 0, true);
         while batch.has_room() {
             let wanted = batch.records_likely_to_fit().min(MESSAGES_AT_A_TIME);
             let fetched = self.fetched.take(wanted);
-            // librdkafka parses headers only when asked, so the first record's stand for all.
-            let mut header_bytes = None;
             for message in fetched.messages() {
                 match message.problem() {
-                    None => {
-                        taken += 1;
-                        bytes += message.bytes()
-                            + *header_bytes.get_or_insert_with(|| message.header_bytes());
-                        reading.accept(message, batch.records);
-                    }
+                    None => reading.accept(message, batch.records),
                     Some(problem) => reading.handle(&problem)?,
                 }
             }
             if fetched.messages().len() < wanted {
-                has_more = !self.fetched.is_empty();
-                break;
+                return Ok(!self.fetched.is_empty());
             }
         }
-        if let Some(size) = &mut self.fetch_size {
-            size.adjust(taken, bytes, &self.fetched, reading.partitions().len());
-        }
-        Ok(has_more)
+        Ok(true)
     }
 
     fn partitions(&self) -> &[Partition] {

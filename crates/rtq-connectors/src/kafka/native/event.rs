@@ -154,18 +154,6 @@ impl<'e> Message<'e> {
         unsafe { c_slice(self.0.payload.cast(), self.0.len) }
     }
 
-    /// Of its key and its value.
-    pub fn bytes(self) -> usize {
-        self.0.key_len + self.0.len
-    }
-
-    pub fn header_bytes(self) -> usize {
-        let lengths = self
-            .headers()
-            .map(|(name, value)| name.len() + value.map_or(0, <[u8]>::len));
-        lengths.sum()
-    }
-
     /// The message without its headers, as a record of the source's partition number `partition`.
     pub fn record(self, partition: usize) -> Record<'e> {
         use c::rd_kafka_timestamp_type_t::*;

@@ -7,10 +7,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rdkafka::bindings as c;
 
-use super::{Client, Context, check};
+use super::{Client, check};
 
 /// A handle that doesn't keep its client alive.
-pub struct WeakClient(Weak<rdkafka::client::Client<Context>>);
+pub struct WeakClient(Weak<rdkafka::client::Client>);
 
 impl WeakClient {
     pub fn upgrade(&self) -> Option<Client> {

@@ -1,8 +1,8 @@
 //! Owned handles on librdkafka, for what the `rdkafka` crate doesn't offer.
 //!
 //! That is: topic ids, reading partitions with no consumer group, the topic and offset of a
-//! partition's event, a wait for delivery reports with no timer, no allocation per message, and
-//! fetches whose limits change.
+//! partition's event, a wait for delivery reports with no timer, and no allocation per message.
+//! `librdkafka/build.rs` describes our patches to the library's fetches.
 //! All of the project's calls into C are in this module.
 //!
 //! Every handle keeps its client alive, as librdkafka must outlive whatever it handed out, and
@@ -11,11 +11,10 @@
 
 mod admin;
 mod event;
-mod fetches;
 mod login;
 mod topic;
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -23,20 +22,24 @@ use std::time::Duration;
 
 use rdkafka::ClientConfig;
 use rdkafka::bindings as c;
+use rdkafka::client::DefaultClientContext;
 use rdkafka::error::{KafkaResult, RDKafkaErrorCode};
 use rdkafka::types::{RDKafkaRespErr, RDKafkaType};
 
 pub use admin::{Right, TopicDescription};
 pub use event::{Event, EventKind, Fetched, Message, Problem};
-pub use fetches::Responses;
 pub use login::WeakClient;
 pub use topic::{Outgoing, Topic, partition_of};
 
-use self::fetches::Context;
 use crate::waker::WakerSlot;
 
+unsafe extern "C" {
+    /// From `librdkafka/rdkafka_fetcher.c.patch`.
+    fn rtq_set_fetch_wait_ms(client: *mut c::rd_kafka_t, wait_ms: c_int);
+}
+
 #[derive(Clone)]
-pub struct Client(Arc<rdkafka::client::Client<Context>>);
+pub struct Client(Arc<rdkafka::client::Client>);
 
 impl Client {
     pub fn new(config: &ClientConfig, kind: RDKafkaType) -> KafkaResult<Self> {
@@ -46,16 +49,12 @@ impl Client {
             RDKafkaType::RD_KAFKA_CONSUMER => c::RD_KAFKA_EVENT_ERROR,
         };
         let events = events | c::RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH;
-        let context = Context::default();
-        // SAFETY: the configuration is live, and not yet given to a client, which gets the context.
+        // SAFETY: the configuration is live, and not yet given to a client.
         unsafe {
-            if matches!(kind, RDKafkaType::RD_KAFKA_CONSUMER) {
-                context.count_responses(&native);
-            }
             c::rd_kafka_conf_set_events(native.ptr(), events);
             c::rd_kafka_conf_enable_sasl_queue(native.ptr(), 1);
         }
-        let client = rdkafka::client::Client::new(config, native, kind, context)?;
+        let client = rdkafka::client::Client::new(config, native, kind, DefaultClientContext)?;
         Ok(Self(Arc::new(client)))
     }
 
@@ -69,6 +68,12 @@ impl Client {
     pub fn fetch_queue(&self) -> Queue {
         // SAFETY: the client is live. The call returns a new queue.
         self.own(unsafe { c::rd_kafka_queue_new(self.ptr()) })
+    }
+
+    /// Changes `fetch.wait.max.ms` for a consumer's next fetches.
+    pub fn set_fetch_wait_ms(&self, wait_ms: u16) {
+        // SAFETY: the client is live. The call takes the lock under which brokers' threads read it.
+        unsafe { rtq_set_fetch_wait_ms(self.ptr(), wait_ms.into()) };
     }
 
     /// Drops every message that a producer has not yet sent, and waits for none in flight.
