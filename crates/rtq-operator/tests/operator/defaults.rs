@@ -122,7 +122,10 @@ fn an_address_of_the_manifests_choosing_gets_no_default_credential() {
         json!({"kafka": {"topic": "totals", "bootstrapServers": "other:9092"}, "format": "json"});
     let checked = verdict(&bare(json!({"sink": sink})), values()).unwrap();
     let plan = rtq_plan::plan(&checked.spec, &Facts::default()).unwrap();
-    assert_eq!(plan.sinks[0].connection.sasl, None);
+    assert_eq!(
+        plan.sinks[0].destination.kafka().unwrap().connection.sasl,
+        None
+    );
     assert!(plan.sources[0].kafka().unwrap().connection.sasl.is_some());
 }
 
@@ -240,5 +243,26 @@ fn defaults_are_held_to_the_rules_of_a_manifest() {
             json!({"checkpointRoot": "s3://c", "queryDefaults": {"checkpointOptions": {"aws_secret_access_key": "x"}}})
         ),
         ["queryDefaults.checkpointOptions[aws_secret_access_key]"]
+    );
+}
+
+#[test]
+fn each_of_several_sinks_takes_the_default_connection_and_cannot_redirect_its_login() {
+    let check = |second: Value| {
+        let sink = |name, kafka| json!({"name": name, "kafka": kafka, "format": "json"});
+        let sinks = [sink("a", json!({"topic": "a"})), sink("b", second)];
+        verdict(&bare(json!({"sink": null, "sinks": sinks})), values())
+    };
+    let checked = check(json!({"topic": "b", "bootstrapServers": "other:9092"})).unwrap();
+    let plan = rtq_plan::plan(&checked.spec, &Facts::default()).unwrap();
+    let logs_in =
+        (plan.sinks.iter()).map(|it| it.destination.kafka().unwrap().connection.sasl.is_some());
+    assert_eq!(Vec::from_iter(logs_in), [true, false]);
+
+    let errors = check(json!({"topic": "b", "tls": {}})).err().unwrap();
+    let found = Vec::from_iter(errors.iter().map(|it| (&*it.code, &*it.field)));
+    assert_eq!(
+        found,
+        [("DEFAULT_CREDENTIAL_NOT_SHARED", "spec.sinks[1].kafka.tls")]
     );
 }

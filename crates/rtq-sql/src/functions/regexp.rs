@@ -2,7 +2,7 @@
 
 use rtq_formats::types::{list_of, map_of};
 
-use super::substring::byte_offset;
+use super::text::byte_offset;
 use crate::function::prelude::*;
 use crate::java::pattern::{Pattern, Replacement};
 
@@ -142,7 +142,10 @@ fn groups<'p, 'v: 'p>(
                 "The group must be from 0 to {}, the number of groups in the pattern.",
                 pattern.group_count()
             );
-            SqlError::new("INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", message)
+            SqlError::new(
+                rtq_codes::INVALID_PARAMETER_VALUE_REGEX_GROUP_INDEX,
+                message,
+            )
         })?;
         Ok(found?.1.get(group).map_or("", |text| text.as_str()))
     })
@@ -155,7 +158,10 @@ fn regexp_replace(c: &mut Call) -> Result<Expr> {
             .non_null()
             .is_some_and(|position| position.int() < 1)
     {
-        return Err(c.mismatch("VALUE_OUT_OF_RANGE", "the position must be positive"));
+        return Err(c.mismatch(
+            rtq_codes::DATATYPE_MISMATCH_VALUE_OUT_OF_RANGE,
+            "the position must be positive",
+        ));
     }
     let (pattern, replacement) = (
         prepare(c, 1)?,

@@ -7,9 +7,9 @@ use arrow::datatypes::Int32Type;
 use rtq_formats::types::list_of;
 
 use super::elements::{Elements, pick};
-use crate::bind::LambdaCall;
-use crate::compile::Arguments;
+use crate::function::LambdaCall;
 use crate::function::prelude::*;
+use crate::kernel::Arguments;
 
 pub(super) fn array_sort(c: &mut LambdaCall) -> Result<Expr> {
     let element = c.arity(1..=2)?.array()?;
@@ -22,9 +22,10 @@ pub(super) fn array_sort(c: &mut LambdaCall) -> Result<Expr> {
         });
     }
     if c.lambda(&[element.clone(), element.clone()], 2)? != DataType::Int32 {
-        return Err(c
-            .call
-            .mismatch("UNEXPECTED_RETURN_TYPE", "the lambda must give an INT"));
+        return Err(c.call.mismatch(
+            rtq_codes::DATATYPE_MISMATCH_UNEXPECTED_RETURN_TYPE,
+            "the lambda must give an INT",
+        ));
     }
     c.call.lazy(list_of(element), merge_sort)
 }
@@ -66,7 +67,7 @@ fn merge_sort(arguments: &Arguments) -> Result<ArrayRef> {
             for (merge, sign) in merges.iter_mut().zip(signs.as_primitive::<Int32Type>()) {
                 let sign = sign.ok_or_else(|| {
                     SqlError::new(
-                        "COMPARATOR_RETURNS_NULL",
+                        rtq_codes::COMPARATOR_RETURNS_NULL,
                         "The lambda of `array_sort` gave null.",
                     )
                 })?;
