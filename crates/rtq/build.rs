@@ -28,7 +28,7 @@ fn hash(path: &Path, hasher: &mut impl Hasher) -> io::Result<()> {
         return paths.iter().try_for_each(|path| hash(path, hasher));
     }
     let extension = path.extension().and_then(|it| it.to_str());
-    if matches!(extension, Some("rs" | "py" | "txt" | "lock")) {
+    if matches!(extension, Some("rs" | "py" | "txt" | "lock" | "patch")) {
         hasher.write(path.as_os_str().as_encoded_bytes());
         hasher.write(&fs::read(path)?);
     }

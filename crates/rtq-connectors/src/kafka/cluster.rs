@@ -41,7 +41,7 @@ impl Cluster {
         kind: RDKafkaType,
     ) -> Result<Self, Fault> {
         security::configure(&mut config, connection, secrets)?;
-        let client = Client::new(&config, kind).map_err(settings::refused)?;
+        let client = Client::new(&config, kind).map_err(super::config_error::refused)?;
         let diagnosis = Arc::new(Diagnosis::default());
         Renewal::start(&client, connection, secrets, diagnosis.clone())?;
         let servers = config.get("bootstrap.servers").unwrap_or_default();

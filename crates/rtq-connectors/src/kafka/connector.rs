@@ -8,7 +8,7 @@ use rtq_plan::{KafkaDestination, KafkaPlan, SinkPlan};
 
 use super::enumerator::{KafkaEnumerator, check_topic, count_partitions};
 use super::group_offsets::GroupOffsets;
-use super::{columns, sink, source};
+use super::{columns, reader, sink};
 use crate::{
     Enumerator, Environment, Position, Records, Share, Sink, SinkWriter, Source, Split, SplitReader,
 };
@@ -50,7 +50,7 @@ impl Source for KafkaSource {
         share: Share,
         memory_bytes: u64,
     ) -> Result<Box<dyn SplitReader>, Fault> {
-        source::open_reader(&self.plan, start, share, memory_bytes, &self.env.secrets)
+        reader::open_reader(&self.plan, start, share, memory_bytes, &self.env.secrets)
     }
 
     fn raw_columns(&self, records: &Records, splits: &[Split]) -> Vec<ArrayRef> {

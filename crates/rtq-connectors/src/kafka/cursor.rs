@@ -7,7 +7,7 @@ use std::time::Instant;
 use rtq_api::Fault;
 
 use super::native::{Message, Queue, Topic};
-use super::watcher::Extent;
+use super::watcher::OffsetRange;
 use crate::records::Backlog;
 use crate::{Position, Split};
 
@@ -22,7 +22,7 @@ pub(super) struct Cursor {
     /// What came while the partition was paused. Stopping the fetch instead would throw away what is
     /// queued, and make every short pause cost a round trip.
     pub held: Backlog,
-    pub sighting: Sighting,
+    pub known_end: KnownEnd,
     /// The first offset that a run leaves unread.
     pub limit: Option<i64>,
 }
@@ -31,16 +31,16 @@ pub(super) struct Cursor {
 enum State {
     Stopped,
     Fetching,
-    /// The broker did not have the next offset at this time. A later survey says why.
+    /// The broker did not have the next offset at this time. A later discovery says why.
     OutOfRange(Instant),
     /// All that lies before the limit has come off the queue.
     Ended,
 }
 
-/// What the last survey said of the partition.
+/// What the last discovery said of the partition.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sighting {
-    /// There was no survey, it failed, or the partition is expected back.
+pub(super) enum KnownEnd {
+    /// There was no discovery, it failed, or the partition is expected back.
     Unknown,
     EndsAt(i64),
     /// The cluster has no such partition, and the query may do without it.
@@ -52,7 +52,7 @@ impl Cursor {
         topic: Arc<Topic>,
         position: &Position,
         skip: BTreeSet<i64>,
-        sighting: Sighting,
+        known_end: KnownEnd,
     ) -> Self {
         Self {
             topic,
@@ -62,7 +62,7 @@ impl Cursor {
             skip,
             paused: false,
             held: Backlog::default(),
-            sighting,
+            known_end,
             limit: None,
         }
     }
@@ -119,30 +119,30 @@ impl Cursor {
         self.state = State::OutOfRange(Instant::now());
     }
 
-    /// The end that the last survey found, if it is being fetched and has not been reached.
+    /// The end that the last discovery found, if it is being fetched and has not been reached.
     pub fn unfetched_end(&self) -> Option<i64> {
-        let Sighting::EndsAt(end) = self.sighting else {
+        let KnownEnd::EndsAt(end) = self.known_end else {
             return None;
         };
         (self.state == State::Fetching && self.fetched < end).then_some(end)
     }
 
-    /// The limit, or else the partition's end: from the survey, or from the last fetch, which is
+    /// The limit, or else the partition's end: from the discovery, or from the last fetch, which is
     /// newer while data flows.
     pub fn end(&self) -> Option<i64> {
-        let surveyed = match self.sighting {
-            Sighting::EndsAt(end) => Some(end),
-            Sighting::Unknown | Sighting::Gone => None,
+        let discovered = match self.known_end {
+            KnownEnd::EndsAt(end) => Some(end),
+            KnownEnd::Unknown | KnownEnd::Gone => None,
         };
-        (self.limit).or_else(|| surveyed.max(self.topic.last_seen_end(self.number)))
+        (self.limit).or_else(|| discovered.max(self.topic.last_seen_end(self.number)))
     }
 
-    /// Compares the partition with what a survey that began at `began` found. If records are gone
+    /// Compares the partition with what a discovery that began at `began` found. If records are gone
     /// that were still to be read, returns the fault and moves on to those that are there.
     pub fn find_loss(
         &mut self,
         partition: &mut Split,
-        extent: &Extent,
+        range: &OffsetRange,
         began: Instant,
     ) -> Option<Fault> {
         // Held records are still good, and the position can't jump over them.
@@ -151,29 +151,29 @@ impl Cursor {
         }
         let position = &mut partition.position;
         let next = position.next_offset;
-        let (fault, restart) = if is_recreated(position, extent.topic_id.as_deref()) {
-            (recreated(position), extent.beginning)
+        let (fault, restart) = if is_recreated(position, range.topic_id.as_deref()) {
+            (recreated(position), range.beginning)
         } else if !matches!(self.state, State::OutOfRange(since) if since < began) {
-            position.topic_id = position.topic_id.take().or_else(|| extent.topic_id.clone());
+            position.topic_id = position.topic_id.take().or_else(|| range.topic_id.clone());
             return None;
-        } else if next < extent.beginning {
-            partition.lost += (extent.beginning - next) as u64;
+        } else if next < range.beginning {
+            partition.lost += (range.beginning - next) as u64;
             let what = format!(
                 "offsets {next}-{} were deleted before they were read",
-                extent.beginning - 1
+                range.beginning - 1
             );
             (
                 data_loss("KAFKA_DATA_LOSS.START_OFFSET_OUT_OF_RANGE", position, &what),
-                extent.beginning,
+                range.beginning,
             )
         } else {
             let what =
                 format!("offset {next} is past the end, so the log was truncated or replaced");
             // With no id, this is all that shows of a topic that was recreated.
-            let restart = if extent.topic_id.is_some() {
-                next.min(extent.end)
+            let restart = if range.topic_id.is_some() {
+                next.min(range.end)
             } else {
-                extent.beginning
+                range.beginning
             };
             (
                 data_loss("KAFKA_DATA_LOSS.PARTITION_OFFSET_CHANGED", position, &what),
@@ -182,9 +182,9 @@ impl Cursor {
         };
         self.stop();
         self.fetched = restart;
-        self.limit = self.limit.map(|limit| limit.min(extent.end));
+        self.limit = self.limit.map(|limit| limit.min(range.end));
         position.next_offset = restart;
-        position.topic_id = extent.topic_id.clone();
+        position.topic_id = range.topic_id.clone();
         Some(fault)
     }
 }

@@ -13,7 +13,7 @@ use super::cursor::Cursor;
 use super::native::{Client, Queue};
 use super::settings::FETCH_WAIT_MS;
 
-/// A survey's questions queue behind a fetch, and must still be answered within their time-out.
+/// A discovery's questions queue behind a fetch, and must still be answered within their time-out.
 const LONG_WAIT_MS: u16 = 2000;
 /// How long a partition goes without its records before it counts as stalled.
 const STALL: Duration = Duration::from_secs(2);
@@ -48,7 +48,7 @@ impl FetchWait {
         })
     }
 
-    /// After a survey. The long wait lasts until the partitions that stalled have caught up.
+    /// After a discovery. The long wait lasts until the partitions that stalled have caught up.
     pub fn adjust(&mut self, cursors: &[Cursor], queue: &Queue) {
         let was_long = !self.stalled.is_empty();
         (self.stalled)

@@ -10,11 +10,11 @@
 
 mod cluster;
 mod columns;
+mod config_error;
 mod connector;
 mod cursor;
 mod delivery;
 mod enumerator;
-mod fetch_size;
 mod fetch_wait;
 mod group_offsets;
 mod layout;
@@ -23,11 +23,11 @@ mod native;
 mod part_encoder;
 mod partition_buffers;
 mod producer;
-mod reading;
+mod assignment;
 mod security;
 pub mod settings;
 mod sink;
-mod source;
+mod reader;
 mod subscription;
 mod watcher;
 
@@ -35,4 +35,4 @@ pub use connector::{KafkaSink, KafkaSource};
 pub use enumerator::{check_topic, count_partitions, resolve};
 pub use security::{CertificateWatch, event_hubs};
 pub use sink::open_dead_letters;
-pub use source::open_reader;
+pub use reader::open_reader;

@@ -5,7 +5,8 @@ use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
 use rtq_api::{Fault, KafkaConnection};
 
-use super::security::{event_hubs, explain_unusable};
+use super::config_error::invalid;
+use super::security::event_hubs;
 
 type Settings = &'static [(&'static str, &'static str)];
 
@@ -128,26 +129,6 @@ pub(super) fn count(connection: &KafkaConnection, name: &str) -> Result<Option<u
     value
         .transpose()
         .map_err(|_| invalid(format!("{name} must be a whole number")))
-}
-
-/// Explains why librdkafka would not make a client.
-pub(super) fn refused(error: KafkaError) -> Fault {
-    if let Some(fault) = explain_unusable(&error) {
-        return fault;
-    }
-    invalid(match error {
-        // The error's own text would add the value, which may be a secret.
-        KafkaError::ClientConfig(_, reason, _, _) | KafkaError::ClientCreation(reason) => reason,
-        other => other.to_string(),
-    })
-}
-
-fn invalid(reason: String) -> Fault {
-    let message = format!(
-        "the Kafka properties can't be used: {}",
-        reason.trim_end_matches('\0')
-    );
-    Fault::terminal("KAFKA_INVALID_PROPERTY", message)
 }
 
 fn with_defaults(defaults: Settings) -> ClientConfig {

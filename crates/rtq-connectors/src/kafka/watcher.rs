@@ -17,21 +17,21 @@ use crate::threads;
 use crate::waker::WakerSlot;
 
 const INTERVAL: Duration = Duration::from_secs(3);
-/// Errors ask for a survey at once, and in an outage they come without a break.
+/// Errors ask for a discovery at once, and in an outage they come without a break.
 const LEAST_INTERVAL: Duration = Duration::from_millis(100);
 /// Matching a pattern takes the metadata of the whole cluster, so it is done less often.
 const LISTING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// What the cluster said of one thread's partitions.
-pub(super) struct Survey {
+pub(super) struct Discovery {
     /// All of it was asked after this.
     pub began: Instant,
-    /// A partition with no leader has no extent.
-    pub partitions: BTreeMap<SplitId, Option<Extent>>,
+    /// A partition with no leader has no offset range.
+    pub partitions: BTreeMap<SplitId, Option<OffsetRange>>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Extent {
+pub(super) struct OffsetRange {
     pub topic_id: Option<String>,
     pub beginning: i64,
     pub end: i64,
@@ -39,7 +39,7 @@ pub(super) struct Extent {
 
 /// The thread ends when this is dropped.
 pub(super) struct Watcher {
-    latest: Arc<Mutex<Option<Result<Survey, Fault>>>>,
+    latest: Arc<Mutex<Option<Result<Discovery, Fault>>>>,
     requests: SyncSender<()>,
 }
 
@@ -52,7 +52,7 @@ impl Watcher {
     ) -> Result<Self, Fault> {
         let latest = Arc::new(Mutex::new(None));
         let (requests, received) = sync_channel(1);
-        let mut surveyor = Surveyor {
+        let mut discoverer = Discoverer {
             cluster,
             subscription,
             ownership,
@@ -62,8 +62,8 @@ impl Watcher {
         let slot = latest.clone();
         threads::spawn("kafka-watcher", move || {
             loop {
-                let survey = surveyor.survey();
-                *slot.lock() = Some(survey);
+                let discovery = discoverer.discover();
+                *slot.lock() = Some(discovery);
                 waker.wake();
                 if !wait(&received) {
                     return;
@@ -73,25 +73,25 @@ impl Watcher {
         Ok(Self { latest, requests })
     }
 
-    /// The newest survey, once.
-    pub fn take(&self) -> Option<Result<Survey, Fault>> {
+    /// The newest discovery, once.
+    pub fn take(&self) -> Option<Result<Discovery, Fault>> {
         self.latest.lock().take()
     }
 
-    /// Asks for a survey that begins after this call.
-    pub fn hurry(&self) {
+    /// Asks for a discovery that begins after this call.
+    pub fn discover_now(&self) {
         // A request that is already waiting serves as well.
         let _ = self.requests.try_send(());
     }
 }
 
-/// Waits until the next survey is due. Returns false if the source is gone.
+/// Waits until the next discovery is due. Returns false if the source is gone.
 fn wait(requests: &Receiver<()>) -> bool {
     std::thread::sleep(LEAST_INTERVAL);
     requests.recv_timeout(INTERVAL - LEAST_INTERVAL) != Err(RecvTimeoutError::Disconnected)
 }
 
-struct Surveyor {
+struct Discoverer {
     cluster: Cluster,
     subscription: Subscription,
     ownership: Ownership,
@@ -99,8 +99,8 @@ struct Surveyor {
     listed: Option<Instant>,
 }
 
-impl Surveyor {
-    fn survey(&mut self) -> Result<Survey, Fault> {
+impl Discoverer {
+    fn discover(&mut self) -> Result<Discovery, Fault> {
         let began = Instant::now();
         if self
             .listed
@@ -126,13 +126,13 @@ impl Surveyor {
             let topic_id = topics[&place.0].id.clone();
             partitions.insert(
                 place,
-                Some(Extent {
+                Some(OffsetRange {
                     topic_id,
                     beginning,
                     end,
                 }),
             );
         }
-        Ok(Survey { began, partitions })
+        Ok(Discovery { began, partitions })
     }
 }

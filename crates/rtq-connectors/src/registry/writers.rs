@@ -82,7 +82,7 @@ impl Writers {
                 self.reader = Some(reader.clone());
             }
             for (id, schema) in schemas {
-                decoder.learn(id, schema, self.reader.as_ref());
+                decoder.add_schema(id, schema, self.reader.as_ref());
             }
             return Ok(true);
         }

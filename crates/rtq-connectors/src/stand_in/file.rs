@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rtq_api::Fault;
-use rtq_formats::csv::{Flaw, Sheet, line_ending};
+use rtq_formats::csv::{LineError, FileReader as CsvReader, line_ending};
 
 use super::file_format::{FileFormat, read_start};
 use super::fingerprint::{Fingerprint, rewind, without_ending};
@@ -124,17 +124,17 @@ impl LineReader {
             .map_err(|error| unreadable(&self.label, &error))?;
         let text = String::from_utf8_lossy(&start);
         let ending = line_ending(&text, options.dialect.quote);
-        let sheet = Sheet::new(fields, options, text.split_inclusive(ending))
-            .map_err(|flaw| self.malformed(flaw))?;
+        let csv = CsvReader::new(fields, options, text.split_inclusive(ending))
+            .map_err(|error| self.malformed(error))?;
         let input = BufReader::with_capacity(CHUNK_BYTES, start.chain(input));
-        self.read_lines(input, ending as u8, Some(sheet))
+        self.read_lines(input, ending as u8, Some(csv))
     }
 
     fn read_lines(
         &mut self,
         mut input: BufReader<impl Read>,
         ending: u8,
-        mut sheet: Option<Sheet>,
+        mut csv: Option<CsvReader>,
     ) -> Result<(), Fault> {
         let mut line = Vec::new();
         let mut seen = Fingerprint::default();
@@ -151,8 +151,8 @@ impl LineReader {
                 .map_err(|error| unreadable(&self.label, &error))?;
             if length == 0 {
                 self.check_length(seen.lines)?;
-                let finished = sheet.as_ref().map_or(Ok(()), Sheet::finish);
-                return finished.map_err(|flaw| self.malformed(flaw));
+                let finished = csv.as_ref().map_or(Ok(()), CsvReader::finish);
+                return finished.map_err(|error| self.malformed(error));
             }
             let (number, value) = (seen.lines + 1, without_ending(&line));
             if value.len() > MAX_LINE_BYTES {
@@ -164,8 +164,8 @@ impl LineReader {
                 return Err(Fault::terminal("INPUT_LINE_TOO_LONG", message));
             }
             seen = self.compare(seen, &line)?;
-            let record = match &mut sheet {
-                Some(sheet) => (sheet.push(number, &line)).map_err(|flaw| self.malformed(flaw))?,
+            let record = match &mut csv {
+                Some(csv) => (csv.push(number, &line)).map_err(|error| self.malformed(error))?,
                 None => (!value.trim_ascii().is_empty()).then_some((number, value.into())),
             };
             let Some((offset, value)) = record else {
@@ -197,7 +197,7 @@ impl LineReader {
         Ok(seen)
     }
 
-    fn malformed(&self, (line, reason): Flaw) -> Fault {
+    fn malformed(&self, (line, reason): LineError) -> Fault {
         let message = format!("can't read line {line} of {}: {reason}", self.label);
         Fault::terminal("INPUT_UNREADABLE", message)
     }

@@ -6,10 +6,10 @@
 //! timing. If it is too large, the batch ends there.
 //!
 //! ```text
-//! survey ─▶ step ─▶ step ─▶ ... ─▶ watermark, checkpoint ─▶ survey ─▶ ...
+//! probe ─▶ step ─▶ step ─▶ ... ─▶ watermark, checkpoint ─▶ probe ─▶ ...
 //! ```
 //!
-//! A *survey* is a step that reads nothing, and tells how much there is to read.
+//! A *probe* is a step that reads nothing, and tells how much there is to read.
 
 mod offsets;
 mod report;
@@ -32,7 +32,8 @@ use crate::watermark::{self, NONE};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
-    pub is_survey: bool,
+    #[serde(rename = "isSurvey")]
+    pub is_probe: bool,
     /// The offset at which each split stops. One that isn't listed stays where it is. With
     /// none, all read to the end of the batch.
     pub ends: Option<BySplit>,
@@ -46,7 +47,7 @@ pub struct Step {
 impl Default for Step {
     fn default() -> Self {
         Self {
-            is_survey: true,
+            is_probe: true,
             ends: Some(BySplit::default()),
             watermark: NONE,
             simulated_end: None,
@@ -104,8 +105,8 @@ impl MicroBatches {
     /// Takes what `self.step` came to, and sets the next. `now` is the same for all of a run.
     pub fn advance(&mut self, plan: &Plan, report: &StepReport, now: i64) -> Next {
         let times = report.times(plan);
-        let was_survey = std::mem::take(&mut self.step.is_survey);
-        if was_survey {
+        let was_probe = std::mem::take(&mut self.step.is_probe);
+        if was_probe {
             self.begin(plan, report, watermark::query_watermark(&times, now));
         }
         let same_for_all = |watermark| vec![watermark; plan.sources.len()];
@@ -116,7 +117,7 @@ impl MicroBatches {
             (same_for_all(self.step.watermark), EndCause::Read)
         } else if self.has_read && self.watches_memory(plan) && report.state.is_nearly_full() {
             (watermark::source_watermarks(&times, now), EndCause::Memory)
-        } else if was_survey && plan.processors().next().is_some() {
+        } else if was_probe && plan.processors().next().is_some() {
             // Every worker must know the batch's watermark before a processor gets a row.
             return Next::Step;
         } else {

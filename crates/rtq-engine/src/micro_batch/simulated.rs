@@ -22,7 +22,7 @@ impl SimulatedBatches {
         }
     }
 
-    /// The last time whose records are in the batch that begins with the survey `report`.
+    /// The last time whose records are in the batch that begins with the probe `report`.
     pub fn next_end(&mut self, report: &StepReport) -> Option<i64> {
         let interval = self.interval?;
         let unread = report.sources.iter().filter(|it| !it.has_ended);

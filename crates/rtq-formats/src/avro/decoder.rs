@@ -44,7 +44,7 @@ impl Decoder {
         }
     }
 
-    /// The ids that `values` name, and that must be learnt before they are decoded.
+    /// The ids that `values` name, and that must be added before they are decoded.
     pub fn unknown_ids<'a>(
         &mut self,
         values: impl IntoIterator<Item = Option<&'a [u8]>>,
@@ -58,7 +58,7 @@ impl Decoder {
 
     /// Takes the schema that has this id, or the error that its records get. `reader` is the
     /// schema that the columns were made from, if any was.
-    pub fn learn(
+    pub fn add_schema(
         &mut self,
         id: i32,
         writer: Result<Arc<Schema>, FormatError>,
@@ -102,7 +102,7 @@ impl Decoder {
             let reason = "doesn't start with a zero byte and a schema's id, as Avro from a Schema Registry's serializer does; an id in the header `__value_schema_id` or `__key_schema_id` is not supported";
             return Err(ValueError::malformed(reason).into_error(FAILURE));
         };
-        let steps = self.writers.get(&id).expect("callers learn every id first");
+        let steps = self.writers.get(&id).expect("callers add every schema first");
         let mut cursor = Cursor::new(value);
         let read = (steps.as_ref().map_err(Clone::clone)?)
             .read(&mut cursor, &mut self.rows, &self.times)

@@ -14,7 +14,6 @@ pub use decoder::Decoder;
 pub use encoder::{Encoder, Rows};
 pub use file_reader::{FileOptions, FileReader, HasHeader, LineError, Row, line_ending};
 pub use parser::Parser;
-pub use {FileReader as Sheet, LineError as Flaw};
 
 /// Spark's options for how a line is laid out.
 #[derive(Debug, Clone)]

@@ -7,7 +7,7 @@ use rtq_api::{Credential, Fault, KafkaTls, RealTimeQuerySpec, TextOrSecret};
 
 use crate::Secrets;
 use crate::kafka::native::Client;
-use crate::kafka::settings;
+use crate::kafka::config_error;
 
 /// librdkafka's settings, with their values.
 #[derive(PartialEq)]
@@ -38,41 +38,10 @@ impl Certificates {
         let mut config = ClientConfig::new();
         self.configure(config.set("security.protocol", "SSL"));
         let client = Client::new(&config, RDKafkaType::RD_KAFKA_PRODUCER);
-        client.map(drop).map_err(settings::refused)
+        client.map(drop).map_err(config_error::refused)
     }
 }
 
-/// Says which certificate or key kept librdkafka from making a client, if one did.
-pub(in crate::kafka) fn explain_unusable(error: &KafkaError) -> Option<Fault> {
-    const CAUSES: [(&str, &str); 5] = [
-        (
-            "key values mismatch",
-            "`tls.key` is not the key of `tls.certificate`",
-        ),
-        (
-            "Private key check",
-            "`tls.key` is not the key of `tls.certificate`",
-        ),
-        (
-            "ssl.ca.pem",
-            "`tls.ca` is not a list of certificates in PEM",
-        ),
-        (
-            "ssl.certificate.pem",
-            "`tls.certificate` is not a certificate in PEM, or is too weak",
-        ),
-        (
-            "ssl.key.pem",
-            "`tls.key` is not a private key in PEM, or needs another `tls.keyPassword`",
-        ),
-    ];
-    let KafkaError::ClientCreation(reason) = error else {
-        return None;
-    };
-    let (_, cause) = CAUSES.iter().find(|(sign, _)| reason.contains(sign))?;
-    let message = format!("Kafka's {cause}");
-    Some(Fault::outage("KAFKA_CERTIFICATE_INVALID", message))
-}
 
 /// The certificates of all of a query's Kafka connections, as they were last seen.
 pub struct CertificateWatch {

@@ -15,7 +15,6 @@ use rdkafka::ClientConfig;
 use rtq_api::{Fault, KafkaConnection, KafkaSasl, SaslMechanism};
 
 pub use certificates::CertificateWatch;
-pub(super) use certificates::explain_unusable;
 pub(super) use diagnosis::Diagnosis;
 pub(super) use renewal::Renewal;
 

@@ -207,8 +207,8 @@ impl SourceTask {
         let Some(steps) = self.reader.steps.as_ref().filter(|_| is_reading) else {
             return;
         };
-        // A survey waits for nothing but the splits' ends.
-        if steps.is_survey() {
+        // A probe waits for nothing but the splits' ends.
+        if steps.is_probe() {
             self.tick(cx);
         }
         let is_read = |steps: &Steps| steps.is_step_read(&*self.reader.source);
@@ -254,7 +254,7 @@ impl SourceTask {
         self.reader.source.refresh();
         let degraded = self.reader.degraded();
         match &mut self.reader.steps {
-            Some(steps) => steps.survey(self.reader.source.splits()),
+            Some(steps) => steps.probe(self.reader.source.splits()),
             None => self.advance_watermark(cx, degraded.is_none()),
         }
         let splits = || self.reader.source.splits().iter();

@@ -64,7 +64,7 @@ impl Steps {
         let Some(step) = signals.take_step(&mut self.steps_seen) else {
             return false;
         };
-        if step.is_survey {
+        if step.is_probe {
             (self.began, self.ends) = (now(), Vec::new());
             self.timed_out.clear();
         }
@@ -80,8 +80,8 @@ impl Steps {
         self.step.is_none()
     }
 
-    pub fn is_survey(&self) -> bool {
-        self.step.as_ref().is_some_and(|step| step.is_survey)
+    pub fn is_probe(&self) -> bool {
+        self.step.as_ref().is_some_and(|step| step.is_probe)
     }
 
     pub fn poll(
@@ -95,7 +95,7 @@ impl Steps {
         } else if self.empty_since.get_or_insert_with(Instant::now).elapsed() >= FETCH_TIMEOUT {
             let splits = source.splits().iter().enumerate();
             let awaited = splits.filter(|&(index, it)| match self.remaining(index, it) {
-                None if self.is_survey() => true,
+                None if self.is_probe() => true,
                 remaining => remaining != Some(0) && !self.bounds.is_at_end(index, it),
             });
             let awaited = Vec::from_iter(awaited.map(|(index, _)| index));
@@ -121,7 +121,7 @@ impl Steps {
     }
 
     /// Takes note of splits whose lag has just been brought up to date.
-    pub fn survey(&mut self, splits: &[Split]) {
+    pub fn probe(&mut self, splits: &[Split]) {
         if self.length != BatchLength::Arrived || self.is_between_steps() {
             return;
         }
@@ -178,7 +178,7 @@ impl Steps {
         match self.length {
             BatchLength::Arrived => splits.all(|(index, it)| self.remaining(index, it) == Some(0)),
             _ if self.has_ended(source) => true,
-            BatchLength::Pipe { interval } => !step.is_survey && now() - self.began >= interval,
+            BatchLength::Pipe { interval } => !step.is_probe && now() - self.began >= interval,
             _ => (step.simulated_end.zip(source.next_record_time()))
                 .is_some_and(|(end, next)| next > end),
         }
@@ -190,7 +190,7 @@ impl Steps {
             return false;
         };
         let mut splits = source.splits().iter().enumerate();
-        if step.is_survey {
+        if step.is_probe {
             let is_known = |(index, it): (usize, &Split)| {
                 it.by_time.is_some() || self.remaining(index, it).is_some()
             };

@@ -32,7 +32,7 @@ fn rows_of_any_type_come_back_and_damaged_records_never_disturb_their_neighbours
         }
 
         let mut decoder = Decoder::new(&fields, |_| true, &Zone::utc());
-        decoder.learn(1, Ok(schema), None);
+        decoder.add_schema(1, Ok(schema), None);
         let decoded = decoder.decode(values.iter().map(|value| Some(&value[..])));
         let lines = encode(&batch(&ddl, decoded.columns));
         assert!(lines.iter().skip(1).step_by(2).eq(&good), "{ddl}");

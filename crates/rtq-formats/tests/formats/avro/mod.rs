@@ -52,7 +52,7 @@ fn read_as(
     let fields = parse_schema(ddl).unwrap();
     let zone = Zone::parse("+02:00").unwrap();
     let mut decoder = Decoder::new(&fields, |it| fields[it].name() != "unread", &zone);
-    decoder.learn(1, Ok(parse(writer)), reader.map(parse).as_ref());
+    decoder.add_schema(1, Ok(parse(writer)), reader.map(parse).as_ref());
     let mut decoded = decoder.decode([Some(&[&FRAME[..], value].concat()[..])]);
     match decoded.bad.pop() {
         Some((_, error)) => Err(error),

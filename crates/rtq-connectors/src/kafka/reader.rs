@@ -8,9 +8,9 @@ use rtq_api::Fault;
 use rtq_plan::KafkaPlan;
 
 use super::cluster::Cluster;
-use super::cursor::Sighting;
+use super::cursor::KnownEnd;
 use super::native::{EventKind, Queue};
-use super::reading::Reading;
+use super::assignment::Assignment;
 use super::settings;
 use super::subscription::{Ownership, Subscription};
 use super::watcher::Watcher;
@@ -48,17 +48,17 @@ pub fn open_reader(
     events.notify(waker.clone());
 
     let watcher = Watcher::start(cluster.clone(), subscription, ownership, waker.clone())?;
-    let mut reading = Reading::new(
+    let mut assignment = Assignment::new(
         plan,
         cluster,
         watcher,
         settings::prefetch_bytes(memory_bytes),
     );
     for position in ours {
-        reading.add(position.clone(), Sighting::Unknown)?;
+        assignment.add(position.clone(), KnownEnd::Unknown)?;
     }
     let mut source = KafkaReader {
-        reading,
+        assignment,
         fetched,
         events,
         waker,
@@ -69,7 +69,7 @@ pub fn open_reader(
 }
 
 struct KafkaReader {
-    reading: Reading,
+    assignment: Assignment,
     fetched: Queue,
     /// The client's logs and errors.
     events: Queue,
@@ -78,15 +78,15 @@ struct KafkaReader {
 
 impl SplitReader for KafkaReader {
     fn poll(&mut self, batch: &mut ReaderOutput<'_>) -> Result<bool, Fault> {
-        let reading = &mut self.reading;
-        reading.apply_survey(&self.fetched)?;
-        reading.review(batch, &self.fetched)?;
+        let assignment = &mut self.assignment;
+        assignment.apply_discovery(&self.fetched)?;
+        assignment.resume_partitions(batch, &self.fetched)?;
         // Only a queue that is truly empty will call the waker.
         while !self.events.is_empty() {
             if let Some(event) = self.events.poll(Duration::ZERO)
                 && let EventKind::Problem(problem) = event.kind()
             {
-                reading.handle(&problem)?;
+                assignment.handle(&problem)?;
             }
         }
         while batch.has_room() {
@@ -94,8 +94,8 @@ impl SplitReader for KafkaReader {
             let fetched = self.fetched.take(wanted);
             for message in fetched.messages() {
                 match message.problem() {
-                    None => reading.accept(message, batch.records),
-                    Some(problem) => reading.handle(&problem)?,
+                    None => assignment.accept(message, batch.records),
+                    Some(problem) => assignment.handle(&problem)?,
                 }
             }
             if fetched.messages().len() < wanted {
@@ -106,24 +106,24 @@ impl SplitReader for KafkaReader {
     }
 
     fn splits(&self) -> &[Split] {
-        self.reading.splits()
+        self.assignment.splits()
     }
 
     fn refresh(&mut self) {
-        self.reading.work_out_lag();
+        self.assignment.update_lag();
     }
 
     fn set_paused(&mut self, partition: usize, paused: bool) {
-        self.reading.set_paused(partition, paused);
+        self.assignment.set_paused(partition, paused);
         self.waker.wake();
     }
 
     fn stop_at(&mut self, end: &End<'_>) {
-        self.reading.stop_at(end.positions);
+        self.assignment.stop_at(end.positions);
     }
 
     fn degraded(&self) -> Option<Fault> {
-        self.reading.degraded.clone()
+        self.assignment.degraded.clone()
     }
 
     fn set_waker(&mut self, waker: Waker) {

@@ -1,4 +1,4 @@
-//! A Kafka source's partitions, and what each message, error and survey does to them.
+//! A Kafka source's partitions, and what each message, error and discovery does to them.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -9,18 +9,18 @@ use rtq_api::{Fault, FaultKind, RecordId};
 use rtq_plan::KafkaPlan;
 
 use super::cluster::Cluster;
-use super::cursor::{Cursor, Sighting};
+use super::cursor::{Cursor, KnownEnd};
 use super::fetch_wait::FetchWait;
 use super::native::{Message, Problem, Queue, Topic};
-use super::watcher::{Survey, Watcher};
+use super::watcher::{Discovery, Watcher};
 use crate::records::ReaderOutput;
 use crate::{Position, Records, Split};
 
-pub(super) struct Reading {
+pub(super) struct Assignment {
     cluster: Cluster,
     watcher: Watcher,
     fetch_wait: Option<FetchWait>,
-    unapplied: Option<Survey>,
+    unapplied: Option<Discovery>,
     skip: Vec<RecordId>,
     fail_on_data_loss: bool,
     reads_headers: bool,
@@ -32,7 +32,7 @@ pub(super) struct Reading {
     /// The partition of the last record. They come in runs.
     latest: usize,
     /// Whether a partition may have held records to hand on, or a fetch to start.
-    needs_review: bool,
+    needs_resuming: bool,
     /// Whether it is read for a run, which leaves new partitions to the next.
     is_bounded: bool,
     pub degraded: Option<Fault>,
@@ -44,7 +44,7 @@ struct TopicEntry {
     indexes: BTreeMap<i32, usize>,
 }
 
-impl Reading {
+impl Assignment {
     pub fn new(
         plan: &KafkaPlan,
         cluster: Cluster,
@@ -64,13 +64,13 @@ impl Reading {
             partitions: Vec::new(),
             cursors: Vec::new(),
             latest: 0,
-            needs_review: true,
+            needs_resuming: true,
             is_bounded: false,
             degraded: None,
         }
     }
 
-    pub fn add(&mut self, position: Position, sighting: Sighting) -> Result<(), Fault> {
+    pub fn add(&mut self, position: Position, known_end: KnownEnd) -> Result<(), Fault> {
         let topic = match self.topics.entry(position.topic.clone().into_bytes()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -96,7 +96,7 @@ impl Reading {
             topic.handle.clone(),
             &position,
             skip.collect(),
-            sighting,
+            known_end,
         ));
         self.partitions.push(Split::at(position));
         Ok(())
@@ -125,8 +125,8 @@ impl Reading {
     }
 
     /// Hands on the held records of partitions that are no longer paused, and starts their fetches.
-    pub fn review(&mut self, batch: &mut ReaderOutput<'_>, queue: &Queue) -> Result<(), Fault> {
-        if !self.needs_review {
+    pub fn resume_partitions(&mut self, batch: &mut ReaderOutput<'_>, queue: &Queue) -> Result<(), Fault> {
+        if !self.needs_resuming {
             return Ok(());
         }
         for (cursor, partition) in self.cursors.iter_mut().zip(&mut self.partitions) {
@@ -144,7 +144,7 @@ impl Reading {
             partition.finished = cursor.has_ended();
             cursor.resume(queue)?;
         }
-        self.needs_review = false;
+        self.needs_resuming = false;
         Ok(())
     }
 
@@ -210,7 +210,7 @@ impl Reading {
             (PartitionEOF, Some((index, offset))) => self.advance(index, offset),
             (AutoOffsetReset | LogTruncation, Some((index, _))) => {
                 self.cursors[index].out_of_range();
-                self.watcher.hurry();
+                self.watcher.discover_now();
             }
             // librdkafka goes on after such a batch, which would skip it.
             (
@@ -235,41 +235,41 @@ impl Reading {
                 let topic = topic.as_deref().unwrap_or("one of its topics");
                 return Err(self.cluster.denied(format_args!("read {topic}")));
             }
-            // librdkafka retries. The survey tells an outage from a connection that was merely closed.
+            // librdkafka retries. The discovery tells an outage from a connection that was merely closed.
             _ => {
                 self.cluster.note(problem);
-                self.watcher.hurry();
+                self.watcher.discover_now();
             }
         }
         Ok(())
     }
 
-    /// Takes note of a new survey, if there is one. It moves no position, so lag and outages are
+    /// Takes note of a new discovery, if there is one. It moves no position, so lag and outages are
     /// known even while a full sink keeps the source from being polled.
     fn observe(&mut self) {
-        let survey = match self.watcher.take() {
+        let discovery = match self.watcher.take() {
             None => return,
-            Some(Ok(survey)) => survey,
+            Some(Ok(discovery)) => discovery,
             Some(Err(fault)) => {
                 self.degraded = Some(fault);
                 return self
                     .cursors
                     .iter_mut()
-                    .for_each(|cursor| cursor.sighting = Sighting::Unknown);
+                    .for_each(|cursor| cursor.known_end = KnownEnd::Unknown);
             }
         };
         self.degraded = None;
         for (cursor, partition) in self.cursors.iter_mut().zip(&self.partitions) {
             let place = partition.position.split_id();
             let name = format_args!("partition {} of topic {}", place.1, place.0);
-            cursor.sighting = match survey.partitions.get(&place) {
-                Some(Some(extent)) => Sighting::EndsAt(extent.end),
+            cursor.known_end = match discovery.partitions.get(&place) {
+                Some(Some(range)) => KnownEnd::EndsAt(range.end),
                 Some(None) => {
                     self.degraded = Some(
                         self.cluster
                             .unavailable(format_args!("has no leader for {name}")),
                     );
-                    Sighting::Unknown
+                    KnownEnd::Unknown
                 }
                 None if self.fail_on_data_loss => {
                     let kind = FaultKind::Outage;
@@ -277,27 +277,27 @@ impl Reading {
                         kind,
                         ..self.cluster.not_found(name)
                     });
-                    Sighting::Unknown
+                    KnownEnd::Unknown
                 }
-                None => Sighting::Gone,
+                None => KnownEnd::Gone,
             };
         }
-        self.unapplied = Some(survey);
+        self.unapplied = Some(discovery);
     }
 
-    /// Acts on the last survey: adds new partitions, and deals with records that are gone.
-    pub fn apply_survey(&mut self, queue: &Queue) -> Result<(), Fault> {
+    /// Acts on the last discovery: adds new partitions, and deals with records that are gone.
+    pub fn apply_discovery(&mut self, queue: &Queue) -> Result<(), Fault> {
         self.observe();
-        let Some(survey) = self.unapplied.take() else {
+        let Some(discovery) = self.unapplied.take() else {
             return Ok(());
         };
-        self.needs_review = true;
+        self.needs_resuming = true;
         if self.is_bounded {
-            let gone = (self.cursors.iter_mut()).filter(|it| it.sighting == Sighting::Gone);
+            let gone = (self.cursors.iter_mut()).filter(|it| it.known_end == KnownEnd::Gone);
             gone.for_each(Cursor::finish);
         }
-        for ((topic, partition), extent) in survey.partitions {
-            let Some(extent) = extent else { continue };
+        for ((topic, partition), range) in discovery.partitions {
+            let Some(range) = range else { continue };
             let Some(index) = self.index_of(topic.as_bytes(), partition) else {
                 if self.is_bounded {
                     continue;
@@ -306,20 +306,20 @@ impl Reading {
                 let position = Position {
                     topic,
                     partition,
-                    next_offset: extent.beginning,
-                    topic_id: extent.topic_id,
+                    next_offset: range.beginning,
+                    topic_id: range.topic_id,
                     state: Default::default(),
                 };
-                self.add(position, Sighting::EndsAt(extent.end))?;
+                self.add(position, KnownEnd::EndsAt(range.end))?;
                 continue;
             };
-            match self.cursors[index].find_loss(&mut self.partitions[index], &extent, survey.began)
+            match self.cursors[index].find_loss(&mut self.partitions[index], &range, discovery.began)
             {
                 Some(fault) if self.fail_on_data_loss => return Err(fault),
                 Some(fault) => tracing::warn!("{fault}"),
                 None => {}
             }
-            self.cursors[index].limit_to(extent.end);
+            self.cursors[index].limit_to(range.end);
         }
         if let Some(wait) = &mut self.fetch_wait {
             wait.adjust(&self.cursors, queue);
@@ -331,7 +331,7 @@ impl Reading {
         &self.partitions
     }
 
-    pub fn work_out_lag(&mut self) {
+    pub fn update_lag(&mut self) {
         self.observe();
         for (partition, cursor) in self.partitions.iter_mut().zip(&mut self.cursors) {
             let next_offset = partition.position.next_offset;
@@ -339,16 +339,16 @@ impl Reading {
             if partition.finished {
                 partition.lag = Some(0);
             }
-            partition.drained = match cursor.sighting {
-                Sighting::EndsAt(_) => partition.lag == Some(0),
-                Sighting::Gone => cursor.held.is_empty(),
-                Sighting::Unknown => false,
+            partition.drained = match cursor.known_end {
+                KnownEnd::EndsAt(_) => partition.lag == Some(0),
+                KnownEnd::Gone => cursor.held.is_empty(),
+                KnownEnd::Unknown => false,
             };
         }
     }
 
     pub fn set_paused(&mut self, partition: usize, paused: bool) {
         self.cursors[partition].paused = paused;
-        self.needs_review |= !paused;
+        self.needs_resuming |= !paused;
     }
 }
