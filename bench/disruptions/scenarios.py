@@ -54,14 +54,22 @@ def delete_pod(scene: Scene) -> None:
 
 
 def crash(scene: Scene) -> None:
-    scene.crash(scene.query.workers()[1])
-    scene.query.await_checkpoint()
-
-
-def crash_again(scene: Scene) -> None:
+    """It includes the move to a new pod that follows."""
     pod = scene.query.workers()[1]
     scene.crash(pod)
     scene.await_going(pod)
+    scene.query.await_checkpoint()
+
+
+def crash_twice(scene: Scene) -> None:
+    """The second comes as soon as the container is back, before the worker can move."""
+    pod = scene.query.workers()[1]
+    killed = scene.cluster.processes(pod)
+    scene.crash(pod)
+    wait_for("a restart", lambda: set(scene.cluster.processes(pod)) - set(killed))
+    scene.crash(pod)
+    scene.await_going(pod)
+    scene.query.await_checkpoint()
 
 
 def kill_node(scene: Scene) -> None:
@@ -91,7 +99,8 @@ SCENARIOS = {
     "deleted-pod": Scenario(delete_pod, is_planned=True),
     "killed-leader": Scenario(kill_leader, is_planned=True),
     "first-crash": Scenario(crash, prepare=delete_pod, is_repeated=True),
-    "second-crash": Scenario(crash_again, prepare=crash, is_repeated=True),
+    "second-crash": Scenario(crash, prepare=crash, is_repeated=True),
+    "two-crashes-at-once": Scenario(crash_twice, is_repeated=True),
     "dead-node": Scenario(kill_node),
     "dead-node-with-all-workers": Scenario(kill_node, together=True),
     "dead-node-with-all-workers-and-leader": Scenario(kill_node, together=True, with_leader=True),

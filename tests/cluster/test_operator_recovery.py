@@ -64,9 +64,9 @@ def test_workers_on_a_dead_node_are_replaced_while_their_pods_linger(
     cluster, kafka, namespace, sequence
 ):
     leaders, others = cluster.leader()["spec"]["nodeName"], Sequence(kafka)
-    node, spared = (it for it in cluster.nodes() if it != leaders)
+    node, other = (it for it in cluster.nodes() if it != leaders)
     # No peer will be left to miss these, so only their node's Lease can tell.
-    with cluster.cordoned(leaders, spared):
+    with cluster.cordoned(leaders, other):
         together = namespace.apply(others.spec, "together")
         together.await_phase("Running")
     with cluster.cordoned(leaders):
@@ -89,9 +89,32 @@ def test_workers_on_a_dead_node_are_replaced_while_their_pods_linger(
         cluster.start_node(node)
 
 
-def test_each_crash_has_an_event_and_the_second_brings_a_new_pod(cluster, query, sequence):
+def test_each_crash_is_restarted_at_once_as_the_worker_then_moves_to_a_new_pod(
+    cluster, query, sequence
+):
+    query.await_committed(40)
+    for crashes in (1, 2, 3):
+        pod = query.workers()[1]
+        assert cluster.signal_pod(pod, signal.SIGKILL)
+        await_replacement(query, pod)
+
+        query.wait_for("an event", lambda count=crashes: len(query.notes("WorkerMoved")) == count)
+        restart = query.notes("ContainerRestarted")[crashes - 1]
+        assert f"{pod['metadata']['name']}, which exited with status 137" in restart
+        assert sequence.duplicates() == 0
+
+    # So no crash met the kubelet's back-off.
+    assert query.notes("WorkerLost") == []
+    assert "[WORKER_LOST]" in query.notes("WorkerRestarted")[0]
+
+
+def test_a_second_crash_of_a_worker_with_no_room_to_move_brings_a_new_pod(
+    cluster, namespace, query, sequence
+):
     query.await_committed(40)
     pod = query.workers()[1]
+    namespace.limit_pods(2)
+    query.kubectl("wait", "--for=jsonpath={.status.used.pods}=2", "resourcequota/few-pods")
 
     assert cluster.signal_pod(pod, signal.SIGKILL)
     [restart] = query.wait_for("an event", lambda: query.notes("ContainerRestarted"))
@@ -103,8 +126,7 @@ def test_each_crash_has_an_event_and_the_second_brings_a_new_pod(cluster, query,
     [loss] = query.notes("WorkerLost")
     for note in (restart, loss):
         assert f"{pod['metadata']['name']}, which exited with status 137" in note
-    assert "[WORKER_LOST]" in query.notes("WorkerRestarted")[0]
-    # This spares the new attempt the wait for the crashed worker's lease.
+    # This saves the new attempt the wait for the crashed worker's lease.
     roster = json.loads(query.workers()[0]["metadata"]["annotations"]["rtq.dev/roster"])
     assert roster["ended"] == [pod["metadata"]["uid"]]
 
@@ -112,16 +134,20 @@ def test_each_crash_has_an_event_and_the_second_brings_a_new_pod(cluster, query,
 def test_a_killed_worker_rejoins_with_the_chart_uninstalled(cluster, query, sequence):
     query.await_committed(40)
     workers = query.worker_uids()
+    killed = query.workers()[1]
 
     cluster.helm("uninstall", "--wait", "--cascade=foreground", RELEASE)
     try:
-        assert cluster.signal_pod(query.workers()[1], signal.SIGKILL)
+        assert cluster.signal_pod(killed, signal.SIGKILL)
         assert sequence.duplicates() == 0
+        assert query.worker_uids() == workers
     finally:
         cluster.deploy()
 
+    await_replacement(query, killed)
     query.await_checkpoint()
-    assert query.worker_uids() == workers
+    assert query.worker_uids()[0] == workers[0]
+    assert query.notes("WorkerLost") == []
     assert len(query.notes("ContainerRestarted")) == 1
 
 

@@ -1,4 +1,7 @@
-//! The schemas that preflight took from a registry, packed to fit a termination message.
+//! The schemas that preflight took from a registry.
+//!
+//! A worker's config holds them deflated. Revisions of release 0.1.0 store that form, and its
+//! workers, which `pod.image` may pin, read no other.
 
 use std::collections::BTreeMap;
 

@@ -21,11 +21,15 @@ pub const HTTP_PORT: u16 = 8080;
 pub const PEER_PORT: u16 = 7077;
 /// The DNS name in the certificate that a query's workers share.
 pub const TLS_NAME: &str = "rtq-worker";
-/// The kubelet keeps no more of a container's termination message.
-const MAX_MESSAGE_BYTES: usize = 4096;
-/// It also divides 12 KiB among a pod's containers, so this much arrives whole from one of six.
-const SHARED_MESSAGE_BYTES: usize = 2048;
-const TOO_LARGE: &str = "PREFLIGHT_REPORT_TOO_LARGE";
+/// A preflight pod serves its report on [`HTTP_PORT`], at this path followed by `/` and its UID.
+pub const PREFLIGHT_PATH: &str = "/report";
+/// The operator reads no longer answer from a pod.
+pub const MAX_REPORT_BYTES: usize = 1 << 20;
+/// Half of what a ConfigMap holds. The facts share one with the spec.
+const MAX_FACTS_BYTES: usize = 512 << 10;
+/// With the facts, these fit [`MAX_REPORT_BYTES`].
+const MAX_ERRORS: usize = 100;
+const MAX_TEXT_BYTES: usize = 2000;
 
 /// What planning needs to know of the world outside the spec.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +52,7 @@ pub struct QueryId {
     pub uid: String,
 }
 
-/// All that a worker or a preflight pod is told about its query.
+/// All that a worker or a preflight pod knows about its query.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkerConfig {
@@ -81,7 +85,7 @@ pub struct WorkerConfig {
 /// The workers of one attempt at running the query.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Roster {
-    /// Grows with every change of members and every restart, for the whole life of a checkpoint location.
+    /// Grows with every change of members and every restart, for the whole lifetime of a checkpoint location.
     pub generation: u64,
     pub members: Vec<Member>,
     /// Asks for a last checkpoint, after which workers report `Stopped`.
@@ -114,7 +118,7 @@ pub enum WorkerState {
     Stopped,
     /// The roster's run has reached its end, and committed it.
     Completed,
-    /// It met an error that would recur, and stays parked until the roster's generation changes.
+    /// It met an error that would recur, and waits until the roster's generation changes.
     Failed,
 }
 
@@ -134,7 +138,7 @@ pub struct WorkerReport {
     /// From member 0, whether this revision has ever run up to a checkpoint.
     #[serde(default)]
     pub proven: bool,
-    /// What is amiss while it runs, such as a stale table.
+    /// What is wrong while it runs, such as a stale table.
     pub degraded: Vec<Fault>,
     /// The whole query's, from member 0 only.
     pub checkpoint: Option<CheckpointStatus>,
@@ -151,69 +155,32 @@ pub struct PreflightReport {
 }
 
 impl PreflightReport {
-    /// The report as JSON that fits a termination message. What doesn't fit is shortened or left
-    /// out, but a report with errors always keeps one, and one whose facts don't fit gains one.
-    pub fn to_message(&self) -> String {
-        let mut report = self.clone();
-        loop {
-            let message = serde_json::to_string(&report).expect("a report is plain data");
-            // Facts can't be shortened, so they get all the room that a pod without sidecars has.
-            let room = match report.errors.is_empty() {
-                true => MAX_MESSAGE_BYTES,
-                false => SHARED_MESSAGE_BYTES,
-            };
-            if message.len() <= room {
-                return message;
-            }
-            report.shrink();
+    /// A report that the operator can read and store. Long errors are cut, and facts that are too
+    /// large become an error.
+    pub fn new(mut facts: Facts, mut errors: Vec<ValidationError>) -> Self {
+        let plain = serde_json::to_vec(&(&facts.partitions, &facts.schemas));
+        let size = plain.expect("facts are plain data").len();
+        if size > MAX_FACTS_BYTES {
+            facts = Facts::default();
+            let message = format!(
+                "The columns of the registry's schemas take {} KiB, and a query can store {} KiB. \
+                 Declare the columns that the query needs in `schema`.",
+                size.div_ceil(1024),
+                MAX_FACTS_BYTES >> 10
+            );
+            let error = ValidationError::new("PREFLIGHT_REPORT_TOO_LARGE", "spec.sources", message);
+            errors.insert(0, error);
         }
-    }
-
-    /// Reads a termination message. A report that the kubelet has cut becomes one that says so.
-    pub fn from_message(message: &str) -> Option<Self> {
-        match serde_json::from_str(message) {
-            Err(error) if error.is_eof() && message.starts_with(r#"{"version":"#) => {
-                let cause = format!(
-                    "The kubelet cut preflight's report to {} bytes, as a pod's containers share 12 KiB for theirs. \
-                     Have fewer containers injected into the query's pods, or declare the columns of Avro sources in `schema`.",
-                    message.len()
-                );
-                Some(Self {
-                    version: VERSION,
-                    facts: Facts::default(),
-                    errors: vec![ValidationError::new(TOO_LARGE, "spec", cause)],
-                })
+        errors.truncate(MAX_ERRORS);
+        for error in &mut errors {
+            for text in [&mut error.message, &mut error.field] {
+                text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
             }
-            report => report.ok(),
         }
-    }
-
-    fn shrink(&mut self) {
-        // Two texts of the lesser length fit even if JSON escapes every byte as six.
-        let short = if self.errors.len() > 1 { 300 } else { 150 };
-        if self.facts == Facts::default() {
-            let texts = self
-                .errors
-                .iter_mut()
-                .flat_map(|it| [&mut it.message, &mut it.field]);
-            match texts.max_by_key(|text| text.len()) {
-                Some(text) if text.len() > short => {
-                    text.truncate(text.floor_char_boundary(short.max(text.len() / 2)))
-                }
-                _ => drop(self.errors.pop()),
-            }
-            return;
-        }
-        let has_schemas = !std::mem::take(&mut self.facts).schemas.is_empty();
-        if self.errors.is_empty() {
-            self.errors.push(ValidationError::new(
-                TOO_LARGE,
-                "spec.sources",
-                match has_schemas {
-                    true => "The columns of the registry's schemas take more than the 4 KiB in which a pod can report them, even compressed. Declare those that the query needs in `schema`.",
-                    false => "The sources' names and partition counts take more than 4 KiB. Shorten the names.",
-                },
-            ));
+        Self {
+            version: VERSION,
+            facts,
+            errors,
         }
     }
 }

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::apps::v1::ControllerRevision;
 use k8s_openapi::api::core::v1::Pod;
-use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::api::networking::v1::NetworkPolicy;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
@@ -18,12 +17,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::decide::Action;
-use crate::observe::Observed;
+use crate::decide::{Action, MoveCause};
+use crate::observed::Observed;
 use crate::placement::Placement;
 use crate::query::{Query, StoredQuery};
 use crate::run::Run;
-use crate::status::events::{self, Notice};
+use crate::status::events::{self, Event};
 use crate::{Settings, build, names, refusal, run_log};
 
 #[derive(Debug, thiserror::Error)]
@@ -81,16 +80,20 @@ impl Writer<'_> {
                     }
                 }
             }
-            Action::Freeze { checked, facts } => {
+            Action::CreateRevision { checked, facts } => {
                 let plan = checked.plan.clone().unwrap_or_default();
                 let revision = build::revision(self.query, checked, &plan, facts, self.settings);
                 self.create(&build::controller_revision(&owner, &revision))
                     .await?;
             }
             Action::DeleteRevision { name } => self.delete::<ControllerRevision>(name).await?,
-            Action::MarkRevision { name, standing } => {
-                let annotations = json!({names::STANDING: json!(standing).to_string()});
+            Action::MarkRevision { name, health } => {
+                let annotations = json!({names::HEALTH: json!(health).to_string()});
                 self.annotate::<ControllerRevision>(name, &annotations)
+                    .await?
+            }
+            Action::MarkBlocked { name, since } => {
+                self.annotate::<ControllerRevision>(name, &json!({names::BLOCKED_SINCE: since}))
                     .await?
             }
             Action::MarkRun { name, run } => self.mark_run(name, (**run).clone(), observed).await?,
@@ -112,14 +115,19 @@ impl Writer<'_> {
             Action::Replace { name, why, .. } => {
                 self.delete::<Pod>(name).await?;
                 let note = format!("Replacing worker {name}, which {why}.");
-                self.tell(&Notice::warning("WorkerLost", note)).await;
+                self.record(&Event::warning("WorkerLost", note)).await;
             }
-            Action::Move { name, node } => {
+            Action::Move { name, cause } => {
                 self.delete::<Pod>(name).await?;
-                let note = format!(
-                    "Moving worker {name} at a checkpoint, as its node, {node}, is being drained."
-                );
-                self.tell(&Notice::normal("WorkerMoved", note)).await;
+                let note = match cause {
+                    MoveCause::Drain { node } => format!(
+                        "Moving worker {name} at a checkpoint, as its node, {node}, is being drained."
+                    ),
+                    MoveCause::Crash => format!(
+                        "Moving worker {name} to a new pod at a checkpoint, as the kubelet would delay the restart after another crash."
+                    ),
+                };
+                self.record(&Event::normal("WorkerMoved", note)).await;
             }
             Action::SetBudget {
                 workers: Some(count),
@@ -136,7 +144,7 @@ impl Writer<'_> {
             }
             Action::AnnounceStop { why } => {
                 let note = format!("Stopping the workers at a last checkpoint, as {why}.");
-                self.tell(&Notice::normal("Stopping", note)).await;
+                self.record(&Event::normal("Stopping", note)).await;
             }
         }
         Ok(())
@@ -172,17 +180,17 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub async fn tell(&self, notice: &Notice) {
-        tracing::info!(reason = notice.reason, "{}", notice.note);
-        let event = events::event(self.query, notice, Timestamp::now());
-        if let Err(error) = self.create::<Event>(&event).await {
+    pub async fn record(&self, event: &Event) {
+        tracing::info!(reason = event.reason, "{}", event.note);
+        let object = events::to_object(self.query, event, Timestamp::now());
+        if let Err(error) = self.create(&object).await {
             tracing::warn!(%error, "could not record an event");
         }
     }
 
     /// The record of a run's end takes the end of its log along, as its pods are deleted next.
     async fn mark_run(&self, name: &str, mut run: Run, observed: &Observed) -> Result<(), Error> {
-        let workers = observed.workers.iter().filter(|it| run.includes(it));
+        let workers = observed.workers.iter().filter(|it| it.is_in(&run));
         let first = workers.min_by_key(|it| (it.pod.deleted_by.is_some(), it.index));
         if let Some(worker) = first.filter(|_| run.ended().is_some() && run.log.is_empty()) {
             run.log = run_log::read(&self.api(), &worker.pod.name).await;

@@ -64,13 +64,13 @@ pub fn watch<K: Watched>(
 }
 
 /// Queries' children of one kind. Finding one query's takes no longer when there are many queries.
-pub struct Children<K: Watched> {
+pub struct ChildCache<K: Watched> {
     pub store: Store<K>,
     /// By the owner's UID. It may still list a child that has gone, or was orphaned.
     index: Arc<Mutex<HashMap<String, HashSet<ObjectRef<K>>>>>,
 }
 
-impl<K: Watched> Children<K> {
+impl<K: Watched> ChildCache<K> {
     /// Each change asks for a reconcile of the child's owner.
     pub fn watch(api: Api<K>, trim: fn(&mut K)) -> (Self, Triggers) {
         let ours = format!("{}={}", names::MANAGED_BY, names::MANAGER);
@@ -107,7 +107,7 @@ impl<K: Watched> Children<K> {
     }
 }
 
-fn owner<K: Resource>(child: Arc<K>) -> Option<ObjectRef<StoredQuery>> {
+pub fn owner<K: Resource>(child: Arc<K>) -> Option<ObjectRef<StoredQuery>> {
     let namespace = child.meta().namespace.as_deref();
     child
         .owner_references()

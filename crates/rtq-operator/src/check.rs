@@ -1,4 +1,4 @@
-//! What the operator asks of the child process that checks a spec, and what it is told.
+//! What the operator asks of the child process that checks a spec, and the answer.
 
 use rtq_api::{Facts, PlanStatus, RealTimeQuerySpec, SpotLabel, ValidationError};
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,8 @@ pub struct Request {
     pub spot_labels: Vec<SpotLabel>,
 }
 
-pub type Verdict = Result<Checked, Vec<ValidationError>>;
+pub type ValidationResult = Result<Checked, Vec<ValidationError>>;
+pub type Verdict = ValidationResult;
 
 /// A valid spec, and the size of the pods that come next for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ pub struct Checked {
     pub spec: RealTimeQuerySpec,
     /// The operator's defaults that it took.
     pub inherited: QueryDefaults,
-    /// The time zone of a checkpoint that stores none. The operator adds it to the child's verdict.
+    /// The time zone of a checkpoint that stores none. The operator adds it to the child's result.
     pub earlier_time_zone: Option<String>,
     pub warnings: Vec<ValidationError>,
     /// There is none until the facts are known.

@@ -3,91 +3,90 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures::future::{BoxFuture, FutureExt, OptionFuture, Shared};
+use futures::future::OptionFuture;
 use rtq_api::ValidationError;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{sleep, timeout};
 
-use crate::check::{CPU_SECONDS, MEMORY_BYTES, Request, Verdict};
+use crate::check::{CPU_SECONDS, MEMORY_BYTES, Request, ValidationResult};
 
 /// The chart's memory limit allows for this many children.
 const CONCURRENT_CHECKS: usize = 2;
 /// The child limits its own CPU time. This only ends one that is starved or stuck.
 const DEADLINE: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
-/// Reconciles wait no longer in all, as they also have to look after the running workers.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Checker {
     program: PathBuf,
-    turns: Arc<Semaphore>,
-    /// Repeated checks take one turn at most, so that a new leader's backlog delays no new spec.
-    repeat_turn: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
+    /// Repeated checks take one permit at most, so that a new leader's backlog delays no new spec.
+    repeat_permit: Arc<Semaphore>,
 }
 
-/// A check that has started, which remembers its verdict.
+/// A check that has started. Dropping it ends its child process.
 pub struct Check {
     pub request: Request,
-    verdict: Shared<BoxFuture<'static, Option<Verdict>>>,
+    result: Arc<OnceLock<ValidationResult>>,
     task: tokio::task::AbortHandle,
-    awaited_until: Instant,
 }
 
 impl Checker {
     pub fn new(program: PathBuf) -> Self {
         Self {
             program,
-            turns: Arc::new(Semaphore::new(CONCURRENT_CHECKS)),
-            repeat_turn: Arc::new(Semaphore::new(1)),
+            permits: Arc::new(Semaphore::new(CONCURRENT_CHECKS)),
+            repeat_permit: Arc::new(Semaphore::new(1)),
         }
     }
 
     /// `is_repeat` says that status already has what an earlier operator found of this spec.
-    pub fn start(&self, request: Request, is_repeat: bool) -> Check {
+    pub fn start(
+        &self,
+        request: Request,
+        is_repeat: bool,
+        on_result: impl FnOnce() + Send + 'static,
+    ) -> Check {
         let input = serde_json::to_vec(&request).expect("a request is plain data");
-        let (program, turns) = (self.program.clone(), self.turns.clone());
-        let repeat_turn = is_repeat.then(|| self.repeat_turn.clone().acquire_owned());
+        let (program, permits) = (self.program.clone(), self.permits.clone());
+        let repeat_permit = is_repeat.then(|| self.repeat_permit.clone().acquire_owned());
+        let result = Arc::new(OnceLock::new());
+        let slot = result.clone();
         let task = tokio::spawn(async move {
-            let _repeat_turn = OptionFuture::from(repeat_turn).await;
+            let _repeat_permit = OptionFuture::from(repeat_permit).await;
             loop {
-                let turn = turns.acquire().await;
+                let permit = permits.acquire().await;
                 match timeout(DEADLINE, run_child(&program, &input))
                     .await
                     .unwrap_or_else(|late| Err(late.into()))
                 {
-                    Ok(verdict) => return verdict,
-                    // That is no fault of the spec, so it must not become its verdict.
+                    Ok(result) => {
+                        slot.get_or_init(|| result);
+                        return on_result();
+                    }
+                    // That is no fault of the spec, so it must not become its result.
                     Err(error) => tracing::warn!(%error, "could not run the check of a spec"),
                 }
-                drop(turn);
+                drop(permit);
                 sleep(RETRY).await;
             }
         });
         Check {
             request,
-            awaited_until: Instant::now() + if is_repeat { Duration::ZERO } else { PATIENCE },
             task: task.abort_handle(),
-            verdict: task.map(Result::ok).boxed().shared(),
+            result,
         }
     }
 }
 
 impl Check {
-    /// Until a reconcile has seen its verdict.
-    pub fn is_running(&self) -> bool {
-        self.verdict.peek().is_none()
-    }
-
-    pub async fn verdict(&self) -> Option<Verdict> {
-        timeout_at(self.awaited_until, self.verdict.clone())
-            .await
-            .ok()
-            .flatten()
+    /// Nothing while it runs.
+    pub fn result(&self) -> Option<&ValidationResult> {
+        self.result.get()
     }
 }
 
@@ -97,7 +96,7 @@ impl Drop for Check {
     }
 }
 
-async fn run_child(program: &Path, input: &[u8]) -> io::Result<Verdict> {
+async fn run_child(program: &Path, input: &[u8]) -> io::Result<ValidationResult> {
     let mut child = Command::new(program)
         .arg("check-spec")
         .stdin(Stdio::piped())

@@ -21,7 +21,7 @@ use crate::names;
 const LEASE_SECONDS: u64 = 10;
 const RENEW_SECONDS: u64 = 2;
 /// The leader acts for this long after it. The rest allows for calls in flight, and for clocks.
-const MANDATE: SignedDuration = SignedDuration::from_secs(8);
+const RENEW_DEADLINE: SignedDuration = SignedDuration::from_secs(8);
 const RETRY: Duration = Duration::from_secs(1);
 const RELEASE_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -48,7 +48,7 @@ pub struct Leadership {
     manager: LeaseManager,
     identity: String,
     changes: BoxStream<'static, LeaseSpec>,
-    mandate_ends: Timestamp,
+    renew_deadline: Timestamp,
 }
 
 impl Leadership {
@@ -63,7 +63,7 @@ impl Leadership {
             let mut releases =
                 (changes.by_ref()).filter(|it| future::ready(it.holder_identity.is_none()));
             let outcome = tokio::select! {
-                outcome = campaign(client, lease, &identity) => outcome,
+                outcome = take_lease(client, lease, &identity) => outcome,
                 _ = releases.next() => continue,
             };
             match outcome {
@@ -73,7 +73,7 @@ impl Leadership {
                         manager,
                         identity,
                         changes,
-                        mandate_ends: Timestamp::now() + MANDATE,
+                        renew_deadline: Timestamp::now() + RENEW_DEADLINE,
                     };
                 }
                 Err(error) => tracing::warn!(%error, "could not ask for the Lease"),
@@ -91,18 +91,18 @@ impl Leadership {
                 sleep(RETRY).await;
             }
         };
-        let witness = async {
+        let expiry = async {
             let mut has_seen_ours = false;
             while let Ok(left) = Timestamp::now()
-                .duration_until(self.mandate_ends)
+                .duration_until(self.renew_deadline)
                 .try_into()
                 && let Ok(Some(lease)) = timeout(left, self.changes.next()).await
             {
                 if lease.holder_identity.as_ref() == Some(&self.identity) {
                     has_seen_ours = true;
                     // That is our own clock's reading, however late the watch brings it.
-                    self.mandate_ends =
-                        lease.renew_time.map_or(Timestamp::MIN, |it| it.0) + MANDATE;
+                    self.renew_deadline =
+                        lease.renew_time.map_or(Timestamp::MIN, |it| it.0) + RENEW_DEADLINE;
                 } else if has_seen_ours {
                     break;
                 }
@@ -110,7 +110,7 @@ impl Leadership {
         };
         tokio::select! {
             biased;
-            () = witness => {}
+            () = expiry => {}
             () = renew => {}
         }
     }
@@ -125,7 +125,7 @@ impl Leadership {
     }
 }
 
-async fn campaign(
+async fn take_lease(
     client: &Client,
     lease: &LeaseName,
     identity: &str,

@@ -1,44 +1,46 @@
 //! The controller that turns a `RealTimeQuery` into pods.
 //!
 //! ```text
-//!  watches ─▶ observe ──────▶ decide ─▶ apply ─▶ status
-//!              │     │        (pure)    │        (pure, then one write)
-//!   poll the workers  check the spec    build the objects (pure)
-//!                     in a child process
+//!  watches ─▶ caches ──┐
+//!  poll ────▶ reports ─┼─▶ observe ─▶ decide ─▶ apply ─▶ report
+//!  checker ─▶ result ──┘   (pure)     (pure)    (writes)  (status and Events)
 //!
 //!  spec ─ check ─▶ preflight pod ─ size ─▶ revision ─▶ worker pods ─▶ roster
 //! ```
 //!
-//! What must last is kept in a query's children: its revisions, and the rosters on its pods. Status
-//! is a view of them, and the operator's memory holds only timers and caches.
+//! Each of the three inputs asks for a reconcile when it changes. What must last is kept in a
+//! query's children: its revisions, and the rosters on its pods. Status is a view of them.
 
 mod apply;
 pub mod build;
 mod cache;
 pub mod check;
 pub mod checker;
+mod context;
 mod controller;
 pub mod decide;
 pub mod defaults;
-mod heartbeat;
-mod history;
+pub mod interval;
 pub mod leader;
-mod memory;
 pub mod metrics;
 pub mod names;
-mod nodes;
+pub mod nodes;
 pub mod observe;
-mod pace;
+pub mod observed;
 pub mod placement;
 pub mod planning;
-mod poll;
+mod pod_history;
+pub mod poll;
 pub mod query;
 mod reconcile;
 mod refusal;
+pub mod requeue;
 pub mod revision;
 pub mod run;
 pub mod run_log;
+pub mod runtime;
 pub mod status;
+mod text;
 
 use std::path::PathBuf;
 

@@ -19,7 +19,7 @@ use prometheus_client::metrics::{MetricType, TypedMetric};
 use prometheus_client::registry::Registry;
 use rtq_api::{Phase, RealTimeQueryStatus, RunOutcome};
 
-use crate::observe::Observed;
+use crate::observed::Observed;
 use crate::query::{Query, StoredQuery};
 use crate::revision::schedule_of;
 
@@ -84,8 +84,8 @@ impl Metrics {
         self.leader.set(1);
     }
 
-    /// From now on this replica speaks for the queries in `cache`.
-    pub(crate) fn speak_for(&self, cache: Store<StoredQuery>) {
+    /// From now on this replica exports the metrics of the queries in `cache`.
+    pub(crate) fn export(&self, cache: Store<StoredQuery>) {
         self.queries.caches.lock().push(cache);
     }
 
@@ -135,7 +135,7 @@ impl Metrics {
     }
 }
 
-/// What is told of one query.
+/// One query's figures.
 struct Row {
     labels: [(&'static str, String); 2],
     phase: Phase,
@@ -150,7 +150,7 @@ struct Row {
     runs: RunFigures,
 }
 
-/// What is told of a query's runs. A figure that it lacks has no series.
+/// The figures of a query's runs. A figure that it lacks has no series.
 #[derive(Debug, PartialEq)]
 pub struct RunFigures {
     pub last_success: Option<Timestamp>,

@@ -11,7 +11,7 @@ pub const QUERY: &str = "rtq.dev/query";
 pub const QUERY_UID: &str = "rtq.dev/query-uid";
 pub const REAL_TIME_MODE: &str = "rtq.dev/real-time-mode";
 pub const REVISION: &str = "rtq.dev/revision";
-/// A worker's place in the roster.
+/// A worker's ordinal in the roster.
 pub const WORKER: &str = "rtq.dev/worker";
 /// The spec that a preflight pod checks, and how often that was tried before.
 pub const SPEC_HASH: &str = "rtq.dev/spec-hash";
@@ -22,7 +22,9 @@ pub const ROSTER: &str = "rtq.dev/roster";
 pub const RESTART: &str = "rtq.dev/restart";
 pub const STOP_REQUESTED_AT: &str = "rtq.dev/stop-requested-at";
 /// On a revision, what its workers have shown of it.
-pub const STANDING: &str = "rtq.dev/standing";
+pub const HEALTH: &str = "rtq.dev/standing";
+/// On a revision that is on probation, since when its workers have been unable to start.
+pub const BLOCKED_SINCE: &str = "rtq.dev/blocked-since";
 /// On a revision with the `availableNow` trigger, its latest run.
 pub const RUN: &str = "rtq.dev/run";
 

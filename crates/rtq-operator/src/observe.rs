@@ -1,343 +1,135 @@
-//! What is known of a query at one moment, reduced to what decisions need.
+//! From a query's children, its pods' reports and the operator's own state to what decisions need.
 
-use std::collections::BTreeMap;
-use std::net::IpAddr;
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::api::core::v1::{
-    ContainerStateTerminated, ContainerStatus, Node, Pod, PodCondition,
-};
-use kube::ResourceExt;
-use rtq_api::worker::{PreflightReport, Roster, WorkerReport, WorkerState};
+use k8s_openapi::api::apps::v1::ControllerRevision;
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use kube::Resource;
 
-use crate::names;
-use crate::placement::{Labels, announces_drain};
-use crate::revision::{Revision, StoredRevision};
+use crate::build;
+use crate::nodes::Nodes;
+use crate::observed::{Observed, PodState, Preflight, Worker};
+use crate::poll::{ContainerId, Reports, heartbeat};
+use crate::query::Query;
+use crate::revision::StoredRevision;
+use crate::runtime::{Creation, QueryRuntimeState};
 
-/// A query's children.
-#[derive(Clone, Debug, Default)]
-pub struct Observed {
-    pub now: Timestamp,
-    /// From the oldest to the newest.
-    pub revisions: Vec<StoredRevision>,
-    pub workers: Vec<Worker>,
-    pub preflights: Vec<Preflight>,
-    /// Whether a checkpoint has been committed since a crashing worker was last replaced.
-    pub progressed: bool,
-    /// Whether the API server refuses an object that the spec needs on its way to a revision.
-    pub change_refused: bool,
-    /// What the API server says, if a quota has no room for the workers.
-    pub workers_refused: Option<String>,
-    /// Whether a quota has no room for spare workers.
-    pub is_quota_full: bool,
-    /// For how long the query has been waiting for workers, with no predecessors left.
-    pub idle: SignedDuration,
-    /// The UIDs of lost workers whose processes are known to have ended.
-    pub ended: Vec<String>,
-    /// The `minAvailable` of its disruption budget, if it has one.
-    pub budget: Option<u32>,
+/// The objects that a query owns.
+#[derive(Default)]
+pub struct Children {
+    pub pods: Vec<Arc<Pod>>,
+    pub revisions: Vec<Arc<ControllerRevision>>,
+    pub budget: Option<Arc<PodDisruptionBudget>>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct PodState {
-    pub name: String,
-    pub uid: String,
-    pub created: Timestamp,
-    /// When the scheduler gave it its node.
-    pub bound: Option<Timestamp>,
-    /// If it is being deleted, the start of its grace period.
-    pub deleted_at: Option<Timestamp>,
-    /// If it is being deleted, the end of its grace period.
-    pub deleted_by: Option<Timestamp>,
-    pub node: Option<NodeState>,
-    pub ip: Option<IpAddr>,
-    /// Whether its kubelet has reported on it at all.
-    pub acknowledged: bool,
-    /// Why the pod as a whole is over, if it is.
-    pub ended: Option<String>,
-    pub container: ContainerState,
-    /// What keeps it from starting.
-    pub obstacle: Option<Obstacle>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct NodeState {
-    pub name: String,
-    pub is_down: bool,
-    pub is_spot: bool,
-    pub is_draining: bool,
-    /// Whether its Lease is overdue, while this pod gives no sign of life either.
-    pub is_silent: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ContainerState {
-    pub running: bool,
-    pub ready: bool,
-    pub restarts: i32,
-    pub last_exit: Option<ContainerStateTerminated>,
-}
-
-/// Something outside the spec that holds a query up.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Obstacle {
-    /// A condition's reason.
-    pub reason: &'static str,
-    pub message: String,
-    /// Whether it lasts until a person acts.
-    pub stalls: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Worker {
-    pub pod: PodState,
-    pub revision: String,
-    pub index: u32,
-    pub roster: Option<Roster>,
-    pub restart_token: Option<String>,
-    pub stop_requested: Option<Timestamp>,
-    pub report: Option<WorkerReport>,
-    /// For how long it has failed to answer.
-    pub silence: SignedDuration,
-    /// Whether its process has closed a port on which it used to answer, and so has exited.
-    pub has_closed: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Preflight {
-    pub pod: PodState,
-    pub spec_hash: String,
-    pub attempt: u32,
-}
-
-impl Observed {
-    pub fn revision(&self, id: &str) -> Option<&StoredRevision> {
-        self.revisions.iter().find(|it| it.revision.id == id)
-    }
-
-    pub fn workers_of(&self, revision: &Revision) -> impl Iterator<Item = &Worker> {
-        self.workers.iter().filter(|it| it.revision == revision.id)
-    }
-
-    /// For how long the pod has had its node, or has waited for one. An autoscaler can take minutes
-    /// to add a node, and that must not count against the kubelet.
-    pub fn age(&self, pod: &PodState) -> SignedDuration {
-        self.now.duration_since(pod.bound.unwrap_or(pod.created))
-    }
-
-    /// Whether the pod is being deleted, and is still within its grace period.
-    pub fn is_leaving(&self, pod: &PodState) -> bool {
-        pod.deleted_by.is_some_and(|end| end > self.now)
-    }
-
-    /// Whether a worker is still within its grace period, and so may hold resources.
-    pub fn has_leaving_worker(&self) -> bool {
-        self.workers.iter().any(|it| self.is_leaving(&it.pod))
+impl Children {
+    /// Whether both have the same versions of the same pods and revisions.
+    pub fn matches(&self, other: &Self) -> bool {
+        versions(&self.pods) == versions(&other.pods)
+            && versions(&self.revisions) == versions(&other.revisions)
     }
 }
 
-impl Worker {
-    pub fn read(pod: &Pod, state: PodState) -> Option<Self> {
-        let annotation = |key| pod.annotations().get(key);
-        Some(Self {
-            pod: state,
-            revision: pod.labels().get(names::REVISION)?.clone(),
-            index: pod.labels().get(names::WORKER)?.parse().ok()?,
-            roster: annotation(names::ROSTER).and_then(|text| serde_json::from_str(text).ok()),
-            restart_token: annotation(names::RESTART).cloned(),
-            stop_requested: annotation(names::STOP_REQUESTED_AT).and_then(|text| text.parse().ok()),
-            report: None,
-            silence: SignedDuration::ZERO,
-            has_closed: false,
-        })
-    }
-
-    pub fn state(&self) -> Option<WorkerState> {
-        self.report.as_ref().map(|report| report.state)
-    }
-
-    /// Whether its process has started, and so would act on a roster.
-    pub fn is_up(&self) -> bool {
-        self.report.is_some() || self.pod.container.ready
-    }
-
-    /// Whether it takes part in an attempt that holds the checkpoint location.
-    pub fn is_working(&self) -> bool {
-        matches!(
-            self.state(),
-            Some(WorkerState::Running | WorkerState::Restoring)
-        )
-    }
+fn versions<K: Resource>(objects: &[Arc<K>]) -> Vec<(&Option<String>, &Option<String>)> {
+    let metadata = objects.iter().map(|it| K::meta(it));
+    let mut versions = Vec::from_iter(metadata.map(|it| (&it.uid, &it.resource_version)));
+    versions.sort();
+    versions
 }
 
-impl Preflight {
-    pub fn read(pod: &Pod, state: PodState) -> Option<Self> {
-        Some(Self {
-            pod: state,
-            spec_hash: pod.labels().get(names::SPEC_HASH)?.clone(),
-            attempt: pod.labels().get(names::ATTEMPT)?.parse().ok()?,
-        })
-    }
-
-    /// Read from our container, not the pod's phase, as a sidecar may outlive it.
-    pub fn report(&self) -> Option<PreflightReport> {
-        PreflightReport::from_message(self.pod.container.last_exit.as_ref()?.message.as_ref()?)
-    }
-}
-
-impl NodeState {
-    pub fn read(node: &Node, is_spot: impl Fn(&Labels) -> bool) -> Self {
-        let mut conditions = node
-            .status
-            .iter()
-            .flat_map(|status| status.conditions.iter().flatten());
-        Self {
-            name: node.name_any(),
-            is_down: conditions.any(|it| it.type_ == "Ready" && it.status != "True"),
-            is_spot: is_spot(node.labels()),
-            is_draining: node.spec.as_ref().is_some_and(|spec| {
-                let mut taints = spec.taints.iter().flatten();
-                spec.unschedulable == Some(true) || taints.any(announces_drain)
-            }),
-            is_silent: false,
-        }
-    }
-}
-
-impl PodState {
-    /// `has_only_spot` says whether spot nodes are all that there is for the pod.
-    pub fn read(
-        pod: &Pod,
-        node: impl Fn(&str) -> NodeState,
-        has_only_spot: impl Fn() -> bool,
-    ) -> Self {
-        let status = pod.status.clone().unwrap_or_default();
-        let conditions: BTreeMap<&str, &PodCondition> = status
-            .conditions
-            .iter()
-            .flatten()
-            .map(|it| (it.type_.as_str(), it))
-            .collect();
-        let ours = status
-            .container_statuses
-            .iter()
-            .flatten()
-            .find(|it| it.name == names::CONTAINER);
-        let mut container = ours.map(ContainerState::read).unwrap_or_default();
-        // When a node goes silent, only the pod's condition is changed for it.
-        container.ready &= conditions
-            .get("Ready")
-            .is_some_and(|it| it.status == "True");
-        let is_over = matches!(status.phase.as_deref(), Some("Failed" | "Succeeded"));
-        let scheduled = conditions.get("PodScheduled").copied();
-        let deleted_by = pod.metadata.deletion_timestamp.as_ref().map(|time| time.0);
-        let grace = pod.metadata.deletion_grace_period_seconds.unwrap_or(0);
-        Self {
-            name: pod.name_any(),
-            uid: pod.uid().unwrap_or_default(),
-            created: pod
-                .creation_timestamp()
-                .map(|time| time.0)
-                .unwrap_or_default(),
-            bound: (scheduled.filter(|it| it.status == "True"))
-                .and_then(|it| Some(it.last_transition_time.as_ref()?.0)),
-            deleted_at: deleted_by
-                .and_then(|end| end.checked_sub(SignedDuration::from_secs(grace)).ok()),
-            deleted_by,
-            node: pod
-                .spec
-                .as_ref()
-                .and_then(|spec| spec.node_name.as_deref())
-                .map(node),
-            ip: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
-            acknowledged: status.start_time.is_some(),
-            ended: is_over.then(|| {
-                status
-                    .message
-                    .clone()
-                    .or(status.phase.clone())
-                    .unwrap_or_default()
-            }),
-            container,
-            obstacle: unschedulable(scheduled, has_only_spot).or_else(|| unstartable(ours?)),
-        }
-    }
-}
-
-impl ContainerState {
-    fn read(status: &ContainerStatus) -> Self {
-        let state = status.state.clone().unwrap_or_default();
-        Self {
-            running: state.running.is_some(),
-            ready: status.ready,
-            restarts: status.restart_count,
-            last_exit: state
-                .terminated
-                .or_else(|| status.last_state.clone()?.terminated),
-        }
-    }
-
-    /// How it last ended, in words.
-    pub fn exit(&self) -> Option<String> {
-        let exit = self.last_exit.as_ref()?;
-        Some(match exit.reason.as_deref() {
-            Some("OOMKilled") => "ran out of memory; raise spec.compute.memoryPerSlot".to_owned(),
-            Some("StartError") => format!(
-                "could not start: {}",
-                exit.message.as_deref().unwrap_or_default()
-            ),
-            _ => format!("exited with status {}", exit.exit_code),
-        })
-    }
-}
-
-fn unschedulable(
-    scheduled: Option<&PodCondition>,
-    has_only_spot: impl Fn() -> bool,
-) -> Option<Obstacle> {
-    let condition = scheduled.filter(|it| it.status == "False")?;
-    let message = condition.message.as_deref().unwrap_or_default();
-    // What follows explains preemption, which only repeats it.
-    let cause = message.split(" preemption:").next().unwrap_or(message);
-    let (reason, lead) = if has_only_spot() {
-        (
-            "OnlySpotNodes",
-            "Only spot nodes are open to the pod, and the query keeps off them. Add other nodes, or with a trigger other than realTime set spec.compute.spot. The scheduler says",
-        )
-    } else {
-        ("Unschedulable", "No node can take the pod")
+/// It reads no clock, calls no API and changes nothing.
+pub fn observe(
+    query: &Query,
+    children: &Children,
+    nodes: &Nodes,
+    reports: &Reports,
+    runtime: &QueryRuntimeState,
+    now: Timestamp,
+) -> Observed {
+    let placement = nodes.placement();
+    let state = |pod: &Pod| {
+        let has_only_spot = || {
+            (pod.spec.as_ref())
+                .filter(|_| query.spec["compute"]["spot"] != true)
+                .is_some_and(|it| placement.leaves_only_spot(it, &nodes.store.state()))
+        };
+        PodState::read(pod, |name| nodes.state(name, &placement), has_only_spot)
     };
-    // A node autoscaler may yet make room.
-    Some(Obstacle {
-        reason,
-        message: format!("{lead}: {cause}"),
-        stalls: false,
-    })
+    let mut pods = Vec::from_iter(&children.pods);
+    pods.sort_by_key(|pod| &pod.metadata.name);
+    let workers: Vec<_> = (pods.iter().filter_map(|pod| Worker::read(pod, state(pod))))
+        .map(|it| worker_with_report(it, reports, now))
+        .collect();
+    let preflights = (pods
+        .iter()
+        .filter_map(|pod| Preflight::read(pod, state(pod))))
+    .map(|it| preflight_with_report(it, reports, now));
+    let mut revisions: Vec<_> = (children.revisions.iter())
+        .filter_map(|it| StoredRevision::read(it))
+        .collect();
+    revisions.sort_by_key(|it| it.revision.generation);
+
+    let checkpoints = (workers.iter()).filter_map(|it| it.report.as_ref()?.checkpoint.as_ref());
+    let last_commit = checkpoints.map(|it| it.time).max();
+    let refusal = |kind| runtime.refusals.get(&kind);
+    let by_quota = |kind| refusal(kind).filter(|it| it.is_for_quota());
+    let mut observed = Observed {
+        now,
+        revisions,
+        preflights: preflights.collect(),
+        progressed: runtime
+            .crash_handled_at
+            .is_none_or(|time| last_commit > Some(time)),
+        change_refused: refusal(Creation::Change)
+            .is_some_and(|it| it.generation == query.generation()),
+        workers_refused: by_quota(Creation::Workers).map(|it| it.message.clone()),
+        is_quota_full: by_quota(Creation::SurgePods).is_some(),
+        ended: runtime.pods.ended(&workers),
+        budget: children.budget.as_deref().map(build::budgeted_workers),
+        workers,
+    };
+    mark_silent_nodes(&mut observed, reports);
+    observed
 }
 
-fn unstartable(container: &ContainerStatus) -> Option<Obstacle> {
-    let waiting = container.state.as_ref()?.waiting.as_ref()?;
-    let (reason, message) = match waiting.reason.as_deref()? {
-        // The kubelet alternates between the first two, so its message is left out.
-        "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => (
-            "ImageUnavailable",
-            format!(
-                "The image {} can't be pulled. Check spec.pod.image and spec.pod.imagePullSecrets.",
-                container.image
-            ),
-        ),
-        "CreateContainerConfigError" | "CreateContainerError" => (
-            "PodConfigInvalid",
-            format!(
-                "The container can't be created: {}",
-                waiting.message.as_deref().unwrap_or_default()
-            ),
-        ),
-        _ => return None,
-    };
-    Some(Obstacle {
-        reason,
-        message,
-        stalls: true,
-    })
+fn worker_with_report(worker: Worker, reports: &Reports, now: Timestamp) -> Worker {
+    // The kubelet may know of an exit that the last poll preceded.
+    let contact = reports.workers.get(&ContainerId::of(&worker.pod));
+    match contact.filter(|_| worker.pod.container.running) {
+        Some(contact) => Worker {
+            report: contact.report.clone(),
+            silence: silence(contact.silent_since, now),
+            has_closed: contact.has_closed,
+            ..worker
+        },
+        None => worker,
+    }
+}
+
+fn preflight_with_report(preflight: Preflight, reports: &Reports, now: Timestamp) -> Preflight {
+    match reports.preflights.get(&ContainerId::of(&preflight.pod)) {
+        Some(contact) => Preflight {
+            report: contact.report.clone().or(preflight.report),
+            silence: silence(contact.silent_since, now),
+            ..preflight
+        },
+        None => preflight,
+    }
+}
+
+fn silence(since: Option<Timestamp>, now: Timestamp) -> SignedDuration {
+    since.map_or(SignedDuration::ZERO, |since| now.duration_since(since))
+}
+
+/// Marks the workers that have gone silent together with their node.
+fn mark_silent_nodes(observed: &mut Observed, reports: &Reports) {
+    let missed = reports.heartbeats.missed();
+    for index in 0..observed.workers.len() {
+        let is_in_doubt = heartbeat::is_in_doubt(&observed.workers[index], observed);
+        if let Some(node) = &mut observed.workers[index].pod.node {
+            node.is_silent = is_in_doubt && missed.contains(node.name.as_str());
+        }
+    }
 }

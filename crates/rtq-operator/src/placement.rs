@@ -98,7 +98,7 @@ impl Placement {
     }
 
     /// Draws a worker to the zone of its peers, as a shuffle between zones is slower, and is billed.
-    pub fn gather(&self, query_uid: &str, affinity: &mut Option<Affinity>) {
+    pub fn prefer_one_zone(&self, query_uid: &str, affinity: &mut Option<Affinity>) {
         // The scheduler weighs the two preferences alike, and a dead node may be all that the zone has.
         if !self.has_zones || !self.suspect_nodes.is_empty() {
             return;

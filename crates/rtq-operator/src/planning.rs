@@ -2,12 +2,12 @@
 
 use rtq_api::{RealTimeQuerySpec, ValidationError, bare_field_advice, bare_fields, parse_quantity};
 
-use crate::check::{Checked, PodSize, Request, Verdict};
+use crate::check::{Checked, PodSize, Request, ValidationResult};
 
 /// Preflight links the whole engine and loads the tables, however small a slot is.
 const MIN_PREFLIGHT_BYTES: u64 = 256 << 20;
 
-pub fn check(request: Request) -> Verdict {
+pub fn check(request: Request) -> ValidationResult {
     let bare: Vec<_> = (bare_fields(&request.spec).into_iter())
         .map(|(field, name)| ValidationError::new("INVALID_SPEC", field, bare_field_advice(name)))
         .collect();

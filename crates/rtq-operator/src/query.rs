@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
+use kube::runtime::reflector::ObjectRef;
 use kube::{Resource, ResourceExt};
 use rtq_api::worker::QueryId;
 use rtq_api::{RealTimeQuery, RealTimeQueryStatus, bare_fields, restore_bare_fields};
@@ -106,6 +107,11 @@ impl Query {
             name: self.name_any(),
             uid: self.uid().unwrap_or_default(),
         }
+    }
+
+    /// Its key in the cache, and in the queue of reconciles.
+    pub fn reference(&self) -> ObjectRef<StoredQuery> {
+        ObjectRef::new(&self.name_any()).within(&self.namespace().unwrap_or_default())
     }
 
     pub fn owns(&self, child: &impl Resource) -> bool {

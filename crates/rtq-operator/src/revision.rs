@@ -1,4 +1,4 @@
-//! A spec that has passed preflight, frozen with everything that its workers are made from.
+//! A spec that has passed preflight, stored with everything that its workers are made from.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::defaults::QueryDefaults;
-pub use crate::run::Run;
+use crate::run::Run;
 use crate::{names, placement};
 
 /// Kept in a `ControllerRevision`, which can't be changed and which a namespace's editors can't
@@ -41,17 +41,19 @@ pub struct StoredRevision {
     pub uid: String,
     pub revision: Revision,
     /// None until its workers have run up to a checkpoint.
-    pub standing: Option<Standing>,
+    pub health: Option<RevisionHealth>,
+    /// Since when its workers have been unable to start, while it is on probation.
+    pub blocked_since: Option<Timestamp>,
     pub run: Option<Run>,
 }
 
 /// Kept in an annotation, as the rest of a `ControllerRevision` can't be changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "is", rename_all_fields = "camelCase")]
-pub enum Standing {
+pub enum RevisionHealth {
     /// A successor that fails is rolled back to it.
     Good,
-    /// Past its trial, but nothing to go back to: it has failed since.
+    /// Past its probation, but nothing to go back to: it has failed since.
     Unfit,
     RolledBack {
         why: String,
@@ -70,7 +72,10 @@ impl StoredRevision {
     /// a checkpoint passes on its predecessor's.
     pub fn stored_time_zone(&self) -> Option<String> {
         let config = &self.revision.config;
-        let has_run = matches!(self.standing, Some(Standing::Good | Standing::Unfit));
+        let has_run = matches!(
+            self.health,
+            Some(RevisionHealth::Good | RevisionHealth::Unfit)
+        );
         let earlier = config["earlierTimeZone"].as_str().filter(|_| !has_run);
         (earlier.or(config["spec"]["timeZone"].as_str())).map(str::to_owned)
     }
@@ -80,8 +85,10 @@ impl StoredRevision {
             name: object.name_any(),
             uid: object.uid()?,
             revision: Revision::decode(&object.data.as_ref()?.0)?,
-            standing: (object.annotations().get(names::STANDING))
+            health: (object.annotations().get(names::HEALTH))
                 .and_then(|text| serde_json::from_str(text).ok()),
+            blocked_since: (object.annotations().get(names::BLOCKED_SINCE))
+                .and_then(|text| text.parse().ok()),
             run: (object.annotations().get(names::RUN))
                 .and_then(|text| serde_json::from_str(text).ok()),
         })

@@ -4,9 +4,6 @@ use jiff::Timestamp;
 use rtq_api::{CheckpointStatus, LastError, Progress, RunOutcome, RunProgress, RunRecord};
 use serde::{Deserialize, Serialize};
 
-use crate::observe::Worker;
-use crate::revision::StoredRevision;
-
 pub const DEADLINE_EXCEEDED: &str = "RUN_DEADLINE_EXCEEDED";
 const MAX_RECORDS: usize = 10;
 
@@ -44,13 +41,12 @@ pub struct RunHistory {
 }
 
 impl Run {
-    /// The successor of the runs that `revisions` hold. It replaces any that is under way.
-    pub fn begin(
+    /// The successor of `runs`. It replaces any that is under way.
+    pub fn begin<'a>(
         now: Timestamp,
         restart_token: Option<&str>,
-        revisions: &[StoredRevision],
+        runs: impl Iterator<Item = &'a Run> + Clone,
     ) -> Self {
-        let runs = revisions.iter().filter_map(|it| it.run.as_ref());
         let mut earlier = RunHistory::of(runs.clone());
         let under_way = runs.clone().filter(|it| it.ended().is_none());
         earlier.extend(under_way.map(|it| it.record(now, RunOutcome::Replaced)));
@@ -66,10 +62,6 @@ impl Run {
     /// What rosters call it.
     pub fn id(&self) -> u64 {
         self.started.as_millisecond().unsigned_abs()
-    }
-
-    pub fn includes(&self, worker: &Worker) -> bool {
-        (worker.roster.as_ref()).is_some_and(|it| it.run == Some(self.id()))
     }
 
     /// When and how it ended, if it has.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::names;
-use crate::status::shortened;
+use crate::text::shortened;
 
 const MAX_LINES: usize = 20;
 const MAX_LINE_BYTES: usize = 500;

@@ -1,4 +1,4 @@
-//! What `rtq run` and `rtq worker` both need around an attempt: a runtime, signals, and patience.
+//! What `rtq run` and `rtq worker` both need around an attempt: a runtime, signals, and retries.
 
 use std::time::Duration;
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ from itertools import count
 from typing import Self
 
 from testbed.control_plane.rest import ApiError, Rest
-from testbed.control_plane.worker import HTTP_PORT, PARTITIONS, SOURCE, Worker
+from testbed.control_plane.worker import HTTP_PORT, Preflight, StandIn, Worker
 from testbed.manifests import Json
 
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
@@ -28,13 +29,13 @@ CONDITIONS = [
 
 
 class Kubelet:
-    """Passes every preflight, and gives each worker a stand-in at a loopback address of its own."""
+    """Gives each worker and preflight pod a stand-in at a loopback address of its own."""
 
     def __init__(self, rest: Rest) -> None:
         self._rest = rest
         self._nodes: list[str] = []
         self._started: set[str] = set()
-        self._workers: dict[str, tuple[Worker, asyncio.Server]] = {}
+        self._servers: dict[str, tuple[StandIn, asyncio.Server]] = {}
         # A block of its own lets several control planes run side by side.
         block = IPv4Address(f"127.{random.SystemRandom().randrange(1, 255)}.0.1")
         self._addresses = (str(block + offset) for offset in count())
@@ -50,7 +51,7 @@ class Kubelet:
     def __exit__(self, *_: object) -> None:
         self._done.set()
         self._calls.shutdown(cancel_futures=True)
-        for _worker, server in list(self._workers.values()):
+        for _stand_in, server in list(self._servers.values()):
             self._loop.call_soon_threadsafe(server.close)
         self._loop.call_soon_threadsafe(self._loop.stop)
 
@@ -68,6 +69,20 @@ class Kubelet:
         self._rest.call("POST", "/api/v1/nodes", node)
         # Admission taints a new node as not ready, which the node controller is slow to undo.
         self._rest.call("PATCH", f"/api/v1/nodes/{name}", {"spec": {"taints": None}})
+
+    def polls(self, pod: Json) -> int:
+        """How many requests the pod has had."""
+        return self._servers[pod["metadata"]["uid"]][0].polls
+
+    def restart_container(self, pod: Json) -> None:
+        """Reports that the pod's container was killed, and runs again."""
+        [container] = pod["status"]["containerStatuses"]
+        restarted = container | {
+            "restartCount": container["restartCount"] + 1,
+            "lastState": {"terminated": {"exitCode": 137, "finishedAt": _now()}},
+        }
+        status = {"containerStatuses": [restarted]}
+        self._rest.call("PATCH", f"{pod_path(pod)}/status", {"status": status})
 
     def _beat(self) -> None:
         # Not behind the pods' calls, where a backlog would make the nodes look dead.
@@ -92,30 +107,41 @@ class Kubelet:
         metadata = pod["metadata"]
         uid, path = metadata["uid"], pod_path(pod)
         if is_gone or "deletionTimestamp" in metadata:
-            if uid in self._workers:
-                self._loop.call_soon_threadsafe(self._workers.pop(uid)[1].close)
+            if uid in self._servers:
+                self._loop.call_soon_threadsafe(self._servers.pop(uid)[1].close)
             if not is_gone:
                 self._send("DELETE", f"{path}?gracePeriodSeconds=0")
-        elif uid in self._workers:
-            self._workers[uid][0].pod = pod
+        elif uid in self._servers:
+            self._servers[uid][0].pod = pod
         elif uid not in self._started:
             self._started.add(uid)
-            self._send("PATCH", f"{path}/status", {"status": self._start(pod)})
+            self._start(pod)
 
-    def _start(self, pod: Json) -> Json:
-        address = next(self._addresses)
+    def _start(self, pod: Json) -> None:
+        address, path = next(self._addresses), f"{pod_path(pod)}/status"
+
+        def report_exit(code: int = 0) -> None:
+            state = {"terminated": {"exitCode": code, "finishedAt": _now()}}
+            status = _status(pod, address, "Failed" if code else "Succeeded", state)
+            self._send("PATCH", path, {"status": status})
+
         if pod["spec"]["restartPolicy"] == "Never":
-            report = {"version": 1, "facts": {"partitions": {SOURCE: PARTITIONS}}, "errors": []}
-            ended = {"exitCode": 0, "finishedAt": _now(), "message": json.dumps(report)}
-            return _status(pod, address, "Succeeded", {"terminated": ended})
-        self._run_worker(pod, address)
-        return _status(pod, address, "Running", {"running": {"startedAt": _now()}})
+            self._run_preflight(pod, address, report_exit)
+        else:
+            self._run_worker(pod, address)
+        status = _status(pod, address, "Running", {"running": {"startedAt": _now()}})
+        self._send("PATCH", path, {"status": status})
+
+    def _run_preflight(self, pod: Json, address: str, on_exit: Callable[..., None]) -> None:
+        self._serve(Preflight(pod, on_exit), address)
 
     def _run_worker(self, pod: Json, address: str) -> None:
-        worker = Worker(pod)
-        listen = asyncio.start_server(worker.answer, address, HTTP_PORT)
+        self._serve(Worker(pod), address)
+
+    def _serve(self, stand_in: StandIn, address: str) -> None:
+        listen = asyncio.start_server(stand_in.answer, address, HTTP_PORT)
         server = asyncio.run_coroutine_threadsafe(listen, self._loop).result()
-        self._workers[pod["metadata"]["uid"]] = worker, server
+        self._servers[stand_in.pod["metadata"]["uid"]] = stand_in, server
 
     def _send(self, method: str, path: str, body: Json | None = None) -> None:
         self._calls.submit(self._call, method, path, body)

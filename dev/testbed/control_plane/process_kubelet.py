@@ -1,7 +1,9 @@
-"""A stand-in kubelet whose workers are real `rtq worker` processes, which stop when a test says."""
+"""A stand-in kubelet whose pods are real `rtq` processes. Its workers stop when a test says."""
 
 import asyncio
 import base64
+import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from testbed.control_plane.worker import HTTP_PORT
 from testbed.manifests import Json
 from testbed.process import Process
 from testbed.stand_ins import as_it_comes, relay
+from testbed.waiting import wait_for
 from testbed.workers import read_report
 
 # Where a process listens, behind the relay on its pod's port.
@@ -45,11 +48,25 @@ class ProcessKubelet(Kubelet):
         else:
             super()._sync(pod, is_gone=is_gone)
 
+    def _run_preflight(self, pod: Json, address: str, on_exit: Callable[..., None]) -> None:
+        uid = pod["metadata"]["uid"]
+        folder = self._folder / uid
+        folder.mkdir()
+        self._write_config(pod, folder)
+        process = Process(
+            folder / "preflight",
+            *("preflight", "--config", folder / "config.json"),
+            env={"RTQ_POD_UID": uid, "RTQ_PREFLIGHT_HTTP": f"{address}:{HTTP_PORT}"},
+        )
+        self._cleanup.enter_context(process)
+        threading.Thread(target=lambda: on_exit(process.wait()), daemon=True).start()
+
     def _run_worker(self, pod: Json, address: str) -> None:
         uid = pod["metadata"]["uid"]
         folder = self._folder / uid
         folder.mkdir()
-        self._write_volumes(pod, folder)
+        self._write_config(pod, folder)
+        self._write_certificate(pod, folder)
         process = Process(
             folder / "worker",
             *("worker", "--id", uid, "--tls", folder, "--http", f"{address}:{INNER_PORT}"),
@@ -69,17 +86,30 @@ class ProcessKubelet(Kubelet):
         ports = f"{address}:{HTTP_PORT}", f"{address}:{INNER_PORT}"
         self._cleanup.enter_context(relay(*ports, take))
 
-    def _write_volumes(self, pod: Json, folder: Path) -> None:
-        volumes = {volume["name"]: volume for volume in pod["spec"]["volumes"]}
-        objects = f"/api/v1/namespaces/{pod['metadata']['namespace']}"
-        config = f"{objects}/configmaps/{volumes['rtq-config']['configMap']['name']}"
-        for name, text in self._rest.call("GET", config)["data"].items():
-            (folder / name).write_text(text)
-        secret = f"{objects}/secrets/{volumes['rtq-tls']['secret']['secretName']}"
-        for name, text in self._rest.call("GET", secret)["data"].items():
-            (folder / name).write_bytes(base64.b64decode(text))
+    def _write_config(self, pod: Json, folder: Path) -> None:
+        name = _volume(pod, "rtq-config")["configMap"]["name"]
+        # The operator creates a preflight pod's after the pod.
+        files = wait_for("a ConfigMap", lambda: self._data(pod, "configmaps", name))
+        for file, text in files.items():
+            (folder / file).write_text(text)
+
+    def _write_certificate(self, pod: Json, folder: Path) -> None:
+        name = _volume(pod, "rtq-tls")["secret"]["secretName"]
+        for file, text in self._data(pod, "secrets", name).items():
+            (folder / file).write_bytes(base64.b64decode(text))
+
+    def _data(self, pod: Json, kind: str, name: str) -> Json:
+        """Empty if there is no such object."""
+        objects = f"/api/v1/namespaces/{pod['metadata']['namespace']}/{kind}"
+        found = self._rest.call("GET", f"{objects}?fieldSelector=metadata.name={name}")["items"]
+        return found[0]["data"] if found else {}
 
     def _write_roster(self, pod: Json) -> None:
         draft = self._folder / pod["metadata"]["uid"] / "roster.draft"
         draft.write_text(pod["metadata"]["annotations"].get("rtq.dev/roster", ""))
         draft.replace(draft.with_suffix(".json"))
+
+
+def _volume(pod: Json, name: str) -> Json:
+    volumes: list[Json] = pod["spec"]["volumes"]
+    return next(volume for volume in volumes if volume["name"] == name)

@@ -1,8 +1,9 @@
-"""A stand-in for a worker: it runs no query, and reports whatever its roster asks for."""
+"""Stand-ins for a query's pods. They run nothing, and report what the operator hopes for."""
 
 import asyncio
 import json
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 
@@ -16,22 +17,53 @@ SOURCE = "numbers"
 PARTITIONS = 8
 # With this one, a mesh's proxy answers in its place, and can't reach it.
 BEHIND_PROXY = "stand-in/behind-proxy"
+# With this one, the same holds for its preflight pod.
+PREFLIGHT_BEHIND_PROXY = "stand-in/preflight-behind-proxy"
 
 
-class Worker:
+class StandIn:
     """`pod` is the pod as it was last seen."""
 
     def __init__(self, pod: Json) -> None:
         self.pod = pod
+        self.polls = 0
 
     async def answer(self, request: asyncio.StreamReader, response: asyncio.StreamWriter) -> None:
         with closing(response), suppress(asyncio.IncompleteReadError, ConnectionError):
-            await request.readuntil(b"\r\n\r\n")
-            body = json.dumps(self._report()).encode()
-            is_cut_off = BEHIND_PROXY in self.pod["metadata"].get("annotations", {})
-            status, body = ("503 Service Unavailable", b"") if is_cut_off else ("200 OK", body)
+            _method, path, _rest = (await request.readuntil(b"\r\n\r\n")).decode().split(" ", 2)
+            self.polls += 1
+            report = self.get(path)
+            status = "503 Service Unavailable" if report is None else "200 OK"
+            body = b"" if report is None else json.dumps(report).encode()
             head = f"HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {len(body)}\r\n\r\n"
             response.write(head.encode() + body)
+
+    def get(self, path: str) -> Json | None:
+        raise NotImplementedError
+
+    def has(self, annotation: str) -> bool:
+        return annotation in self.pod["metadata"].get("annotations", {})
+
+
+class Preflight(StandIn):
+    """It passes, and calls `on_fetched` where a real one would exit."""
+
+    def __init__(self, pod: Json, on_fetched: Callable[[], object]) -> None:
+        super().__init__(pod)
+        self._on_fetched = on_fetched
+
+    def get(self, path: str) -> Json | None:
+        if self.has(PREFLIGHT_BEHIND_PROXY) or path != f"/report/{self.pod['metadata']['uid']}":
+            return None
+        self._on_fetched()
+        return {"version": 1, "facts": {"partitions": {SOURCE: PARTITIONS}}, "errors": []}
+
+
+class Worker(StandIn):
+    """It does whatever its roster asks for."""
+
+    def get(self, path: str) -> Json | None:
+        return None if self.has(BEHIND_PROXY) or path != "/status" else self._report()
 
     def _report(self) -> Json:
         metadata = self.pod["metadata"]

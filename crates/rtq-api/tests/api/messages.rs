@@ -1,69 +1,60 @@
 //! Messages between the operator and its pods.
 
-use rtq_api::worker::{PreflightReport, VERSION};
-use rtq_api::{Facts, ValidationError};
+use rtq_api::worker::{MAX_REPORT_BYTES, PreflightReport, WorkerReport};
+use rtq_api::{Facts, PinnedSchema, ValidationError};
+use serde_json::json;
 
-fn through_message(facts: Facts, errors: Vec<ValidationError>) -> PreflightReport {
-    let message = PreflightReport {
-        version: VERSION,
-        facts,
-        errors,
+/// The report as the operator reads it.
+fn received(facts: Facts, errors: Vec<ValidationError>) -> PreflightReport {
+    let body = serde_json::to_vec(&PreflightReport::new(facts, errors)).unwrap();
+    assert!(body.len() <= MAX_REPORT_BYTES);
+    serde_json::from_slice(&body).unwrap()
+}
+
+/// Each column takes 21 bytes.
+fn facts_with_columns(count: u64) -> Facts {
+    let column = |n: u64| format!("{:016x}:INT,", n.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let schema = PinnedSchema {
+        id: 1,
+        ddl: (0..count).map(column).collect(),
+    };
+    Facts {
+        partitions: [("payments".to_owned(), 8)].into(),
+        schemas: [("spec.sources[0].schema".to_owned(), schema)].into(),
     }
-    .to_message();
-    // All that the kubelet keeps of it, in a pod of six containers.
-    PreflightReport::from_message(&message[..message.floor_char_boundary(2048)]).unwrap()
 }
 
 #[test]
-fn a_small_preflight_report_arrives_whole() {
-    let facts = Facts {
-        partitions: [("payments".to_owned(), 8)].into(),
-        ..Facts::default()
-    };
+fn a_preflight_report_with_thousands_of_columns_arrives_whole() {
+    let facts = facts_with_columns(24_000);
     let errors = vec![ValidationError::new("CODE", "spec.sink", "no such topic")];
-    let report = through_message(facts.clone(), errors.clone());
+    let report = received(facts.clone(), errors.clone());
     assert_eq!((report.facts, report.errors), (facts, errors));
 }
 
 #[test]
-fn a_long_preflight_report_keeps_its_first_error() {
-    let errors =
-        (0..50).map(|n| ValidationError::new(format!("CODE_{n}"), "spec", "é\u{1}".repeat(3000)));
-    let report = through_message(Facts::default(), errors.collect());
+fn many_long_errors_are_cut_and_keep_their_order() {
+    let error = |n| ValidationError::new(format!("CODE_{n}"), "€".repeat(3000), "€".repeat(3000));
+    let report = received(facts_with_columns(24_000), (0..500).map(error).collect());
+    assert_eq!(report.errors.len(), 100);
     assert_eq!(report.errors[0].code, "CODE_0");
+    assert_eq!(report.errors[0].message, "€".repeat(666));
 }
 
 #[test]
-fn facts_that_do_not_fit_become_an_error() {
-    let partitions = (0..64).map(|n| (format!("{n:0>100}"), 1)).collect();
-    let report = through_message(
-        Facts {
-            partitions,
-            ..Facts::default()
-        },
-        Vec::new(),
-    );
+fn facts_that_a_revision_could_not_store_become_an_error_that_states_the_limit() {
+    let report = received(facts_with_columns(25_000), Vec::new());
+    assert_eq!(report.facts, Facts::default());
     assert_eq!(report.errors[0].code, "PREFLIGHT_REPORT_TOO_LARGE");
-    assert!(report.errors[0].message.contains("Shorten the names"));
+    assert!((report.errors[0].message).contains("take 513 KiB, and a query can store 512 KiB"));
 }
 
 #[test]
-fn facts_that_the_kubelet_cuts_become_an_error_that_names_the_other_containers() {
-    let facts = Facts {
-        partitions: (0..32).map(|n| (format!("{n:0>100}"), 1)).collect(),
-        ..Facts::default()
-    };
-    let report = PreflightReport {
-        facts: facts.clone(),
-        ..PreflightReport::default()
-    };
-    assert_eq!(
-        PreflightReport::from_message(&report.to_message()),
-        Some(report)
-    );
-
-    let cut = through_message(facts, Vec::new());
-    assert_eq!(cut.errors[0].code, "PREFLIGHT_REPORT_TOO_LARGE");
-    assert!(cut.errors[0].message.contains("fewer containers"));
-    assert_eq!(PreflightReport::from_message(""), None);
+fn the_report_of_a_worker_of_the_first_release_is_read() {
+    let report = json!({
+        "version": 1, "revision": "abc", "rosterGeneration": 7, "state": "Running", "fault": null,
+        "restart": null, "proven": true, "degraded": [], "checkpoint": null, "progress": null,
+    });
+    let report: WorkerReport = serde_json::from_value(report).unwrap();
+    assert_eq!((report.proven, report.roster_generation), (true, Some(7)));
 }

@@ -1,4 +1,4 @@
-//! The annotations by which workers instruct node autoscalers and service meshes.
+//! The annotations by which pods instruct node autoscalers and service meshes.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 /// Moving one worker pauses the whole query, so nothing should do it to a real-time query just
 /// to save a node.
-const SHIELDS: [(&str, &str); 3] = [
+const NO_EVICTION: [(&str, &str); 3] = [
     (SAFE_TO_EVICT, "false"),
     ("karpenter.sh/do-not-disrupt", "true"),
     ("descheduler.alpha.kubernetes.io/prefer-no-eviction", "true"),
@@ -33,8 +33,8 @@ const MESH_EXCLUSIONS: [(&str, &[u16]); 3] = [
     ),
 ];
 
-pub fn shield(annotations: &mut Annotations) {
-    annotations.extend(SHIELDS.map(|(key, value)| (key.to_owned(), value.to_owned())));
+pub fn prevent_eviction(annotations: &mut Annotations) {
+    annotations.extend(NO_EVICTION.map(|(key, value)| (key.to_owned(), value.to_owned())));
 }
 
 /// Unless it is told, Cluster Autoscaler keeps every node that has a custom controller's pod.

@@ -28,7 +28,7 @@ pub use budget::{budget, budget_name, budgeted_workers};
 use mounts::Mounts;
 pub use network::network_policy;
 
-/// Freezes a spec that has passed preflight.
+/// The revision of a spec that has passed preflight.
 pub fn revision(
     query: &Query,
     checked: &Checked,
@@ -88,7 +88,7 @@ pub fn worker_pod(
     ];
     let mut template = revision.template.clone();
     let affinity = &mut template.spec.get_or_insert_default().affinity;
-    placement.gather(&query.uid, affinity);
+    placement.prefer_one_zone(&query.uid, affinity);
     let placement = placement.allowing_spot(revision.allows_spot());
     pod(template, metadata, labels, &placement)
 }

@@ -47,9 +47,9 @@ pub fn worker(
             format!("--tls={}", tls.path()),
             format!("--http=0.0.0.0:{HTTP_PORT}"),
         ],
-        "env": [{"name": "RTQ_POD_UID", "valueFrom": {"fieldRef": {"fieldPath": "metadata.uid"}}}],
+        "env": [pod_uid()],
         "ports": [{"name": "http", "containerPort": HTTP_PORT}, {"name": "shuffle", "containerPort": PEER_PORT}],
-        // The kubelet is a second witness to a worker that doesn't answer the operator.
+        // This confirms the loss of a worker that doesn't answer the operator.
         "readinessProbe": {"httpGet": {"path": "/healthz", "port": HTTP_PORT}, "periodSeconds": 2, "timeoutSeconds": 2},
     }));
     let volumes = [&[config, roster, tls][..], &mounts.volumes].concat();
@@ -61,7 +61,7 @@ pub fn worker(
         .insert(names::REAL_TIME_MODE.to_owned(), is_real_time.to_string());
     let annotated = metadata.annotations.get_or_insert_default();
     if is_real_time && !(checked.spec.pod.as_ref()).is_some_and(|it| it.allow_eviction) {
-        annotations::shield(annotated);
+        annotations::prevent_eviction(annotated);
     } else {
         annotations::allow_eviction(annotated);
     }
@@ -87,10 +87,13 @@ pub fn preflight(
     let config = config_mount(config_map);
     let container = typed(json!({
         "name": names::CONTAINER,
+        // `pod.image` may pin release 0.1.0. That needs `--report`, and would refuse an unknown flag.
         "args": ["preflight", format!("--config={}/{CONFIG_FILE}", config.path()), "--report=/dev/termination-log"],
+        "env": [pod_uid(), {"name": "RTQ_PREFLIGHT_HTTP", "value": format!("0.0.0.0:{HTTP_PORT}")}],
     }));
     let volumes = [&[config][..], &mounts.volumes].concat();
-    let (metadata, spec) = common(query, checked, settings, container, &volumes);
+    let (mut metadata, spec) = common(query, checked, settings, container, &volumes);
+    annotations::bypass_meshes(metadata.annotations.get_or_insert_default());
     let spec = PodSpec {
         restart_policy: Some("Never".to_owned()),
         termination_grace_period_seconds: Some(1),
@@ -105,6 +108,10 @@ pub fn preflight(
         metadata: Some(metadata),
         spec: Some(spec),
     }
+}
+
+fn pod_uid() -> Value {
+    json!({"name": "RTQ_POD_UID", "valueFrom": {"fieldRef": {"fieldPath": "metadata.uid"}}})
 }
 
 fn config_mount(config_map: &str) -> Mount {

@@ -3,12 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 use rtq_api::{Facts, ValidationError};
 
-use super::trial::Lineage;
-use super::{Action, delete, obstacle_to_start};
+use super::probation::RevisionHistory;
+use super::{Action, delete, loss, start_blocker};
 use crate::Settings;
-use crate::check::{Checked, Request, Verdict};
+use crate::check::{Checked, Request, ValidationResult};
 use crate::defaults::Defaulting;
-use crate::observe::{Observed, Obstacle, Preflight};
+use crate::observed::{Blocker, Observed, Preflight};
 use crate::query::Query;
 use crate::revision::StoredRevision;
 
@@ -23,7 +23,7 @@ pub enum Change {
     Current,
     /// The spec has its revision, whose workers are starting beside those that they will replace.
     Staging {
-        obstacle: Option<Obstacle>,
+        blocker: Option<Blocker>,
     },
     /// The spec's revision failed before its first checkpoint, as the text tells.
     RolledBack(String),
@@ -31,7 +31,7 @@ pub enum Change {
     /// The spec is valid. Its preflight is under way, or waits for the query to be resumed.
     Preflight {
         warnings: Vec<ValidationError>,
-        obstacle: Option<Obstacle>,
+        blocker: Option<Blocker>,
     },
     Refused(Vec<ValidationError>),
 }
@@ -41,18 +41,18 @@ impl Change {
     pub(super) fn is_imminent(&self) -> bool {
         matches!(
             self,
-            Self::Validating | Self::Preflight { obstacle: None, .. }
+            Self::Validating | Self::Preflight { blocker: None, .. }
         )
     }
 }
 
 /// What has to be checked before deciding, unless the spec already has its revision.
 pub fn check_request(query: &Query, observed: &Observed, settings: &Settings) -> Option<Request> {
-    let lineage = Lineage::of(query, observed);
-    if settled(query, &lineage).is_some() {
+    let history = RevisionHistory::of(query, observed);
+    if settled(query, &history).is_some() {
         return None;
     }
-    let (id, revision) = (query.id(), lineage.target.map(|it| &it.revision));
+    let (id, revision) = (query.id(), history.target.map(|it| &it.revision));
     Some(Request {
         spec: query.work(),
         defaulting: Defaulting {
@@ -68,11 +68,11 @@ pub fn check_request(query: &Query, observed: &Observed, settings: &Settings) ->
 }
 
 /// Nothing, unless the spec already has its revision.
-fn settled(query: &Query, lineage: &Lineage) -> Option<Change> {
-    match lineage.rolled_back {
+fn settled(query: &Query, history: &RevisionHistory) -> Option<Change> {
+    match history.rolled_back {
         Some((_, why)) => Some(Change::RolledBack(why.to_owned())),
         None => {
-            (lineage.target?.revision.spec_hash == query.spec_hash()).then_some(Change::Current)
+            (history.target?.revision.spec_hash == query.spec_hash()).then_some(Change::Current)
         }
     }
 }
@@ -80,13 +80,13 @@ fn settled(query: &Query, lineage: &Lineage) -> Option<Change> {
 pub(super) fn decide(
     query: &Query,
     observed: &Observed,
-    lineage: &Lineage,
-    verdict: Option<&Verdict>,
+    history: &RevisionHistory,
+    result: Option<&ValidationResult>,
     actions: &mut Vec<Action>,
 ) -> Change {
     let attempts = Attempts::of(query, observed);
-    let change = settled(query, lineage).unwrap_or_else(|| match verdict {
-        Some(verdict) => advance(query, observed, lineage, &attempts, verdict, actions),
+    let change = settled(query, history).unwrap_or_else(|| match result {
+        Some(result) => advance(query, observed, history, &attempts, result, actions),
         None => unchecked(query),
     });
     // Where the plan is refused, the pod that passed stays as the record of its facts.
@@ -123,7 +123,7 @@ fn unchecked(query: &Query) -> Change {
     } else if last.validation_errors.is_empty() {
         Change::Preflight {
             warnings: last.warnings,
-            obstacle: None,
+            blocker: None,
         }
     } else {
         Change::Refused(last.validation_errors)
@@ -133,56 +133,62 @@ fn unchecked(query: &Query) -> Change {
 fn advance(
     query: &Query,
     observed: &Observed,
-    lineage: &Lineage,
+    history: &RevisionHistory,
     attempts: &Attempts,
-    verdict: &Verdict,
+    result: &ValidationResult,
     actions: &mut Vec<Action>,
 ) -> Change {
-    let checked = match verdict {
-        Ok(checked) => &succeeding(query, lineage.target, checked.clone()),
+    let checked = match result {
+        Ok(checked) => &succeeding(query, history.target, checked.clone()),
         Err(errors) => return Change::Refused(errors.clone()),
     };
-    if let Some(Err(error)) = lineage
+    if let Some(Err(error)) = history
         .target
         .map(|stored| stored.revision.check_successor(&checked.spec))
     {
         return Change::Refused(vec![error]);
     }
-    let under_way = |obstacle| Change::Preflight {
+    let under_way = |blocker| Change::Preflight {
         warnings: checked.warnings.clone(),
-        obstacle,
+        blocker,
     };
     if query.is_suspended() {
         return under_way(None);
     }
     if let Some(facts) = attempts.facts() {
-        actions.push(Action::Freeze {
+        actions.push(Action::CreateRevision {
             checked: Box::new(checked.clone()),
             facts,
         });
         return under_way(None);
     }
     actions.extend(attempts.next(checked, observed.now));
-    let obstacle = attempts
+    let blocker = attempts
         .unfinished()
-        .and_then(|preflight| obstacle_to_start(observed, &preflight.pod));
-    match (obstacle, &attempts.finished) {
-        (
-            None,
-            Some((
-                _,
-                Outcome {
-                    result: Err(errors),
-                    ..
-                },
-            )),
-        ) => {
+        .and_then(|preflight| preflight_blocker(preflight, observed));
+    match (
+        blocker,
+        attempts.finished.as_ref().map(|(_, it)| &it.result),
+    ) {
+        (None, Some(PreflightResult::Failed(errors))) => {
             let mut errors = errors.clone();
             checked.inherited.attribute(&mut errors);
             Change::Refused(errors)
         }
-        (obstacle, _) => under_way(obstacle),
+        // Status still has the errors that an earlier operator fetched.
+        (None, Some(PreflightResult::Lost)) => match unchecked(query) {
+            refused @ Change::Refused(_) => refused,
+            _ => under_way(None),
+        },
+        (blocker, _) => under_way(blocker),
     }
+}
+
+fn preflight_blocker(preflight: &Preflight, observed: &Observed) -> Option<Blocker> {
+    if preflight.silence >= loss::MAX_SILENCE {
+        return Some(loss::unreachable("the query's preflight pod"));
+    }
+    start_blocker(observed, &preflight.pod)
 }
 
 /// Adds what follows from the revision in force.
@@ -192,7 +198,7 @@ fn succeeding(query: &Query, earlier: Option<&StoredRevision>, mut checked: Chec
     };
     checked.earlier_time_zone = earlier.stored_time_zone();
     // Until there is a checkpoint, every edit has its effect.
-    let has_started = earlier.standing.is_some() || query.status["checkpoint"].is_object();
+    let has_started = earlier.health.is_some() || query.status["checkpoint"].is_object();
     if let Some(spec) = earlier.revision.spec().filter(|_| has_started) {
         let ignored = rtq_plan::ignored_edits(&spec, &checked.spec);
         checked.warnings.splice(..0, ignored);
@@ -209,7 +215,15 @@ struct Attempts<'a> {
 
 struct Outcome {
     time: Timestamp,
-    result: Result<Facts, Vec<ValidationError>>,
+    result: PreflightResult,
+}
+
+enum PreflightResult {
+    Passed(Facts),
+    Failed(Vec<ValidationError>),
+    /// The pod finished, and this operator doesn't have its report. An earlier one fetched it, or
+    /// none did. Preflight runs again.
+    Lost,
 }
 
 impl<'a> Attempts<'a> {
@@ -228,7 +242,10 @@ impl<'a> Attempts<'a> {
     }
 
     fn facts(&self) -> Option<Facts> {
-        self.finished.as_ref()?.1.result.clone().ok()
+        match &self.finished.as_ref()?.1.result {
+            PreflightResult::Passed(facts) => Some(facts.clone()),
+            PreflightResult::Failed(_) | PreflightResult::Lost => None,
+        }
     }
 
     fn unfinished(&self) -> Option<&'a Preflight> {
@@ -260,31 +277,39 @@ impl<'a> Attempts<'a> {
 fn outcome(preflight: &Preflight, observed: &Observed) -> Option<Outcome> {
     let pod = &preflight.pod;
     let failure = |why: String| {
-        Err(vec![ValidationError::new(
+        PreflightResult::Failed(vec![ValidationError::new(
             "PREFLIGHT_FAILED",
             "spec",
             format!("The preflight pod {why}."),
         )])
     };
-    let result = match (preflight.report(), pod.container.exit(), &pod.ended) {
-        (Some(report), ..) if report.errors.is_empty() => Ok(report.facts),
-        (Some(report), ..) => Err(report.errors),
+    // Our container counts, not the pod's phase, as a sidecar may outlive it. A report counts only
+    // once the container has exited, so that the workers can have its share of a quota.
+    let exit = pod.container.last_exit.as_ref();
+    let report = preflight.report.as_ref().filter(|_| exit.is_some());
+    let is_clean_exit = exit.is_some_and(|it| it.exit_code == 0 && it.message.is_none());
+    let result = match (report, pod.container.exit(), &pod.ended) {
+        (Some(report), ..) if report.errors.is_empty() => {
+            PreflightResult::Passed(report.facts.clone())
+        }
+        (Some(report), ..) => PreflightResult::Failed(report.errors.clone()),
+        _ if is_clean_exit => PreflightResult::Lost,
         (None, Some(exit), _) => failure(exit),
         (None, None, Some(why)) => failure(format!("was ended: {why}")),
         _ if pod.node.as_ref().is_some_and(|node| node.is_down) => {
             failure("lost its node".to_owned())
         }
-        // The scheduler and the kubelet keep trying by themselves where they have named an obstacle.
-        _ if pod.obstacle.is_none() && observed.age(pod) > PREFLIGHT_DEADLINE => {
+        // The scheduler and the kubelet keep trying by themselves where they have named a blocker.
+        _ if pod.blocker.is_none()
+            && preflight.report.is_none()
+            && preflight.silence < loss::MAX_SILENCE
+            && observed.age(pod) > PREFLIGHT_DEADLINE =>
+        {
             failure(format!("did not finish within {PREFLIGHT_DEADLINE:#}"))
         }
         _ => return None,
     };
-    let finished_at = pod
-        .container
-        .last_exit
-        .as_ref()
-        .and_then(|exit| exit.finished_at.as_ref());
+    let finished_at = exit.and_then(|it| it.finished_at.as_ref());
     Some(Outcome {
         time: finished_at.map_or(pod.created, |time| time.0),
         result,

@@ -1,25 +1,27 @@
 //! From what is observed to what should be done. Nothing here reads a clock or calls the API.
 
+mod budget;
 mod change;
-mod drain;
 mod handover;
 mod loss;
+mod moves;
+mod probation;
 mod roster;
 mod runs;
-mod trial;
+mod worker_set;
 mod workers;
 
 use jiff::{SignedDuration, Timestamp};
 use rtq_api::Facts;
 use rtq_api::worker::Roster;
 
-use crate::check::{Checked, Verdict};
-use crate::observe::{Observed, Obstacle, PodState};
+use crate::check::{Checked, ValidationResult};
+use crate::observed::{Blocker, Observed, PodState};
 use crate::query::Query;
-use crate::revision::{Revision, Run, Standing};
+use crate::revision::{Revision, RevisionHealth};
+use crate::run::Run;
 pub use change::{Change, check_request};
-use trial::Lineage;
-pub use workers::Fleet;
+use probation::RevisionHistory;
 
 /// Long enough for a pod to start, a large image's pull apart.
 const SLOW_START: SignedDuration = SignedDuration::from_secs(30);
@@ -32,13 +34,18 @@ pub enum Action {
         attempt: u32,
     },
     /// `checked` has its plan.
-    Freeze {
+    CreateRevision {
         checked: Box<Checked>,
         facts: Facts,
     },
     MarkRevision {
         name: String,
-        standing: Standing,
+        health: RevisionHealth,
+    },
+    /// Records since when the revision's workers have been unable to start, or that they no longer are.
+    MarkBlocked {
+        name: String,
+        since: Option<Timestamp>,
     },
     /// Records, on the revision with this name, that a run has begun, ended or been suspended.
     MarkRun {
@@ -53,7 +60,7 @@ pub enum Action {
         revision: String,
         indexes: Vec<u32>,
         /// Whether they are to wait beside the workers that they will replace.
-        spare: bool,
+        surge: bool,
     },
     WriteRoster {
         pods: Vec<String>,
@@ -69,10 +76,10 @@ pub enum Action {
         why: String,
         crashed: bool,
     },
-    /// Deletes a worker whose node is being drained. It takes a last checkpoint as it goes.
+    /// Deletes a worker whose surge pod is to take over. It takes a last checkpoint as it goes.
     Move {
         name: String,
-        node: String,
+        cause: MoveCause,
     },
     AnnounceStop {
         why: &'static str,
@@ -84,15 +91,45 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub enum MoveCause {
+    Drain {
+        node: String,
+    },
+    /// Its container has crashed and been restarted, and the kubelet would delay the next restart.
+    Crash,
+}
+
+/// The state of the workers as a whole.
+#[derive(Clone, Debug, PartialEq)]
+pub enum WorkersPhase {
+    /// There are none, and none are wanted yet.
+    Absent,
+    /// They are taking a last checkpoint, or terminating.
+    Stopping,
+    /// Some are missing, or not yet running under the newest roster.
+    Starting {
+        up: u32,
+        blocker: Option<Blocker>,
+    },
+    Running,
+    /// A worker met an error that would recur.
+    Failed,
+    /// Their run has completed, and some are still there.
+    Finishing,
+    /// It has, and they have gone.
+    Completed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     pub change: Change,
-    pub fleet: Fleet,
-    /// The id of the revision whose workers `fleet` describes.
+    pub workers: WorkersPhase,
+    /// The id of the revision whose workers `workers` describes.
     pub revision: Option<String>,
     /// The latest run of the revision that should run.
     pub run: Option<Run>,
     /// What keeps workers on a node that is being drained, in sentences.
-    pub held_up: Vec<String>,
+    pub drain_warnings: Vec<String>,
     pub actions: Vec<Action>,
 }
 
@@ -106,29 +143,34 @@ impl Decision {
     }
 }
 
-/// `verdict` answers [`check_request`], and is missing while the check runs.
-pub fn decide(query: &Query, observed: &Observed, verdict: Option<&Verdict>) -> Decision {
+/// `validation` answers [`check_request`], and is missing while the check runs.
+pub fn decide(
+    query: &Query,
+    observed: &Observed,
+    validation: Option<&ValidationResult>,
+) -> Decision {
     let mut actions = Vec::new();
-    let lineage = Lineage::of(query, observed);
-    let change = change::decide(query, observed, &lineage, verdict, &mut actions);
-    let failure = trial::judge(query, observed, &lineage, &mut actions);
+    let history = RevisionHistory::of(query, observed);
+    let change = change::decide(query, observed, &history, validation, &mut actions);
+    let failure = probation::assess(query, observed, &history, &mut actions);
     let mut decision = Decision {
         change: match (change, failure) {
             (Change::Current, Some(why)) => Change::RolledBack(why),
             (change, _) => change,
         },
-        fleet: Fleet::Absent,
-        revision: lineage.target.map(|it| it.revision.id.clone()),
-        run: lineage.target.and_then(|it| it.run.clone()),
-        held_up: Vec::new(),
+        workers: WorkersPhase::Absent,
+        revision: history.target.map(|it| it.revision.id.clone()),
+        run: history.target.and_then(|it| it.run.clone()),
+        drain_warnings: Vec::new(),
         actions,
     };
-    decision.fleet = handover::decide(query, observed, &lineage, &mut decision);
-    if let Some(target) = lineage.target.filter(|_| query.is_suspended()) {
+    decision.workers = handover::decide(query, observed, &history, &mut decision);
+    if let Some(target) = history.target.filter(|_| query.is_suspended()) {
         runs::suspend(target, &mut decision);
     }
-    drain::keep_budget(observed, &mut decision);
-    decision.actions.extend(lineage.unneeded(observed));
+    budget::decide(observed, &mut decision);
+    probation::track_blocked(observed, &history, &mut decision);
+    decision.actions.extend(history.unneeded(observed));
     decision
 }
 
@@ -138,12 +180,12 @@ fn delete(pod: &PodState) -> Action {
     }
 }
 
-fn obstacle_to_start(observed: &Observed, pod: &PodState) -> Option<Obstacle> {
+fn start_blocker(observed: &Observed, pod: &PodState) -> Option<Blocker> {
     let is_slow = !pod.container.running
         && pod.container.last_exit.is_none()
         && observed.age(pod) > SLOW_START;
-    pod.obstacle.clone().or_else(|| {
-        is_slow.then(|| Obstacle {
+    pod.blocker.clone().or_else(|| {
+        is_slow.then(|| Blocker {
             reason: "PodNotStarting",
             message: format!(
                 "Pod {0} has not started; a volume may be missing. `kubectl describe pod {0}` says more.",

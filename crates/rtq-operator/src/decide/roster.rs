@@ -5,12 +5,12 @@ use std::net::SocketAddr;
 use jiff::SignedDuration;
 use rtq_api::worker::{Member, PEER_PORT, Roster, WorkerState};
 
-use super::workers::Crew;
+use super::worker_set::WorkerSet;
 use super::{Action, loss};
-use crate::observe::{Observed, Worker};
+use crate::observed::{Observed, Worker};
 
 /// How long a kubelet gets to end a crashed pod. It is less than the wait that this saves.
-const CRASH_PATIENCE: SignedDuration = SignedDuration::from_secs(5);
+const POD_END_TIMEOUT: SignedDuration = SignedDuration::from_secs(5);
 
 pub fn member(worker: &Worker) -> Option<Member> {
     Some(Member {
@@ -20,14 +20,15 @@ pub fn member(worker: &Worker) -> Option<Member> {
 }
 
 /// The roster in force if it still fits, and otherwise one of a new generation, once that is safe.
-pub fn next(members: Vec<Member>, crew: &Crew) -> Option<Roster> {
-    let observed = crew.observed;
+pub fn next(members: Vec<Member>, set: &WorkerSet) -> Option<Roster> {
+    let observed = set.observed;
     if let Some((_, roster)) =
-        newest(crew.workers.iter().copied()).filter(|(_, it)| it.members == members)
+        newest(set.workers.iter().copied()).filter(|(_, it)| it.members == members)
     {
         return Some(roster.clone());
     }
-    if would_fence_a_last_checkpoint(&members, observed) || awaits_end_of_crash(observed) {
+    if would_fence_a_last_checkpoint(&members, observed) || awaits_end_of_crash(&members, observed)
+    {
         return None;
     }
     // The clock keeps generations growing when no pod is left to remember the last one.
@@ -38,37 +39,39 @@ pub fn next(members: Vec<Member>, crew: &Crew) -> Option<Roster> {
         members,
         stop: false,
         ended: observed.ended.clone(),
-        run: crew.run,
+        run: set.run,
     })
 }
 
-/// A member of both rosters sees the old attempt out before it joins the new one. With no such
+/// A member of both rosters finishes the old attempt before it joins the new one. With no such
 /// member, nothing but the operator makes the new workers wait.
 fn would_fence_a_last_checkpoint(members: &[Member], observed: &Observed) -> bool {
     let shares_none = |roster: &Roster| roster.members.iter().all(|it| !members.contains(it));
-    let leaving = observed
-        .workers
-        .iter()
-        .filter(|it| observed.is_leaving(&it.pod) && it.roster.as_ref().is_some_and(shares_none));
-    let any_is = |state| leaving.clone().any(|it| it.state() == Some(state));
+    let terminating = observed.workers.iter().filter(|it| {
+        observed.is_terminating(&it.pod) && it.roster.as_ref().is_some_and(shares_none)
+    });
+    let any_is = |state| terminating.clone().any(|it| it.state() == Some(state));
     let may_be_working =
         |it: &Worker| it.is_working() || (it.report.is_none() && loss::may_be_alive(it));
     // Those that are connecting may yet start, unless one of them has stopped for good.
-    leaving.clone().any(may_be_working)
+    terminating.clone().any(may_be_working)
         || (any_is(WorkerState::Connecting) && !any_is(WorkerState::Stopped))
 }
 
 /// A crashed worker has not released its lease, so its successors wait for that to expire unless the
 /// roster lists it as ended. That is certain only once its kubelet has ended the pod, as until then
 /// the container may have been restarted.
-fn awaits_end_of_crash(observed: &Observed) -> bool {
-    let members = observed.workers.iter().filter(|it| it.roster.is_some());
-    members.map(|it| &it.pod).any(|pod| {
+fn awaits_end_of_crash(members: &[Member], observed: &Observed) -> bool {
+    let former = observed.workers.iter().filter(|it| it.roster.is_some());
+    former.map(|it| &it.pod).any(|pod| {
         let has_crashed = !pod.container.running
             && (pod.container.last_exit.as_ref()).is_some_and(|it| it.exit_code != 0);
-        has_crashed
-            && !observed.ended.contains(&pod.uid)
-            && (pod.deleted_at).is_some_and(|at| observed.now.duration_since(at) < CRASH_PATIENCE)
+        let is_going = match pod.deleted_at {
+            Some(time) => observed.now.duration_since(time) < POD_END_TIMEOUT,
+            // Its surge pod has its ordinal, and this decision deletes it.
+            None => members.iter().all(|it| it.id != pod.uid),
+        };
+        has_crashed && is_going && !observed.ended.contains(&pod.uid)
     })
 }
 

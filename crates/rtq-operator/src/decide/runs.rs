@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use rtq_api::LastError;
 use rtq_api::worker::{WorkerReport, WorkerState};
 
-use super::{Action, Decision, Fleet, delete};
-use crate::observe::{Observed, Worker};
+use super::{Action, Decision, WorkersPhase, delete};
+use crate::observed::{Observed, Worker};
 use crate::query::Query;
 use crate::revision::{Revision, StoredRevision};
 use crate::run::{DEADLINE_EXCEEDED, Run};
-use crate::status::bounded_error;
+use crate::text::bounded_error;
 
-/// Records the beginning or the end of the target's run. Returns how the workers stand if there is
+/// Records the beginning or the end of the target's run. Returns the workers' phase if there is
 /// nothing for them to do.
 pub(super) fn decide(
     query: &Query,
@@ -19,11 +19,11 @@ pub(super) fn decide(
     target: &StoredRevision,
     live: &[&Worker],
     decision: &mut Decision,
-) -> Option<Fleet> {
+) -> Option<WorkersPhase> {
     if !target.revision.has_runs() {
         return None;
     }
-    let is_clear = live.is_empty() && !observed.has_leaving_worker();
+    let is_clear = live.is_empty() && !observed.has_terminating_worker();
     let is_due = |last: &Run| {
         let next = target.revision.next_run_time(last);
         // Resuming is an edit, and so tries a run that failed again.
@@ -33,14 +33,17 @@ pub(super) fn decide(
         .filter(|run| !query.asks_for_restart(run.restart_token.as_deref()))
         .filter(|run| !(run.ended().is_some() && is_due(run)));
     let run = match last {
-        None => Run::begin(observed.now, query.restart_token(), &observed.revisions),
+        None => {
+            let earlier = observed.revisions.iter().filter_map(|it| it.run.as_ref());
+            Run::begin(observed.now, query.restart_token(), earlier)
+        }
         // The workers stay until the record of the end has been seen, as only they could tell it again.
         Some(run) if run.ended().is_some() => {
             (decision.actions).extend(live.iter().map(|it| delete(&it.pod)));
             return Some(if is_clear {
-                Fleet::Completed
+                WorkersPhase::Completed
             } else {
-                Fleet::Leaving
+                WorkersPhase::Finishing
             });
         }
         Some(run) if run.is_suspended => Run {
@@ -50,9 +53,9 @@ pub(super) fn decide(
         },
         Some(run) => ended(run, &target.revision, observed)?,
     };
-    let fleet = run.ended().map(|_| Fleet::Leaving);
+    let phase = run.ended().map(|_| WorkersPhase::Finishing);
     mark(target, run, decision);
-    fleet
+    phase
 }
 
 /// Records a suspension on a run that will take another course for it.
@@ -77,19 +80,19 @@ fn mark(target: &StoredRevision, run: Run, decision: &mut Decision) {
     });
 }
 
-/// One worker's word is enough, as another may have restarted since and forgotten. Those that are
+/// One worker's report is enough, as another may have restarted since and forgotten. Those that are
 /// still running are about to say the same, and one of them has the last checkpoint.
 fn ended(run: &Run, revision: &Revision, observed: &Observed) -> Option<Run> {
-    let workers = observed.workers.iter().filter(|it| run.includes(it));
+    let workers = observed.workers.iter().filter(|it| it.is_in(run));
     let reports = workers.clone().filter_map(|it| it.report.as_ref());
     let any_is = |state| reports.clone().any(|it| it.state == state);
     let is_quiet = !any_is(WorkerState::Running);
     // Whether the revision is rolled back depends on what worker 0 says.
-    let is_judged = (workers.clone())
+    let has_coordinator_report = (workers.clone())
         .any(|it| it.index == 0 && it.report.is_some() && it.pod.deleted_by.is_none());
     let live = workers.filter(|it| it.pod.deleted_by.is_none());
     let fault = (live.filter_map(|it| it.report.as_ref()))
-        .filter(|it| it.state == WorkerState::Failed && is_quiet && is_judged)
+        .filter(|it| it.state == WorkerState::Failed && is_quiet && has_coordinator_report)
         .find_map(|it| it.fault.as_ref());
 
     let mut run = run.clone();

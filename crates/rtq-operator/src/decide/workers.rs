@@ -1,127 +1,101 @@
 //! Keeping one revision's workers going: create them, replace those that are lost, write the roster.
 
-use std::collections::BTreeMap;
-
 use rtq_api::worker::{Member, WorkerState};
 
-use super::{Action, Decision, drain, loss, roster};
-use crate::observe::{Observed, Obstacle, Worker};
-use crate::query::Query;
-use crate::revision::Revision;
+use super::worker_set::{Ordinals, WorkerSet};
+use super::{Action, Decision, WorkersPhase, loss, moves, roster};
+use crate::observed::Worker;
 
-/// How the workers stand.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fleet {
-    /// There are none, and none are wanted yet.
-    Absent,
-    /// They are taking a last checkpoint, or leaving.
-    Stopping,
-    /// Some are missing, or not yet running under the newest roster.
-    Assembling {
-        up: u32,
-        obstacle: Option<Obstacle>,
-    },
-    Running,
-    /// A worker met an error that would recur.
-    Failed,
-    /// Their run has completed, and some are still there.
-    Leaving,
-    /// It has, and they have gone.
-    Completed,
+/// What keeps one set of workers going.
+pub(super) struct Upkeep {
+    pub phase: WorkersPhase,
+    actions: Vec<Action>,
+    drain_warnings: Vec<String>,
 }
 
-/// By index.
-pub(super) type Seats<'a> = BTreeMap<u32, &'a Worker>;
-
-/// Workers of one revision that are to run together. None of them is being deleted.
-pub(super) struct Crew<'a> {
-    pub query: &'a Query,
-    pub observed: &'a Observed,
-    pub revision: &'a Revision,
-    pub workers: Vec<&'a Worker>,
-    pub is_on_trial: bool,
-    /// The id of their run, if their trigger has runs.
-    pub run: Option<u64>,
+impl Upkeep {
+    pub fn add_to(self, decision: &mut Decision) -> WorkersPhase {
+        decision.actions.extend(self.actions);
+        decision.drain_warnings = self.drain_warnings;
+        self.phase
+    }
 }
 
-impl<'a> Crew<'a> {
-    pub fn run(&self, decision: &mut Decision) -> Fleet {
-        let (seats, surplus) = self.seat(false, &mut decision.actions);
-        drain::evacuate(self, &seats, surplus, decision);
+impl<'a> WorkerSet<'a> {
+    pub fn upkeep(&self) -> Upkeep {
+        let mut actions = Vec::new();
+        let (assigned, surplus) = self.assign(false, &mut actions);
+        let drain_warnings = moves::decide(self, &assigned, surplus, &mut actions);
+        Upkeep {
+            phase: self.run(&assigned, &mut actions),
+            actions,
+            drain_warnings,
+        }
+    }
 
-        let members: Vec<Member> = seats.values().filter_map(|it| roster::member(it)).collect();
+    /// Writes the roster once every ordinal has a pod with an address.
+    fn run(&self, assigned: &Ordinals, actions: &mut Vec<Action>) -> WorkersPhase {
+        let members: Vec<Member> = assigned
+            .values()
+            .filter_map(|it| roster::member(it))
+            .collect();
         if members.len() == self.revision.plan.workers as usize
             && let Some(roster) = roster::next(members, self)
         {
             let generation = roster.generation;
             let token = self.query.restart_token().map(str::to_owned);
-            if !roster::write(
-                seats.values().copied(),
-                roster,
-                token,
-                &mut decision.actions,
-            ) {
-                let reports = seats.values().filter_map(|it| it.report.as_ref());
+            if !roster::write(assigned.values().copied(), roster, token, actions) {
+                let reports = assigned.values().filter_map(|it| it.report.as_ref());
                 let states: Vec<_> = reports
                     .filter(|it| it.roster_generation == Some(generation))
                     .map(|it| it.state)
                     .collect();
                 if states.contains(&WorkerState::Failed) {
-                    return Fleet::Failed;
+                    return WorkersPhase::Failed;
                 }
                 // They hear of a run's end one by one.
                 let any_runs = states.contains(&WorkerState::Running);
                 if states.contains(&WorkerState::Completed) {
                     return if any_runs {
-                        Fleet::Running
+                        WorkersPhase::Running
                     } else {
-                        Fleet::Leaving
+                        WorkersPhase::Finishing
                     };
                 }
-                if states == vec![WorkerState::Running; seats.len()] {
-                    return Fleet::Running;
+                if states == vec![WorkerState::Running; assigned.len()] {
+                    return WorkersPhase::Running;
                 }
             }
         }
-        Fleet::Assembling {
-            up: seats.values().filter(|it| it.report.is_some()).count() as u32,
-            obstacle: (seats.values()).find_map(|it| loss::obstacle(it, self.observed)),
+        WorkersPhase::Starting {
+            up: assigned.values().filter(|it| it.report.is_some()).count() as u32,
+            blocker: (assigned.values()).find_map(|it| loss::blocker(it, self.observed)),
         }
     }
 
-    /// Gets rid of lost workers and fills empty seats. Also returns the pods for which there is no seat.
-    pub fn seat(&self, spare: bool, actions: &mut Vec<Action>) -> (Seats<'a>, Vec<&'a Worker>) {
+    /// Gets rid of lost workers and creates missing ones. Also returns the pods that got no ordinal.
+    pub fn assign(
+        &self,
+        surge: bool,
+        actions: &mut Vec<Action>,
+    ) -> (Ordinals<'a>, Vec<&'a Worker>) {
         let wanted = self.revision.plan.workers;
         let mut by_age = self.workers.clone();
         by_age.sort_by_key(|it| (it.roster.is_none(), it.pod.created, &it.pod.name));
-        let (mut seats, mut surplus) = (Seats::new(), Vec::new());
+        let (mut assigned, mut surplus) = (Ordinals::new(), Vec::new());
         for worker in by_age {
             if let Some(replace) = loss::replacement(worker, self) {
                 actions.push(replace);
-            } else if worker.index >= wanted || seats.contains_key(&worker.index) {
+            } else if worker.index >= wanted || assigned.contains_key(&worker.index) {
                 surplus.push(worker);
             } else {
-                seats.insert(worker.index, worker);
+                assigned.insert(worker.index, worker);
             }
         }
-        // A seat is refilled only once its pod is marked for deletion, so that a deletion that fails
+        // An ordinal is refilled only once its pod is marked for deletion, so that a deletion that fails
         // doesn't multiply pods.
         let vacant = (0..wanted).filter(|&index| self.pods_for(index) == 0);
-        self.create(vacant.collect(), spare, actions);
-        (seats, surplus)
-    }
-
-    pub fn pods_for(&self, index: u32) -> usize {
-        self.workers.iter().filter(|it| it.index == index).count()
-    }
-
-    pub fn create(&self, indexes: Vec<u32>, spare: bool, actions: &mut Vec<Action>) {
-        if !indexes.is_empty() {
-            actions.push(Action::CreateWorkers {
-                revision: self.revision.id.clone(),
-                indexes,
-                spare,
-            });
-        }
+        self.create(vacant.collect(), surge, actions);
+        (assigned, surplus)
     }
 }

@@ -5,10 +5,11 @@ use rtq_api::worker::WorkerReport;
 use rtq_api::{Phase, RealTimeQueryStatus};
 
 use super::event_time::{self, Finding};
-use super::{MAX_TEXT_BYTES, events, shortened, shortfall};
-use crate::decide::{Change, Decision, Fleet};
-use crate::observe::{Observed, Obstacle};
+use super::{events, shortfall};
+use crate::decide::{Change, Decision, WorkersPhase};
+use crate::observed::{Blocker, Observed};
 use crate::run::DEADLINE_EXCEEDED;
+use crate::text::{MAX_TEXT_BYTES, shortened};
 
 /// Exactly one of these conditions is true.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +25,7 @@ pub fn conditions(
     status: &RealTimeQueryStatus,
     last: &[Condition],
     decision: &Decision,
-    refusal: Option<&Obstacle>,
+    refusal: Option<&Blocker>,
     reports: &[&WorkerReport],
     observed: &Observed,
 ) -> Vec<Condition> {
@@ -57,15 +58,15 @@ pub fn conditions(
         Change::Refused(_) => condition("Valid", Some(false), "Invalid", &errors(status)),
         _ => condition("Valid", Some(true), "Valid", ""),
     };
-    let mut troubles: Vec<String> = reports
+    let mut problems: Vec<String> = reports
         .iter()
         .flat_map(|it| &it.degraded)
         .map(ToString::to_string)
-        .chain(decision.held_up.iter().cloned())
+        .chain(decision.drain_warnings.iter().cloned())
         .collect();
-    troubles.sort();
-    troubles.dedup();
-    let degraded = if troubles.is_empty() {
+    problems.sort();
+    problems.dedup();
+    let degraded = if problems.is_empty() {
         "AsExpected"
     } else {
         "Degraded"
@@ -77,9 +78,9 @@ pub fn conditions(
         valid,
         condition(
             "Degraded",
-            Some(!troubles.is_empty()),
+            Some(!problems.is_empty()),
             degraded,
-            &troubles.join(" "),
+            &problems.join(" "),
         ),
     ];
     if let Some(progress) = &status.last_progress {
@@ -105,9 +106,9 @@ fn summary(
     status: &RealTimeQueryStatus,
     observed: &Observed,
     decision: &Decision,
-    refusal: Option<&Obstacle>,
+    refusal: Option<&Blocker>,
 ) -> Summary {
-    let held_up = |it: &Obstacle| {
+    let blocked = |it: &Blocker| {
         (
             if it.stalls {
                 Health::Stalled
@@ -123,7 +124,7 @@ fn summary(
     };
     let reconciling = |reason, message: &str| (Health::Reconciling, reason, message.to_owned());
     if let Some(refusal) = refusal {
-        return held_up(refusal);
+        return blocked(refusal);
     }
     let ready = |reason, message: String| {
         let ignored = events::ignored_edits(status).map(|it| format!(" {it}"));
@@ -139,7 +140,7 @@ fn summary(
             _ => (Health::Stalled, "Failed", error),
         }
     };
-    match (&decision.change, &decision.fleet) {
+    match (&decision.change, &decision.workers) {
         (Change::Refused(_), _) if status.plan.is_none() => {
             (Health::Stalled, "Invalid", errors(status))
         }
@@ -156,51 +157,53 @@ fn summary(
             "The query is suspended.".to_owned(),
         ),
         (Change::RolledBack(why), _) => (Health::Stalled, "RolledBack", why.clone()),
-        (Change::Staging { obstacle: None }, _) => reconciling(
+        (Change::Staging { blocker: None }, _) => reconciling(
             "Staging",
             "New workers are starting, and the old ones run until they can take over.",
         ),
-        (_, Fleet::Stopping) => {
+        (_, WorkersPhase::Stopping) => {
             reconciling("Stopping", "The workers are taking a last checkpoint.")
         }
         (
             Change::Preflight {
-                obstacle: Some(obstacle),
+                blocker: Some(blocker),
                 ..
             }
             | Change::Staging {
-                obstacle: Some(obstacle),
+                blocker: Some(blocker),
             },
             _,
-        ) => held_up(obstacle),
-        (Change::Preflight { .. }, _) | (_, Fleet::Absent) => {
+        ) => blocked(blocker),
+        (Change::Preflight { .. }, _) | (_, WorkersPhase::Absent) => {
             reconciling("Preflight", "Checking the topics and the checkpoint store.")
         }
-        (_, Fleet::Failed) => failed(),
-        (_, Fleet::Leaving | Fleet::Completed) if failure.is_some() => failed(),
+        (_, WorkersPhase::Failed) => failed(),
+        (_, WorkersPhase::Finishing | WorkersPhase::Completed) if failure.is_some() => failed(),
         (
             _,
-            Fleet::Assembling {
-                obstacle: Some(obstacle),
+            WorkersPhase::Starting {
+                blocker: Some(blocker),
                 ..
             },
-        ) => held_up(obstacle),
-        (_, Fleet::Assembling { .. }) if status.phase == Some(Phase::Recovering) => reconciling(
-            "Recovering",
-            "The workers are returning to the last checkpoint.",
-        ),
-        (_, Fleet::Assembling { .. }) => reconciling("Starting", "The workers are starting."),
-        (_, Fleet::Completed) => ready(
+        ) => blocked(blocker),
+        (_, WorkersPhase::Starting { .. }) if status.phase == Some(Phase::Recovering) => {
+            reconciling(
+                "Recovering",
+                "The workers are returning to the last checkpoint.",
+            )
+        }
+        (_, WorkersPhase::Starting { .. }) => reconciling("Starting", "The workers are starting."),
+        (_, WorkersPhase::Completed) => ready(
             "Completed",
             format!(
                 "The run has processed all that was there when it began.{}",
                 (status.last_progress.as_ref()).map_or_else(String::new, event_time::run_summary)
             ),
         ),
-        (_, Fleet::Leaving) => {
+        (_, WorkersPhase::Finishing) => {
             reconciling("Stopping", "The run is over, and its workers are leaving.")
         }
-        (_, Fleet::Running) => ready("Running", "All workers are running.".to_owned()),
+        (_, WorkersPhase::Running) => ready("Running", "All workers are running.".to_owned()),
     }
 }
 

@@ -1,19 +1,19 @@
-//! The Events that tell a query's story.
+//! A query's Events.
 
 use jiff::Timestamp;
-use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::api::events::v1 as api;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, MicroTime, ObjectMeta};
 use kube::{Resource, ResourceExt};
 use rtq_api::{RealTimeQueryStatus, ValidationError};
 
-use super::shortened;
 use crate::names;
 use crate::query::Query;
+use crate::text::shortened;
 
 /// The API server's limit.
 const MAX_NOTE_BYTES: usize = 1024;
-/// Steps on the way that are too brief to tell of, or that are announced with their cause.
-const UNTOLD: [&str; 2] = ["Validating", "Stopping"];
+/// Steps that are too brief for an Event, or that get one with their cause elsewhere.
+const WITHOUT_EVENT: [&str; 2] = ["Validating", "Stopping"];
 const ROUTINE: [&str; 6] = [
     "Preflight",
     "Staging",
@@ -24,15 +24,15 @@ const ROUTINE: [&str; 6] = [
 ];
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Notice {
+pub struct Event {
     pub warning: bool,
     pub reason: String,
     pub note: String,
-    /// When it happened, if not now. Such a notice makes one Event, however often it is told.
+    /// When it happened, if not now. Such an event is stored once, however often it is recorded.
     pub time: Option<Timestamp>,
 }
 
-impl Notice {
+impl Event {
     pub fn normal(reason: &str, note: String) -> Self {
         Self {
             warning: false,
@@ -57,8 +57,8 @@ impl Notice {
     }
 }
 
-/// What is worth telling about a change of status.
-pub fn notices(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> Vec<Notice> {
+/// The events for a change of status.
+pub fn status_events(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> Vec<Event> {
     let changed = |kind: &str| {
         let find = |status: &RealTimeQueryStatus| {
             status
@@ -72,19 +72,19 @@ pub fn notices(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> Vec<Noti
         };
         find(new).filter(|new| !find(old).is_some_and(|old| is_same(old, new)))
     };
-    let ready = changed("Ready").filter(|it| !UNTOLD.contains(&it.reason.as_str()));
-    let troubles = ["Degraded", "WatermarkHeld", "DroppingRows"].into_iter();
-    let troubles = troubles
+    let ready = changed("Ready").filter(|it| !WITHOUT_EVENT.contains(&it.reason.as_str()));
+    let problems = ["Degraded", "WatermarkHeld", "DroppingRows"].into_iter();
+    let problems = problems
         .filter_map(changed)
         .filter(|it| it.status == "True");
-    let notice = |it: Condition| Notice {
+    let event = |it: Condition| Event {
         warning: !ROUTINE.contains(&it.reason.as_str()),
-        ..Notice::normal(&it.reason, it.message)
+        ..Event::normal(&it.reason, it.message)
     };
     let ignored = ignored_edits(new)
         .filter(|it| !old.warnings.contains(it))
-        .map(|it| Notice::warning("EditHasNoEffect", it.to_string()));
-    let changes = ready.into_iter().chain(troubles).map(notice);
+        .map(|it| Event::warning("EditHasNoEffect", it.to_string()));
+    let changes = ready.into_iter().chain(problems).map(event);
     changes.chain(ignored).collect()
 }
 
@@ -96,22 +96,22 @@ pub(super) fn ignored_edits(
 
 /// Built here because kube's recorder folds Events of one reason into the first, losing their notes,
 /// and gives those of a query with a long name an invalid one.
-pub fn event(query: &Query, notice: &Notice, now: Timestamp) -> Event {
-    let time = notice.time.unwrap_or(now);
-    let unique = names::digest(&[&query.id().uid, &notice.note, &time.to_string()]);
-    Event {
+pub fn to_object(query: &Query, event: &Event, now: Timestamp) -> api::Event {
+    let time = event.time.unwrap_or(now);
+    let unique = names::digest(&[&query.id().uid, &event.note, &time.to_string()]);
+    api::Event {
         metadata: ObjectMeta {
             name: Some(names::child(&query.name_any(), &unique)),
             ..ObjectMeta::default()
         },
         regarding: Some(query.object_ref(&())),
         event_time: Some(MicroTime(time)),
-        type_: Some(if notice.warning { "Warning" } else { "Normal" }.to_owned()),
-        reason: Some(notice.reason.clone()),
-        note: Some(shortened(&notice.note, MAX_NOTE_BYTES)),
+        type_: Some(if event.warning { "Warning" } else { "Normal" }.to_owned()),
+        reason: Some(event.reason.clone()),
+        note: Some(shortened(&event.note, MAX_NOTE_BYTES)),
         action: Some("Reconcile".to_owned()),
         reporting_controller: Some("rtq.dev/operator".to_owned()),
         reporting_instance: Some(names::MANAGER.to_owned()),
-        ..Event::default()
+        ..api::Event::default()
     }
 }

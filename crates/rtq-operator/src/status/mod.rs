@@ -11,23 +11,22 @@ use rtq_api::{
     LastError, Phase, PlanStatus, Progress, RealTimeQueryStatus, RunStatus, ValidationError,
 };
 
-use crate::decide::{Change, Decision, Fleet};
-use crate::observe::{Observed, Obstacle};
+use crate::decide::{Change, Decision, WorkersPhase};
+use crate::observed::{Blocker, Observed};
 use crate::query::Query;
 use crate::revision::Revision;
 use crate::run::{self, RunHistory};
+use crate::text::{MAX_TEXT_BYTES, bounded_error, shortened};
 
 /// So that no spec can make its status too large to store.
 const MAX_LISTED_ERRORS: usize = 100;
-const MAX_TEXT_BYTES: usize = 2000;
-const MAX_CODE_BYTES: usize = 200;
 
 /// `refusal` is the API server's, of an object that the decision asked for.
 pub fn status(
     query: &Query,
     observed: &Observed,
     decision: &Decision,
-    refusal: Option<&Obstacle>,
+    refusal: Option<&Blocker>,
 ) -> RealTimeQueryStatus {
     let last = query.last_status();
     let revision = decision.revision_in_force(observed);
@@ -38,10 +37,13 @@ pub fn status(
         .filter_map(|it| it.report.as_ref())
         .collect();
 
-    let up = match decision.fleet {
-        Fleet::Running | Fleet::Failed => revision.map_or(0, |it| it.plan.workers),
-        Fleet::Assembling { up, .. } => up,
-        Fleet::Absent | Fleet::Stopping | Fleet::Leaving | Fleet::Completed => 0,
+    let up = match decision.workers {
+        WorkersPhase::Running | WorkersPhase::Failed => revision.map_or(0, |it| it.plan.workers),
+        WorkersPhase::Starting { up, .. } => up,
+        WorkersPhase::Absent
+        | WorkersPhase::Stopping
+        | WorkersPhase::Finishing
+        | WorkersPhase::Completed => 0,
     };
     let plan = revision.map(|it| PlanStatus {
         available_slots: Some(it.plan.required_slots.min(up * it.plan.slots_per_worker)),
@@ -55,7 +57,12 @@ pub fn status(
     let progress = reports
         .iter()
         .find_map(|it| it.progress.clone())
-        .filter(|_| matches!(decision.fleet, Fleet::Running | Fleet::Leaving));
+        .filter(|_| {
+            matches!(
+                decision.workers,
+                WorkersPhase::Running | WorkersPhase::Finishing
+            )
+        });
     let checkpoints = (reports.iter().filter_map(|it| it.checkpoint.clone()))
         .chain(decision.run.as_ref().and_then(|it| it.checkpoint.clone()));
     // The last run's figures would read as this one's.
@@ -142,7 +149,7 @@ pub fn is_change_of_state(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) 
 }
 
 /// Whether `new` differs from `old` in more than that an idle query has taken another checkpoint.
-pub fn has_news(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> bool {
+pub fn has_progress(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> bool {
     let with_old_checkpoint = RealTimeQueryStatus {
         checkpoint: old.checkpoint.clone().or(new.checkpoint.clone()),
         ..new.clone()
@@ -160,25 +167,25 @@ fn phase(
     let has_run = last.phase != Some(Phase::Starting)
         && is_same_run(last, decision)
         && revision.is_some_and(|it| last.running_generation >= Some(it.generation));
-    let fell_short = decision.run.as_ref().is_some_and(|it| it.failure.is_some());
-    match (&decision.fleet, &decision.change) {
+    let has_failed = decision.run.as_ref().is_some_and(|it| it.failure.is_some());
+    match (&decision.workers, &decision.change) {
         // An edit is about to run, and whoever waits for it must not take the last run for its own.
-        (Fleet::Completed, Change::Validating | Change::Preflight { .. }) => Phase::Pending,
-        (Fleet::Leaving | Fleet::Completed, _) if fell_short => {
+        (WorkersPhase::Completed, Change::Validating | Change::Preflight { .. }) => Phase::Pending,
+        (WorkersPhase::Finishing | WorkersPhase::Completed, _) if has_failed => {
             match decision.next_run_time(observed) {
                 Some(_) => Phase::Pending,
                 None => Phase::Failed,
             }
         }
-        (Fleet::Running | Fleet::Leaving, _) => Phase::Running,
-        (Fleet::Completed, _) => Phase::Completed,
-        (Fleet::Failed, _) => Phase::Failed,
-        (Fleet::Stopping, _) if query.is_suspended() => last.phase.unwrap_or(Phase::Pending),
-        (Fleet::Assembling { .. }, _) if has_run => Phase::Recovering,
-        (Fleet::Assembling { .. } | Fleet::Stopping, _) => Phase::Starting,
-        (Fleet::Absent, Change::Refused(_)) if revision.is_none() => Phase::Invalid,
-        (Fleet::Absent, _) if query.is_suspended() => Phase::Suspended,
-        (Fleet::Absent, _) => Phase::Pending,
+        (WorkersPhase::Running | WorkersPhase::Finishing, _) => Phase::Running,
+        (WorkersPhase::Completed, _) => Phase::Completed,
+        (WorkersPhase::Failed, _) => Phase::Failed,
+        (WorkersPhase::Stopping, _) if query.is_suspended() => last.phase.unwrap_or(Phase::Pending),
+        (WorkersPhase::Starting { .. }, _) if has_run => Phase::Recovering,
+        (WorkersPhase::Starting { .. } | WorkersPhase::Stopping, _) => Phase::Starting,
+        (WorkersPhase::Absent, Change::Refused(_)) if revision.is_none() => Phase::Invalid,
+        (WorkersPhase::Absent, _) if query.is_suspended() => Phase::Suspended,
+        (WorkersPhase::Absent, _) => Phase::Pending,
     }
 }
 
@@ -192,9 +199,9 @@ fn running_generation(
     revision: Option<&Revision>,
     decision: &Decision,
 ) -> Option<i64> {
-    match (&decision.fleet, &decision.change) {
-        (Fleet::Assembling { .. } | Fleet::Stopping, _) => last.running_generation,
-        (Fleet::Absent, _) => None,
+    match (&decision.workers, &decision.change) {
+        (WorkersPhase::Starting { .. } | WorkersPhase::Stopping, _) => last.running_generation,
+        (WorkersPhase::Absent, _) => None,
         (_, Change::Current) => Some(query.generation()),
         (_, Change::RolledBack(_)) => revision.map(|it| it.generation),
         // Suspending and resuming raise the generation without making a revision.
@@ -220,14 +227,6 @@ fn last_error(reports: &[&WorkerReport], last: Option<LastError>) -> Option<Last
     }
 }
 
-pub(crate) fn bounded_error(error: &LastError) -> LastError {
-    LastError {
-        code: shortened(&error.code, MAX_CODE_BYTES),
-        message: shortened(&error.message, MAX_TEXT_BYTES),
-        ..error.clone()
-    }
-}
-
 fn p99(progress: &Progress) -> Option<String> {
     let millis = progress.latencies.as_ref()?.e2e_latency_ms.p99;
     Some(if millis < 1000.0 {
@@ -244,12 +243,4 @@ fn bounded(errors: &[ValidationError]) -> Vec<ValidationError> {
         ..error.clone()
     };
     errors.iter().take(MAX_LISTED_ERRORS).map(bound).collect()
-}
-
-pub(crate) fn shortened(text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes {
-        text.to_owned()
-    } else {
-        format!("{}...", &text[..text.floor_char_boundary(max_bytes - 3)])
-    }
 }

@@ -1,22 +1,22 @@
 //! Which of a query's slots have no worker.
 
-use crate::decide::{Decision, Fleet};
-use crate::observe::Observed;
+use crate::decide::{Decision, WorkersPhase};
+use crate::observed::Observed;
 
 const MAX_LISTED_WORKERS: usize = 10;
 
 /// A sentence such as "Missing 14 of 28 slots, those of workers 2, 3."
 pub fn describe(observed: &Observed, decision: &Decision) -> Option<String> {
-    let (Fleet::Assembling { .. }, Some(revision)) =
-        (&decision.fleet, decision.revision_in_force(observed))
+    let (WorkersPhase::Starting { .. }, Some(revision)) =
+        (&decision.workers, decision.revision_in_force(observed))
     else {
         return None;
     };
     let plan = &revision.plan;
     let mut is_up = vec![false; plan.workers as usize];
     for worker in &observed.workers {
-        if let Some(seat) = is_up.get_mut(worker.index as usize) {
-            *seat |= worker.revision == revision.id
+        if let Some(up) = is_up.get_mut(worker.index as usize) {
+            *up |= worker.revision == revision.id
                 && worker.pod.deleted_by.is_none()
                 && worker.report.is_some();
         }

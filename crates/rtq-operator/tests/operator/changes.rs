@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use rtq_api::worker::WorkerState;
 use rtq_api::{CheckpointStatus, ValidationError};
 use rtq_operator::decide::check_request;
-use rtq_operator::observe::Obstacle;
+use rtq_operator::observed::Blocker;
 use rtq_operator::status::is_change_of_state;
 use serde_json::{Value, json};
 
@@ -34,7 +34,7 @@ fn a_new_query_goes_through_preflight_to_a_revision_and_workers() {
     ");
     scene.add_finished_preflight(0, Vec::new(), now());
     assert_snapshot!(scene.outcome(), @"
-    freeze a revision
+    create a revision
     Pending, Reconciling: Preflight
     ");
     scene.freeze();
@@ -138,7 +138,7 @@ fn accepted_edit() -> Scene {
 fn an_accepted_edit_starts_the_new_workers_then_stops_the_old_ones_then_switches() {
     let mut scene = accepted_edit();
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1]
+    create surge pods [0, 1]
     Running, Reconciling: Staging
     ");
     scene.add_worker("c", 0);
@@ -177,7 +177,7 @@ fn the_old_workers_make_room_where_a_quota_or_the_nodes_have_none_for_both_sets(
     scene.add_worker("c", 0);
     scene.observed.is_quota_full = true;
     assert_snapshot!(scene.outcome(), @"
-    create spares [1]
+    create surge pods [1]
     announce that the spec has changed
     write the same roster, stop: true, to a, b
     Starting, Reconciling: Stopping
@@ -194,7 +194,7 @@ fn the_old_workers_make_room_where_a_quota_or_the_nodes_have_none_for_both_sets(
 fn the_old_workers_are_kept_going_while_the_new_ones_cannot_start() {
     let mut scene = accepted_edit();
     scene.add_worker("c", 0);
-    scene.add_starting_worker("d", 1).pod.obstacle = Some(Obstacle {
+    scene.add_starting_worker("d", 1).pod.blocker = Some(Blocker {
         reason: "ImageUnavailable",
         message: String::new(),
         stalls: true,
@@ -209,13 +209,13 @@ fn the_old_workers_are_kept_going_while_the_new_ones_cannot_start() {
 }
 
 #[test]
-fn the_spares_of_an_edit_that_another_has_overtaken_are_deleted() {
+fn the_surge_pods_of_an_edit_that_another_has_overtaken_are_deleted() {
     let mut scene = accepted_edit();
     scene.add_starting_worker("c", 0);
     scene.edit("sql", json!("SELECT 2"));
     scene.freeze();
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1]
+    create surge pods [0, 1]
     delete c
     Running, Reconciling: Staging
     ");
@@ -226,7 +226,7 @@ fn a_restart_also_starts_the_new_workers_first() {
     let mut scene = Scene::running();
     scene.query.metadata.annotations = Some([("rtq.dev/restart".into(), "once".into())].into());
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1]
+    create surge pods [0, 1]
     Running, Reconciling: Staging
     ");
     scene.add_worker("c", 0);
@@ -257,7 +257,7 @@ fn a_stop_is_seen_through_when_the_query_is_resumed_midway() {
     scene.report(0, WorkerState::Stopped);
     scene.report(1, WorkerState::Stopped);
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1]
+    create surge pods [0, 1]
     delete a
     delete b
     Starting, Reconciling: Stopping

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use k8s_openapi::api::core::v1::Node;
-use rtq_operator::observe::NodeState;
+use rtq_operator::observed::NodeState;
 use serde_json::json;
 
 use crate::scene::{Scene, ago, make_unschedulable};
@@ -45,7 +45,7 @@ fn a_cordon_and_the_autoscalers_taints_announce_a_drain_but_other_taints_do_not(
 fn a_worker_leaves_only_when_its_replacement_is_up() {
     let mut scene = draining();
     assert_snapshot!(scene.outcome(), @"
-    create spares [1]
+    create surge pods [1]
     Running, Ready: Running
     ");
     scene.add_starting_worker("c", 1);
@@ -78,7 +78,7 @@ fn several_workers_leave_in_one_switch() {
 }
 
 #[test]
-fn a_worker_with_nowhere_to_go_stays_and_its_spare_goes_when_the_drain_is_called_off() {
+fn a_worker_with_nowhere_to_go_stays_and_its_surge_pod_goes_when_the_drain_is_called_off() {
     let mut scene = draining();
     make_unschedulable(&mut scene.add_starting_worker("c", 1).pod);
     scene.observed.now = ago(-3600);
@@ -93,7 +93,7 @@ fn a_worker_with_nowhere_to_go_stays_and_its_spare_goes_when_the_drain_is_called
 }
 
 #[test]
-fn a_worker_goes_first_if_it_holds_the_quota_or_a_volume_that_its_spare_needs() {
+fn a_worker_goes_first_if_it_holds_the_quota_or_a_volume_that_its_surge_pod_needs() {
     let mut scene = draining();
     scene.observed.is_quota_full = true;
     assert!(scene.outcome().starts_with("move b"));
@@ -121,7 +121,7 @@ fn a_restart_does_not_stop_workers_whose_room_no_successor_could_have() {
 }
 
 #[test]
-fn a_spare_whose_own_node_is_drained_is_not_switched_to() {
+fn a_surge_pod_whose_own_node_is_drained_is_not_switched_to() {
     let mut scene = draining();
     scene.add_worker("c", 1);
     drain(&mut scene, "c");
@@ -161,7 +161,7 @@ fn the_budget_follows_the_count_of_workers_and_goes_with_them() {
 #[test]
 fn a_toleration_of_the_users_own_eks_node_group_does_not_keep_a_worker_on_its_node() {
     for (value, action) in [
-        ("streaming", "create spares [1]"),
+        ("streaming", "create surge pods [1]"),
         ("unschedulable", "set the budget to None"),
     ] {
         let mut scene = draining();
@@ -177,7 +177,7 @@ fn a_query_that_allows_eviction_has_no_budget_and_still_leaves_a_drained_node() 
     let mut scene = draining();
     scene.observed.revisions[0].revision.config["spec"]["pod"] = json!({"allowEviction": true});
     assert_snapshot!(scene.outcome(), @"
-    create spares [1]
+    create surge pods [1]
     set the budget to None
     Running, Ready: Running
     ");

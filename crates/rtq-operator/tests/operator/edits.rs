@@ -1,10 +1,10 @@
-//! What `kubectl get` says of an edit, and what an edit's pods are told of the revision before.
+//! What `kubectl get` says of an edit, and what an edit's pods know of the revision before.
 
 use rtq_api::ValidationError;
 use rtq_operator::check::Checked;
 use rtq_operator::decide::Action;
-use rtq_operator::revision::Standing;
-use rtq_operator::status::events::notices;
+use rtq_operator::revision::RevisionHealth;
+use rtq_operator::status::events::status_events;
 use rtq_operator::{build, placement::Placement};
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::scene::{Scene, now, settings};
 
 fn proven() -> Scene {
     let mut scene = Scene::running();
-    scene.observed.revisions[0].standing = Some(Standing::Good);
+    scene.observed.revisions[0].health = Some(RevisionHealth::Good);
     scene
 }
 
@@ -41,9 +41,9 @@ fn a_refused_edit_shows_beside_the_phase() {
 fn a_new_starting_position_is_said_to_have_no_effect_and_names_reset() {
     let mut scene = proven();
     scene.edit("sources", starting_at("earliest"));
-    let told = notices(&scene.query.last_status(), &scene.status());
-    let told = told.iter().find(|it| it.reason == "EditHasNoEffect");
-    assert!(told.unwrap().note.contains("toStartingOffsets: true"));
+    let events = status_events(&scene.query.last_status(), &scene.status());
+    let events = events.iter().find(|it| it.reason == "EditHasNoEffect");
+    assert!(events.unwrap().note.contains("toStartingOffsets: true"));
 
     let warnings = in_preflight(&scene).warnings;
     scene.observed.workers.clear();
@@ -68,11 +68,11 @@ fn it_has_its_effect_with_a_new_reset_or_before_any_checkpoint() {
 }
 
 #[test]
-fn pods_are_told_the_time_zone_of_the_last_revision_that_ran() {
+fn pods_get_the_time_zone_of_the_last_revision_that_ran() {
     let mut scene = Scene::just_applied();
     scene.query.spec["timeZone"] = json!("Europe/Paris");
     scene.freeze();
-    scene.observed.revisions[0].standing = Some(Standing::Good);
+    scene.observed.revisions[0].health = Some(RevisionHealth::Good);
     // Neither edit gets as far as a checkpoint.
     for zone in ["Asia/Tokyo", "UTC"] {
         scene.edit("timeZone", json!(zone));

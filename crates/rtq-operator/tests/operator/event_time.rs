@@ -1,7 +1,7 @@
 //! What status and Events say of dropped rows, and of a watermark that is held.
 
 use rtq_api::{DroppedRows, EventTimeProgress, Progress};
-use rtq_operator::status::events::notices;
+use rtq_operator::status::events::status_events;
 use serde_json::json;
 
 use crate::scene::{Scene, ago};
@@ -26,7 +26,7 @@ impl Scene {
     fn write_status(&mut self) -> Vec<String> {
         let (old, new) = (self.query.last_status(), self.status());
         self.query.status = json!(new);
-        notices(&old, &new)
+        status_events(&old, &new)
             .into_iter()
             .map(|it| it.reason)
             .collect()

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rtq_api::Facts;
-use rtq_operator::check::{PodSize, Request, Verdict};
+use rtq_operator::check::{PodSize, Request, ValidationResult};
 use rtq_operator::checker::Checker;
 use rtq_operator::defaults::Defaulting;
 use rtq_operator::planning::check;
@@ -19,7 +19,7 @@ fn under_root() -> Defaulting {
     }
 }
 
-fn verdict(compute: Value, partitions: Option<u32>) -> Verdict {
+fn result(compute: Value, partitions: Option<u32>) -> ValidationResult {
     check(Request {
         spec: json!({
             "kafka": {"bootstrapServers": "kafka:9092"},
@@ -38,7 +38,7 @@ fn verdict(compute: Value, partitions: Option<u32>) -> Verdict {
 
 #[test]
 fn preflight_gets_one_slot_and_workers_get_their_share_of_the_partitions() {
-    let before = verdict(json!({}), None).unwrap();
+    let before = result(json!({}), None).unwrap();
     assert_eq!(
         (before.plan, before.size),
         (
@@ -54,7 +54,7 @@ fn preflight_gets_one_slot_and_workers_get_their_share_of_the_partitions() {
         "s3://root/shop/totals"
     );
 
-    let after = verdict(json!({}), Some(12)).unwrap();
+    let after = result(json!({}), Some(12)).unwrap();
     assert_eq!(
         (after.plan.unwrap().workers, after.size),
         (
@@ -70,16 +70,16 @@ fn preflight_gets_one_slot_and_workers_get_their_share_of_the_partitions() {
 #[test]
 fn a_budget_can_be_exceeded_only_once_the_partitions_are_counted() {
     let budget = json!({"maxWorkers": 1});
-    assert!(verdict(budget.clone(), None).is_ok());
+    assert!(result(budget.clone(), None).is_ok());
     assert_eq!(
-        verdict(budget, Some(9)).unwrap_err()[0].code,
+        result(budget, Some(9)).unwrap_err()[0].code,
         "CONCURRENT_SCHEDULER_INSUFFICIENT_SLOT"
     );
 }
 
 #[test]
 fn a_spec_that_cannot_be_decoded_is_an_error_at_its_field() {
-    let errors = verdict(json!({"maxWorkers": 1u64 << 40}), None).unwrap_err();
+    let errors = result(json!({"maxWorkers": 1u64 << 40}), None).unwrap_err();
     assert_eq!(
         (&*errors[0].code, &*errors[0].field),
         ("INVALID_SPEC", "spec.compute.maxWorkers")
@@ -94,20 +94,21 @@ async fn a_child_that_dies_makes_its_spec_invalid() {
         facts: None,
         spot_labels: Vec::new(),
     };
-    let check = Checker::new("false".into()).start(request, false);
-    let answered = async { while check.verdict().await.is_none() {} };
-    tokio::time::timeout(Duration::from_secs(60), answered)
+    let (done, is_done) = tokio::sync::oneshot::channel();
+    let check = Checker::new("false".into()).start(request, false, || done.send(()).unwrap());
+    tokio::time::timeout(Duration::from_secs(60), is_done)
         .await
+        .unwrap()
         .unwrap();
     assert_eq!(
-        check.verdict().await.unwrap().unwrap_err()[0].code,
+        check.result().unwrap().as_ref().unwrap_err()[0].code,
         "PLANNING_ABORTED"
     );
 }
 
 #[test]
 fn a_bare_tls_is_refused_but_not_a_null_of_that_name_in_the_users_data() {
-    let verdict = check(Request {
+    let result = check(Request {
         spec: json!({
             "kafka": {"bootstrapServers": "kafka:9092", "tls": null},
             "sources": [{"name": "payments", "kafka": {"subscribe": "payments", "tls": null}}],
@@ -118,7 +119,7 @@ fn a_bare_tls_is_refused_but_not_a_null_of_that_name_in_the_users_data() {
         facts: None,
         spot_labels: Vec::new(),
     });
-    let fields: Vec<_> = (verdict.unwrap_err().into_iter())
+    let fields: Vec<_> = (result.unwrap_err().into_iter())
         .map(|it| it.field)
         .collect();
     assert_eq!(fields, ["spec.kafka.tls", "spec.sources[0].kafka.tls"]);

@@ -6,7 +6,7 @@ use kube::ResourceExt;
 use rtq_api::worker::WorkerState;
 use rtq_api::{Fault, LastError};
 use rtq_operator::decide::Action;
-use rtq_operator::observe::{NodeState, PodState, Worker};
+use rtq_operator::observed::{NodeState, PodState, Worker};
 use serde_json::{Value, json};
 
 use crate::scene::{Scene, ago, now};
@@ -44,7 +44,7 @@ fn a_terminating_worker_is_replaced_at_once() {
 }
 
 /// Both workers are being deleted, and have successors. `b` has exited, and `a` misses a poll.
-fn all_leaving() -> Scene {
+fn all_terminating() -> Scene {
     let mut scene = Scene::running();
     for (old, new, index) in [("a", "c", 0), ("b", "d", 1)] {
         scene.worker(old).pod.deleted_by = Some(ago(-30));
@@ -63,7 +63,7 @@ fn writes_a_roster(scene: &Scene) -> bool {
 
 #[test]
 fn a_roster_of_only_new_workers_waits_for_an_old_one_that_is_slow_to_answer() {
-    let mut scene = all_leaving();
+    let mut scene = all_terminating();
     assert_snapshot!(scene.outcome(), @"Recovering, Reconciling: Recovering");
     silence(&mut scene, 0, 20);
     assert!(!writes_a_roster(&scene));
@@ -80,7 +80,7 @@ fn a_roster_of_only_new_workers_does_not_wait_for_one_that_can_take_no_checkpoin
         |it| (it.silence, it.pod.container.ready) = (SignedDuration::from_secs(10), false),
     ];
     for (index, end) in ends.into_iter().enumerate() {
-        let mut scene = all_leaving();
+        let mut scene = all_terminating();
         end(scene.worker("a"));
         assert!(writes_a_roster(&scene), "{index}");
     }
@@ -262,7 +262,7 @@ fn a_crashing_worker_skips_the_back_off_only_while_the_query_makes_progress() {
 }
 
 #[test]
-fn a_second_pod_for_one_seat_is_deleted() {
+fn a_second_pod_for_one_ordinal_is_deleted() {
     let mut scene = Scene::running();
     scene.add_worker("c", 1).pod.created = ago(1000);
     assert_snapshot!(scene.outcome(), @"
@@ -272,7 +272,7 @@ fn a_second_pod_for_one_seat_is_deleted() {
 }
 
 #[test]
-fn a_failed_query_stays_parked_until_the_restart_annotation_changes() {
+fn a_failed_query_stays_failed_until_the_restart_annotation_changes() {
     let mut scene = Scene::running();
     for (worker, state, code, time) in [
         (0, WorkerState::Connecting, "PEER_LOST", now()),
@@ -293,7 +293,7 @@ fn a_failed_query_stays_parked_until_the_restart_annotation_changes() {
         .annotations_mut()
         .insert("rtq.dev/restart".into(), "once".into());
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1]
+    create surge pods [0, 1]
     announce that the restart annotation has changed
     write the same roster, stop: true, to a, b
     Starting, Reconciling: Stopping

@@ -1,13 +1,13 @@
-//! A new revision's trial, and the return to the last good one.
+//! A new revision's probation, and the return to the last good one.
 
 use insta::assert_snapshot;
 use jiff::SignedDuration;
 use rtq_api::worker::{WorkerReport, WorkerState};
 use rtq_api::{Fault, LastError};
-use rtq_operator::revision::Standing;
+use rtq_operator::revision::RevisionHealth;
 use serde_json::{Value, json};
 
-use crate::scene::{Scene, make_unschedulable, now};
+use crate::scene::{Scene, ago, make_unschedulable, now};
 
 fn report<'a>(scene: &'a mut Scene, worker: &str) -> &'a mut WorkerReport {
     scene.worker(worker).report.as_mut().unwrap()
@@ -23,7 +23,10 @@ fn good() -> Scene {
     let mut scene = Scene::running();
     report(&mut scene, "a").proven = true;
     scene.apply_to_revisions();
-    assert_eq!(scene.observed.revisions[0].standing, Some(Standing::Good));
+    assert_eq!(
+        scene.observed.revisions[0].health,
+        Some(RevisionHealth::Good)
+    );
     scene
 }
 
@@ -40,13 +43,13 @@ fn hand_over(mut scene: Scene, field: &str, value: Value) -> Scene {
     scene
 }
 
-fn on_trial() -> Scene {
+fn on_probation() -> Scene {
     hand_over(good(), "sql", json!("SELECT 1 / 0"))
 }
 
 /// Workers a and b run the first revision again.
 fn rolled_back() -> Scene {
-    let mut scene = on_trial();
+    let mut scene = on_probation();
     fail(&mut scene, "c");
     scene.apply_to_revisions();
     scene.observed.workers = Scene::running().observed.workers;
@@ -56,7 +59,7 @@ fn rolled_back() -> Scene {
 
 #[test]
 fn the_last_good_revision_is_kept_until_its_successor_has_taken_a_checkpoint() {
-    let mut scene = on_trial();
+    let mut scene = on_probation();
     assert_snapshot!(scene.outcome(), @"Running, Ready: Running");
     report(&mut scene, "c").proven = true;
     assert!(scene.outcome().starts_with("mark revision-2 Good"));
@@ -66,7 +69,7 @@ fn the_last_good_revision_is_kept_until_its_successor_has_taken_a_checkpoint() {
 
 #[test]
 fn a_revision_that_fails_before_its_first_checkpoint_gives_way_to_the_last_good_one() {
-    let mut scene = on_trial();
+    let mut scene = on_probation();
     fail(&mut scene, "d");
     assert_snapshot!(scene.outcome(), @"
     roll back revision-2
@@ -74,7 +77,7 @@ fn a_revision_that_fails_before_its_first_checkpoint_gives_way_to_the_last_good_
     ");
     scene.apply_to_revisions();
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1] of revision-1
+    create surge pods [0, 1] of revision-1
     announce that their revision is rolled back
     write the same roster, stop: true, to c, d
     Starting, Stalled: RolledBack
@@ -102,11 +105,11 @@ fn a_restart_tries_the_edit_once_more() {
     let mut scene = rolled_back();
     scene.query.metadata.annotations = Some([("rtq.dev/restart".into(), "again".into())].into());
     assert_snapshot!(scene.outcome(), @"
-    create spares [0, 1]
+    create surge pods [0, 1]
     Running, Reconciling: Staging
     ");
 
-    scene.observed.workers = on_trial().observed.workers;
+    scene.observed.workers = on_probation().observed.workers;
     for name in ["c", "d"] {
         scene.worker(name).restart_token = Some("again".into());
     }
@@ -115,13 +118,13 @@ fn a_restart_tries_the_edit_once_more() {
     assert!(
         scene
             .outcome()
-            .starts_with("create spares [0, 1] of revision-1")
+            .starts_with("create surge pods [0, 1] of revision-1")
     );
 }
 
 #[test]
 fn an_outage_or_a_lost_node_is_not_held_against_a_revision() {
-    let mut scene = on_trial();
+    let mut scene = on_probation();
     fail(&mut scene, "c");
     report(&mut scene, "c").state = WorkerState::Restoring;
     scene.observed.now = now() + SignedDuration::from_hours(1);
@@ -133,8 +136,8 @@ fn an_outage_or_a_lost_node_is_not_held_against_a_revision() {
 }
 
 #[test]
-fn a_third_crash_ends_the_trial() {
-    let mut scene = on_trial();
+fn a_third_crash_ends_the_probation() {
+    let mut scene = on_probation();
     let worker = scene.worker("d");
     worker.report = None;
     (worker.pod.container.running, worker.pod.container.restarts) = (false, 1);
@@ -153,23 +156,47 @@ fn a_third_crash_ends_the_trial() {
 
 #[test]
 fn a_revision_that_does_not_fit_even_with_its_predecessor_gone_is_rolled_back() {
-    let mut scene = on_trial();
+    let mut scene = on_probation();
     scene.observed.workers.clear();
     scene.observed.workers_refused = Some("exceeded quota".into());
     assert!(scene.outcome().starts_with("create workers [0, 1]\n"));
-    scene.observed.idle = SignedDuration::from_secs(16);
+    scene.apply_to_revisions();
+    assert_eq!(scene.observed.revisions[1].blocked_since, Some(now()));
+    scene.observed.now = ago(-15);
+    assert!(scene.outcome().starts_with("create workers [0, 1]\n"));
+    scene.observed.now = ago(-16);
     assert!(scene.outcome().starts_with("roll back revision-2"));
 
     scene.observed.workers_refused = None;
     make_unschedulable(&mut scene.add_starting_worker("e", 0).pod);
     assert!(scene.outcome().starts_with("create workers [1]\n"));
-    scene.observed.idle = SignedDuration::from_secs(301);
+    scene.observed.now = ago(-301);
     assert!(scene.outcome().starts_with("roll back revision-2"));
 }
 
 #[test]
-fn a_failure_after_the_first_checkpoint_parks_the_query() {
-    let mut scene = on_trial();
+fn the_deadline_of_blocked_workers_ends_when_they_start() {
+    let mut scene = on_probation();
+    scene.observed.revisions[1].blocked_since = Some(ago(3600));
+    assert_snapshot!(scene.outcome(), @"
+    mark revision-2 blocked: false
+    Running, Ready: Running
+    ");
+}
+
+#[test]
+fn a_worker_on_probation_keeps_the_pod_that_counts_its_crashes() {
+    let mut scene = on_probation();
+    scene.restart_container("d", now());
+    assert_snapshot!(scene.outcome(), @"Running, Ready: Running");
+    report(&mut scene, "c").proven = true;
+    scene.apply_to_revisions();
+    assert!(scene.outcome().starts_with("create surge pods [1]"));
+}
+
+#[test]
+fn a_failure_after_the_first_checkpoint_fails_the_query() {
+    let mut scene = on_probation();
     report(&mut scene, "c").proven = true;
     fail(&mut scene, "d");
     assert_snapshot!(scene.outcome(), @"

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use rtq_api::worker::WorkerState;
 use rtq_api::{Fault, LastError, Progress, RunOutcome, RunProgress};
 use rtq_operator::metrics::RunFigures;
-use rtq_operator::revision::Standing;
+use rtq_operator::revision::RevisionHealth;
 use rtq_operator::run_log;
 use serde_json::{Value, json};
 
@@ -143,7 +143,7 @@ fn resuming_tries_a_failed_run_again() {
 #[test]
 fn an_edit_whose_run_fails_is_rolled_back_and_keeps_its_record() {
     let mut scene = hourly().completed();
-    scene.observed.revisions[0].standing = Some(Standing::Good);
+    scene.observed.revisions[0].health = Some(RevisionHealth::Good);
     scene.observed.now = at("12:10:00");
     scene.edit("sql", json!("SELECT 1 / 0"));
     scene.freeze();

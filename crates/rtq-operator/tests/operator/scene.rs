@@ -6,13 +6,13 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::ContainerStateTerminated;
 use rtq_api::worker::{Member, PreflightReport, Roster, WorkerReport, WorkerState};
 use rtq_api::{Facts, PlanStatus, RealTimeQueryStatus, ValidationError};
-use rtq_operator::check::{Checked, PodSize, Verdict};
-use rtq_operator::decide::{Action, Decision, decide};
-use rtq_operator::observe::{
-    ContainerState, NodeState, Observed, Obstacle, PodState, Preflight, Worker,
+use rtq_operator::check::{Checked, PodSize, ValidationResult};
+use rtq_operator::decide::{Action, Decision, MoveCause, decide};
+use rtq_operator::observed::{
+    Blocker, ContainerState, NodeState, Observed, PodState, Preflight, Worker,
 };
 use rtq_operator::query::Query;
-use rtq_operator::revision::{Standing, StoredRevision};
+use rtq_operator::revision::{RevisionHealth, StoredRevision};
 use rtq_operator::{Settings, build, status};
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ pub fn ago(seconds: i64) -> Timestamp {
 
 pub fn make_unschedulable(pod: &mut PodState) {
     (pod.node, pod.ip) = (None, None);
-    pod.obstacle = Some(Obstacle {
+    pod.blocker = Some(Blocker {
         reason: "Unschedulable",
         message: "No node can take the pod.".into(),
         stalls: false,
@@ -112,18 +112,30 @@ impl Scene {
         workers.find(|it| it.pod.name == name).unwrap()
     }
 
+    /// The worker crashed at that time, and the kubelet has started it again.
+    pub fn restart_container(&mut self, name: &str, crashed: Timestamp) {
+        let container = &mut self.worker(name).pod.container;
+        container.restarts += 1;
+        container.last_exit =
+            serde_json::from_value(json!({"exitCode": 137, "finishedAt": crashed})).unwrap();
+    }
+
     /// Does what the decision asks of revisions.
     pub fn apply_to_revisions(&mut self) {
         for action in self.decide().actions {
             let revisions = &mut self.observed.revisions;
             match action {
-                Action::MarkRevision { name, standing } => {
+                Action::MarkRevision { name, health } => {
                     let stored = revisions.iter_mut().find(|it| it.name == name);
-                    stored.unwrap().standing = Some(standing);
+                    stored.unwrap().health = Some(health);
                 }
                 Action::MarkRun { name, run } => {
                     let stored = revisions.iter_mut().find(|it| it.name == name);
                     stored.unwrap().run = Some(*run);
+                }
+                Action::MarkBlocked { name, since } => {
+                    let stored = revisions.iter_mut().find(|it| it.name == name);
+                    stored.unwrap().blocked_since = since;
                 }
                 Action::DeleteRevision { name } => revisions.retain(|it| it.name != name),
                 _ => {}
@@ -169,7 +181,8 @@ impl Scene {
             name,
             uid: "revision-uid".into(),
             revision,
-            standing: None,
+            health: None,
+            blocked_since: None,
             run: None,
         });
     }
@@ -204,6 +217,7 @@ impl Scene {
             pod,
             spec_hash: self.query.spec_hash(),
             attempt,
+            ..Preflight::default()
         });
         self.observed.preflights.last_mut().unwrap()
     }
@@ -214,28 +228,23 @@ impl Scene {
         errors: Vec<ValidationError>,
         finished: Timestamp,
     ) {
-        let message = PreflightReport {
-            errors,
-            ..PreflightReport::default()
-        }
-        .to_message();
-        let exit: ContainerStateTerminated = serde_json::from_value(
-            json!({"exitCode": 0, "message": message, "finishedAt": finished}),
-        )
-        .unwrap();
-        self.add_preflight(attempt).pod.container = ContainerState {
+        let exit: ContainerStateTerminated =
+            serde_json::from_value(json!({"exitCode": 0, "finishedAt": finished})).unwrap();
+        let preflight = self.add_preflight(attempt);
+        preflight.report = Some(PreflightReport::new(Facts::default(), errors));
+        preflight.pod.container = ContainerState {
             last_exit: Some(exit),
             ..ContainerState::default()
         };
     }
 
     pub fn decide(&self) -> Decision {
-        let verdict: Verdict = if self.errors.is_empty() {
+        let result: ValidationResult = if self.errors.is_empty() {
             Ok(self.checked())
         } else {
             Err(self.errors.clone())
         };
-        decide(&self.query, &self.observed, Some(&verdict))
+        decide(&self.query, &self.observed, Some(&result))
     }
 
     pub fn status(&self) -> RealTimeQueryStatus {
@@ -250,20 +259,20 @@ impl Scene {
                 Action::StartPreflight { attempt, .. } => {
                     writeln!(text, "start preflight {attempt}")
                 }
-                Action::Freeze { .. } => writeln!(text, "freeze a revision"),
+                Action::CreateRevision { .. } => writeln!(text, "create a revision"),
                 Action::DeleteRevision { name } | Action::DeletePod { name } => {
                     writeln!(text, "delete {name}")
                 }
-                Action::MarkRevision { name, standing } => match standing {
-                    Standing::RolledBack { .. } => writeln!(text, "roll back {name}"),
-                    standing => writeln!(text, "mark {name} {standing:?}"),
+                Action::MarkRevision { name, health } => match health {
+                    RevisionHealth::RolledBack { .. } => writeln!(text, "roll back {name}"),
+                    health => writeln!(text, "mark {name} {health:?}"),
                 },
                 Action::CreateWorkers {
                     revision,
                     indexes,
-                    spare,
+                    surge,
                 } => {
-                    let kind = if spare { "spares" } else { "workers" };
+                    let kind = if surge { "surge pods" } else { "workers" };
                     match self.observed.revision(&revision) {
                         Some(older) if Some(older) != self.observed.revisions.last() => {
                             writeln!(text, "create {kind} {indexes:?} of {}", older.name)
@@ -275,7 +284,13 @@ impl Scene {
                     None => writeln!(text, "begin a run"),
                     Some(_) => writeln!(text, "complete the run"),
                 },
-                Action::Move { name, node } => writeln!(text, "move {name} off {node}"),
+                Action::MarkBlocked { name, since } => {
+                    writeln!(text, "mark {name} blocked: {}", since.is_some())
+                }
+                Action::Move { name, cause } => match cause {
+                    MoveCause::Drain { node } => writeln!(text, "move {name} off {node}"),
+                    MoveCause::Crash => writeln!(text, "move {name} after its crash"),
+                },
                 Action::SetBudget { workers } => writeln!(text, "set the budget to {workers:?}"),
                 Action::Replace { name, why, .. } => writeln!(text, "replace {name}, which {why}"),
                 Action::AnnounceStop { why } => writeln!(text, "announce that {why}"),

@@ -1,4 +1,4 @@
-//! The worker's HTTP server, whose socket outlives each life of the process.
+//! The worker's HTTP server, whose socket outlives each incarnation of the process.
 //!
 //! A probe that comes during a re-execution then waits in the socket's backlog, and isn't refused.
 //! The socket is passed on as standard input, as inetd does.
@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 /// For the requests that are being answered.
-const LAST_ANSWERS: Duration = Duration::from_millis(50);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(50);
 
 pub struct Endpoint {
     socket: TcpListener,
@@ -40,10 +40,10 @@ impl Endpoint {
         })
     }
 
-    /// Stops accepting, and returns the socket for the next life.
-    pub async fn hand_on(self) -> OwnedFd {
+    /// Stops accepting, and returns the socket for the next incarnation.
+    pub async fn into_socket(self) -> OwnedFd {
         drop(self.stop);
-        let _ = tokio::time::timeout(LAST_ANSWERS, self.server).await;
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, self.server).await;
         self.socket.into()
     }
 }

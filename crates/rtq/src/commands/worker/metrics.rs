@@ -18,7 +18,7 @@ use rtq_engine::{Latency, QueryMetrics, Report, TaskMetrics, TimeBreakdown};
 use rtq_plan::StageInput;
 use tokio::sync::watch;
 
-use super::memory::Memory;
+use super::restart_state::RestartState;
 
 /// In seconds. The long ones are for a query that works through a backlog.
 const BUCKETS: [f64; 19] = [
@@ -53,11 +53,11 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new(query: &str, memory: &Memory, report: watch::Receiver<Report>) -> Self {
+    pub fn new(query: &str, saved: &RestartState, report: watch::Receiver<Report>) -> Self {
         Self {
             query: query.to_owned(),
-            restarts: memory.restarts,
-            sink_errors: memory.sink_errors,
+            restarts: saved.restarts,
+            sink_errors: saved.sink_errors,
             report,
         }
     }

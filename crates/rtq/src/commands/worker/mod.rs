@@ -1,11 +1,11 @@
-//! `rtq worker`: one attempt for each life of the process, which then re-executes itself.
+//! `rtq worker`: makes one attempt, and then re-executes itself. Each execution is an incarnation.
 //!
-//! That drops every thread, socket and unsent row at once, and spares a restart the kubelet's back-off.
+//! That drops every thread, socket and unsent row at once, and avoids the kubelet's back-off.
 
 mod endpoint;
-mod memory;
 mod metrics;
 mod progress;
+mod restart_state;
 mod roster;
 mod status;
 mod termination;
@@ -24,7 +24,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use self::endpoint::Endpoint;
-use self::memory::Memory;
+use self::restart_state::RestartState;
 use self::status::Status;
 use crate::lifecycle::{self, STOP_DEADLINE};
 use crate::pod;
@@ -53,23 +53,23 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     rtq_sql::functions::ignore_seeds();
-    termination::hold();
+    termination::block();
     lifecycle::block_on(async {
         let config = pod::read_config(&args.config)?;
-        let memory = Memory::recall();
-        let has_lived = memory.is_some();
-        let memory = memory.unwrap_or_default();
-        let status = Status::new(&config, &memory);
-        let endpoint = Endpoint::open(args.http, has_lived, status.routes())?;
+        let saved = RestartState::inherit();
+        let is_reexecuted = saved.is_some();
+        let saved = saved.unwrap_or_default();
+        let status = Status::new(&config, &saved);
+        let endpoint = Endpoint::open(args.http, is_reexecuted, status.routes())?;
         let worker = Worker {
             rosters: roster::watch(args.roster.clone()),
             args,
             config,
             status,
         };
-        match worker.live(memory).await {
-            Some(memory) if !termination::is_requested() => {
-                Err(memory.restart_with(endpoint.hand_on().await))
+        match worker.run(saved).await {
+            Some(saved) if !termination::is_requested() => {
+                Err(saved.restart_with(endpoint.into_socket().await))
             }
             _ => Ok(ExitCode::SUCCESS),
         }
@@ -84,93 +84,95 @@ struct Worker {
 }
 
 impl Worker {
-    /// Returns what the next life should know, or None if this one was interrupted while waiting.
-    async fn live(&self, mut memory: Memory) -> Option<Memory> {
+    /// Returns what the next incarnation should know, or None if this one was interrupted while waiting.
+    async fn run(&self, mut saved: RestartState) -> Option<RestartState> {
         let (roster, index) = tokio::select! {
             biased;
             () = termination::requested() => return None,
-            turn = self.await_turn(&memory) => turn,
+            assignment = self.await_assignment(&saved) => assignment,
         };
         let generation = roster.generation;
-        let lost_python = (memory.fault.as_ref()).is_some_and(|it| python::is_loss(&it.code));
+        let lost_python = (saved.fault.as_ref()).is_some_and(|it| python::is_loss(&it.code));
         let outcome = self.attempt(roster, index, lost_python).await;
 
         let report = self.status.report.borrow().clone();
-        // A checkpoint that was taken before the record had its turn again is no progress.
-        let last_record = memory.fault.as_ref().and_then(|it| it.record.as_ref());
+        // A checkpoint that was taken before the record was read again is no progress.
+        let last_record = saved.fault.as_ref().and_then(|it| it.record.as_ref());
         let is_stuck = outcome.as_ref().is_err_and(|fault| {
             fault.code == python::CRASHED
                 && fault.record.is_some()
                 && fault.record.as_deref() == last_record
         });
         if report.committed && !is_stuck {
-            (memory.fault, memory.failures) = (None, 0);
+            (saved.fault, saved.failures) = (None, 0);
         }
-        memory.proven |= report.proven;
-        memory.checkpoint = report.checkpoint.or(memory.checkpoint);
-        memory.progress = report.progress.or(memory.progress);
-        memory.sink_errors += report.sink_errors;
-        memory.failed_in = None;
-        memory.generation = generation;
-        memory.completed_in = (report.completed && outcome.is_ok()).then_some(generation);
+        saved.proven |= report.proven;
+        saved.checkpoint = report.checkpoint.or(saved.checkpoint);
+        saved.progress = report.progress.or(saved.progress);
+        saved.sink_errors += report.sink_errors;
+        saved.failed_in = None;
+        saved.generation = generation;
+        saved.completed_in = (report.completed && outcome.is_ok()).then_some(generation);
         match outcome {
             Ok(()) if report.completed => tracing::info!("completed"),
             Ok(()) => tracing::info!("stopped"),
             Err(fault) => {
-                memory.restarts += 1;
-                memory.failures += 1;
-                let last = memory.fault.as_ref().map(|fault| fault.code.as_str());
-                let fault = lifecycle::lose_patience(fault, last, memory.failures);
+                saved.restarts += 1;
+                saved.failures += 1;
+                let last = saved.fault.as_ref().map(|fault| fault.code.as_str());
+                let fault = lifecycle::lose_patience(fault, last, saved.failures);
                 tracing::error!(code = fault.code, "{fault}");
-                memory.failed_in = (fault.kind == FaultKind::Terminal).then_some(generation);
-                let is_retry = (memory.fault.as_ref()).is_some_and(|last| last.code == fault.code);
-                memory.fault = Some(LastError::new(fault, jiff::Timestamp::now()));
-                if memory.failed_in.is_none() && !is_retry {
-                    memory.restart.clone_from(&memory.fault);
+                saved.failed_in = (fault.kind == FaultKind::Terminal).then_some(generation);
+                let is_retry = (saved.fault.as_ref()).is_some_and(|last| last.code == fault.code);
+                saved.fault = Some(LastError::new(fault, jiff::Timestamp::now()));
+                if saved.failed_in.is_none() && !is_retry {
+                    saved.restart.clone_from(&saved.fault);
                 }
             }
         }
-        Some(memory)
+        Some(saved)
     }
 
-    /// Waits for a roster that asks this worker to run, and returns its place there.
-    async fn await_turn(&self, memory: &Memory) -> (Roster, usize) {
+    /// Waits for a roster that asks this worker to run, and returns its ordinal there.
+    async fn await_assignment(&self, saved: &RestartState) -> (Roster, usize) {
         let mut rosters = self.rosters.clone();
-        let mut backoff = std::pin::pin!(sleep(lifecycle::backoff(memory.failures)));
+        let mut backoff = std::pin::pin!(sleep(lifecycle::backoff(saved.failures)));
         loop {
             let roster = rosters.borrow_and_update().clone();
-            let seat = roster.and_then(|roster| {
+            let membership = roster.and_then(|roster| {
                 let index = roster
                     .members
                     .iter()
                     .position(|member| member.id == self.args.id)?;
                 Some((roster, index))
             });
-            let state = match &seat {
+            let state = match &membership {
                 Some((roster, _)) if roster.stop => WorkerState::Stopped,
-                Some((roster, _)) if memory.failed_in == Some(roster.generation) => {
+                Some((roster, _)) if saved.failed_in == Some(roster.generation) => {
                     WorkerState::Failed
                 }
-                Some((roster, _)) if memory.completed_in == Some(roster.generation) => {
+                Some((roster, _)) if saved.completed_in == Some(roster.generation) => {
                     WorkerState::Completed
                 }
                 _ => WorkerState::Waiting,
             };
-            self.status
-                .set(seat.as_ref().map(|(roster, _)| roster.generation), state);
-            let turn = seat.filter(|_| state == WorkerState::Waiting);
+            self.status.set(
+                membership.as_ref().map(|(roster, _)| roster.generation),
+                state,
+            );
+            let assignment = membership.filter(|_| state == WorkerState::Waiting);
             let ready = async {
-                let Some(turn) = turn else {
+                let Some(assignment) = assignment else {
                     return std::future::pending().await;
                 };
-                // A new roster is the likely cure of whatever went wrong under the old one.
-                if turn.0.generation == memory.generation {
+                // A new roster is the likely fix for whatever went wrong under the old one.
+                if assignment.0.generation == saved.generation {
                     backoff.as_mut().await;
                 }
-                turn
+                assignment
             };
             tokio::select! {
-                turn = ready => return turn,
+                assignment = ready => return assignment,
                 Ok(()) = rosters.changed() => {}
             }
         }
@@ -236,7 +238,7 @@ impl Worker {
     }
 }
 
-/// A Kafka client's certificates are fixed, so new ones take a last checkpoint and a new life.
+/// A Kafka client's certificates are fixed, so new ones take a last checkpoint and a new incarnation.
 async fn rotation(mut certificates: CertificateWatch) {
     while !certificates.has_rotated() {
         sleep(Duration::from_secs(1)).await;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rtq_api::worker::Roster;
 use tokio::sync::watch;
 
-/// The kubelet swaps the file through symbolic links, which polling follows with no more ado.
+/// The kubelet swaps the file through symbolic links, which polling follows.
 const POLL: Duration = Duration::from_millis(100);
 
 /// None until the file first holds a roster. One that is then missing or half written changes nothing.

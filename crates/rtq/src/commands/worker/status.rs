@@ -13,8 +13,8 @@ use rtq_api::worker::{VERSION, WorkerConfig, WorkerReport, WorkerState};
 use rtq_engine::Report;
 use tokio::sync::{Semaphore, watch};
 
-use super::memory::Memory;
 use super::metrics::Metrics;
+use super::restart_state::RestartState;
 use crate::http;
 
 /// What `/live` measures over, and so how long it takes to answer.
@@ -24,34 +24,34 @@ static LIVE_REQUESTS: Semaphore = Semaphore::const_new(32);
 
 #[derive(Clone)]
 pub struct Status {
-    /// This life's, which the engine writes.
+    /// This incarnation's, which the engine writes.
     pub report: watch::Sender<Report>,
     roster_generation: watch::Sender<Option<u64>>,
-    /// Shown until this life has something newer.
-    remembered: Arc<WorkerReport>,
+    /// Shown until this incarnation has something newer.
+    inherited: Arc<WorkerReport>,
     metrics: Metrics,
 }
 
 impl Status {
-    pub fn new(config: &WorkerConfig, memory: &Memory) -> Self {
-        let remembered = WorkerReport {
+    pub fn new(config: &WorkerConfig, saved: &RestartState) -> Self {
+        let inherited = WorkerReport {
             version: VERSION,
             revision: config.revision.clone(),
             roster_generation: None,
             state: WorkerState::Waiting,
-            fault: memory.fault.clone(),
-            restart: memory.restart.clone(),
-            proven: memory.proven,
+            fault: saved.fault.clone(),
+            restart: saved.restart.clone(),
+            proven: saved.proven,
             degraded: Vec::new(),
-            checkpoint: memory.checkpoint.clone(),
-            progress: memory.progress.clone(),
+            checkpoint: saved.checkpoint.clone(),
+            progress: saved.progress.clone(),
         };
         let report = watch::Sender::default();
         Self {
-            metrics: Metrics::new(&config.query.name, memory, report.subscribe()),
+            metrics: Metrics::new(&config.query.name, saved, report.subscribe()),
             report,
             roster_generation: watch::Sender::default(),
-            remembered: Arc::new(remembered),
+            inherited: Arc::new(inherited),
         }
     }
 
@@ -82,7 +82,7 @@ impl Status {
 
     /// The report, with the progress of the coming second. Only a running worker 0 has any.
     async fn live(&self) -> Result<Json<WorkerReport>, StatusCode> {
-        let _turn = (LIVE_REQUESTS.try_acquire()).map_err(|_| StatusCode::TOO_MANY_REQUESTS)?;
+        let _permit = (LIVE_REQUESTS.try_acquire()).map_err(|_| StatusCode::TOO_MANY_REQUESTS)?;
         let gauges = self.report.borrow().gauges.clone();
         let before = gauges.read();
         tokio::time::sleep(LIVE_WINDOW).await;
@@ -97,7 +97,7 @@ impl Status {
         let roster_generation = *self.roster_generation.borrow();
         let (now, before) = (
             self.report.borrow().clone(),
-            WorkerReport::clone(&self.remembered),
+            WorkerReport::clone(&self.inherited),
         );
         WorkerReport {
             roster_generation,

@@ -12,7 +12,7 @@ const SIGNALS: [libc::c_int; 2] = [libc::SIGTERM, libc::SIGINT];
 const POLL: Duration = Duration::from_millis(100);
 
 /// Threads inherit the mask, so this must come before there are any others.
-pub fn hold() {
+pub fn block() {
     let mut set = MaybeUninit::uninit();
     // SAFETY: `sigemptyset` initialises the set, and the rest fail only on arguments other than these.
     unsafe {

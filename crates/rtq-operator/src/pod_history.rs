@@ -5,71 +5,57 @@ use std::collections::HashMap;
 use jiff::{SignedDuration, Timestamp};
 use rtq_api::LastError;
 
-use crate::decide::{Action, Change, Decision, Fleet};
-use crate::observe::{Observed, Worker};
-use crate::status::events::Notice;
+use crate::decide::{Action, Decision, WorkersPhase};
+use crate::observed::{Observed, Worker};
+use crate::status::events::Event;
 
-/// A new operator tells of restarts this old. The API server keeps Events for longer, an hour by
-/// default, and so refuses those that were already told.
-const NEWS: SignedDuration = SignedDuration::from_mins(30);
+/// A new operator records restarts this old. The API server keeps Events for longer, an hour by
+/// default, and so refuses those that were already recorded.
+const MAX_EVENT_AGE: SignedDuration = SignedDuration::from_mins(30);
 /// Workers that report one fault within this time of each other have restarted together.
-const TOGETHER: SignedDuration = SignedDuration::from_secs(1);
+const SAME_RESTART: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Default)]
-pub struct History {
+pub struct PodHistory {
     /// By the pod's UID.
     seen: HashMap<String, Seen>,
     /// Those that went with no container running, until the query runs again.
     ended: Vec<String>,
     last_restart: Option<LastError>,
-    idle_since: Option<Timestamp>,
 }
 
 struct Seen {
     name: String,
-    /// Whether it is in a roster, and its going would be neither our doing nor old news.
-    is_seated: bool,
+    /// Whether it is in a roster, and its going would be neither our doing nor already known.
+    is_member: bool,
     has_exited: bool,
     container_restarts: i32,
     restarted_at: Option<Timestamp>,
 }
 
-impl History {
-    pub fn recall(&self, observed: &mut Observed) {
-        let is_over = |uid: &String| {
-            let worker = observed.workers.iter().find(|it| it.pod.uid == *uid);
-            worker.is_none_or(|it| it.pod.ended.is_some() && has_exited(it))
-        };
-        let exited = self.seen.iter().filter(|(_, it)| it.has_exited);
+impl PodHistory {
+    /// The UIDs of former members whose processes are known to have ended.
+    pub fn ended(&self, workers: &[Worker]) -> Vec<String> {
+        let is_gone = |uid: &String| workers.iter().all(|it| it.pod.uid != *uid);
+        let gone = (self.seen.iter()).filter(|(uid, it)| it.has_exited && is_gone(uid));
+        let over = (workers.iter())
+            .filter(|it| it.roster.is_some() && it.pod.ended.is_some() && has_exited(it));
         let mut ended = self.ended.clone();
-        ended.extend(
-            exited
-                .map(|(uid, _)| uid)
-                .filter(|uid| is_over(uid))
-                .cloned(),
-        );
+        ended.extend(gone.map(|(uid, _)| uid.clone()));
+        ended.extend(over.map(|it| it.pod.uid.clone()));
         ended.sort();
         ended.dedup();
-        observed.ended = ended;
-        observed.idle = (self.idle_since).map_or(SignedDuration::ZERO, |since| {
-            observed.now.duration_since(since)
-        });
+        ended
     }
 
     /// Returns what has restarted the query, other than the operator, since the last call.
-    pub fn note(&mut self, observed: &Observed, decision: &Decision) -> Vec<Notice> {
-        let is_idle = matches!(decision.fleet, Fleet::Assembling { .. })
-            && !matches!(decision.change, Change::RolledBack(_))
-            && !observed.has_leaving_worker()
-            && (observed.workers.iter())
-                .all(|it| it.roster.is_none() || it.pod.deleted_by.is_some());
-        self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(observed.now));
-        self.ended = match decision.fleet {
-            Fleet::Running | Fleet::Absent | Fleet::Completed => Vec::new(),
+    pub fn update(&mut self, observed: &Observed, decision: &Decision) -> Vec<Event> {
+        self.ended = match decision.workers {
+            WorkersPhase::Running | WorkersPhase::Absent | WorkersPhase::Completed => Vec::new(),
             _ => observed.ended.clone(),
         };
 
-        let (mut notices, mut restarts) = (Vec::new(), Vec::new());
+        let (mut events, mut restarts) = (Vec::new(), Vec::new());
         let mut before = std::mem::take(&mut self.seen);
         for worker in &observed.workers {
             let (pod, last) = (&worker.pod, before.remove(&worker.pod.uid));
@@ -77,41 +63,42 @@ impl History {
             let restarted_at = last.as_ref().and_then(|it| it.restarted_at);
             restarts.extend(restart.filter(|it| Some(it.time) != restarted_at));
             if pod.container.restarts > last.as_ref().map_or(0, |it| it.container_restarts) {
-                notices.extend(container_restarted(worker));
+                events.extend(container_restarted(worker));
             }
             if pod.deleted_by.is_some() {
-                notices.extend(last.as_ref().and_then(deleted));
+                events.extend(last.as_ref().and_then(deleted));
             }
             let seen = Seen {
                 name: pod.name.clone(),
-                is_seated: worker.roster.is_some()
+                is_member: worker.roster.is_some()
                     && worker.stop_requested.is_none()
                     && pod.deleted_by.is_none()
-                    && !is_dismissed(worker, decision),
+                    && !is_deleted_by(worker, decision),
                 has_exited: worker.roster.is_some() && has_exited(worker),
                 container_restarts: pod.container.restarts,
                 restarted_at: restart.map(|it| it.time).or(restarted_at),
             };
             self.seen.insert(pod.uid.clone(), seen);
         }
-        notices.extend(before.values().filter_map(deleted));
+        events.extend(before.values().filter_map(deleted));
 
         restarts.sort_by_key(|it| it.time);
         for restart in restarts {
-            let is_told = self.last_restart.as_ref().is_some_and(|last| {
-                last.code == restart.code && restart.time.duration_since(last.time).abs() < TOGETHER
+            let is_recorded = self.last_restart.as_ref().is_some_and(|last| {
+                last.code == restart.code
+                    && restart.time.duration_since(last.time).abs() < SAME_RESTART
             });
-            if !is_told {
+            if !is_recorded {
                 let note = format!("The workers restarted in place. {restart}");
-                notices.push(Notice::warning("WorkerRestarted", note).at(restart.time));
+                events.push(Event::warning("WorkerRestarted", note).at(restart.time));
                 self.last_restart = Some(restart.clone());
             }
         }
-        notices.retain(|it| {
+        events.retain(|it| {
             it.time
-                .is_none_or(|time| observed.now.duration_since(time) < NEWS)
+                .is_none_or(|time| observed.now.duration_since(time) < MAX_EVENT_AGE)
         });
-        notices
+        events
     }
 }
 
@@ -119,7 +106,7 @@ fn has_exited(worker: &Worker) -> bool {
     !worker.pod.container.running && worker.pod.container.last_exit.is_some()
 }
 
-fn is_dismissed(worker: &Worker, decision: &Decision) -> bool {
+fn is_deleted_by(worker: &Worker, decision: &Decision) -> bool {
     decision.actions.iter().any(|action| {
         matches!(
             action,
@@ -129,25 +116,25 @@ fn is_dismissed(worker: &Worker, decision: &Decision) -> bool {
     })
 }
 
-fn container_restarted(worker: &Worker) -> Option<Notice> {
+fn container_restarted(worker: &Worker) -> Option<Event> {
     let (name, container) = (&worker.pod.name, &worker.pod.container);
     let note = format!(
         "The kubelet restarted worker {name}, which {}.",
         container.exit()?
     );
     let exited = container.last_exit.as_ref()?.finished_at.as_ref();
-    Some(Notice {
+    Some(Event {
         time: exited.map(|time| time.0),
-        ..Notice::warning("ContainerRestarted", note)
+        ..Event::warning("ContainerRestarted", note)
     })
 }
 
-fn deleted(worker: &Seen) -> Option<Notice> {
+fn deleted(worker: &Seen) -> Option<Event> {
     let note = format!(
         "Replacing worker {}, which was deleted or evicted.",
         worker.name
     );
     worker
-        .is_seated
-        .then(|| Notice::warning("WorkerDeleted", note))
+        .is_member
+        .then(|| Event::warning("WorkerDeleted", note))
 }

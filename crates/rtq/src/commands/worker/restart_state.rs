@@ -1,4 +1,4 @@
-//! What a worker remembers across re-executing itself.
+//! What a worker passes to its next incarnation when it re-executes itself.
 
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
@@ -8,13 +8,13 @@ use rtq_api::{CheckpointStatus, LastError, Progress};
 use rustix::process::{WaitOptions, wait};
 use serde::{Deserialize, Serialize};
 
-const VARIABLE: &str = "RTQ_WORKER_MEMORY";
+const VARIABLE: &str = "RTQ_WORKER_RESTART_STATE";
 /// Linux refuses a variable of more than 128 KiB.
 const MAX_MESSAGE_BYTES: usize = 4096;
 const MAX_BYTES: usize = 100 << 10;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct RestartState {
     /// The roster generation of the last attempt.
     pub generation: u64,
     /// A roster generation under which the query failed for good, and is not tried again.
@@ -34,11 +34,11 @@ pub struct Memory {
     pub sink_errors: u64,
 }
 
-impl Memory {
-    /// None in the first life.
-    pub fn recall() -> Option<Self> {
+impl RestartState {
+    /// None in the first incarnation.
+    pub fn inherit() -> Option<Self> {
         let text = std::env::var(VARIABLE).ok()?;
-        // The Python processes of earlier lives were killed, and are still this process's children.
+        // The Python processes of earlier incarnations were killed, and are still this process's children.
         while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
         Some(serde_json::from_str(&text).unwrap_or_default())
     }
