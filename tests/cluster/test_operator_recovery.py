@@ -92,8 +92,9 @@ def test_workers_on_a_dead_node_are_replaced_while_their_pods_linger(
 def test_each_crash_is_restarted_at_once_as_the_worker_then_moves_to_a_new_pod(
     cluster, query, sequence
 ):
-    query.await_committed(40)
     for crashes in (1, 2, 3):
+        # Each count of duplicates sends 40 records, which a crash before their commit would repeat.
+        query.await_committed(40 * crashes)
         pod = query.workers()[1]
         assert cluster.signal_pod(pod, signal.SIGKILL)
         await_replacement(query, pod)
