@@ -49,9 +49,17 @@ impl SqlError {
         self
     }
 
+    pub(crate) fn is_unresolved_column(&self) -> bool {
+        self.code == rtq_codes::UNRESOLVED_COLUMN_WITH_SUGGESTION
+            || self.code == rtq_codes::UNRESOLVED_COLUMN_WITHOUT_SUGGESTION
+    }
+
     /// Something that Spark has and we don't.
     pub fn unsupported(what: impl fmt::Display) -> Self {
-        Self::new("UNSUPPORTED_FEATURE", format!("{what} is not supported."))
+        Self::new(
+            rtq_codes::UNSUPPORTED_FEATURE,
+            format!("{what} is not supported."),
+        )
     }
 }
 
@@ -69,7 +77,7 @@ impl std::error::Error for SqlError {}
 
 impl From<ArrowError> for SqlError {
     fn from(error: ArrowError) -> Self {
-        Self::new("INTERNAL_ERROR", error.to_string())
+        Self::new(rtq_codes::INTERNAL_ERROR, error.to_string())
     }
 }
 
@@ -92,7 +100,7 @@ impl From<DataFusionError> for SqlError {
         {
             return ours.clone();
         }
-        Self::new("INTERNAL_ERROR", error.to_string())
+        Self::new(rtq_codes::INTERNAL_ERROR, error.to_string())
     }
 }
 
@@ -130,4 +138,13 @@ pub(crate) fn nearest<'a>(
     // A far-off suggestion would pass something that doesn't exist off as a misspelling.
     let length = name.chars().count().max(start(nearest).chars().count());
     Some((nearest, 5 * distance <= 2 * length))
+}
+
+/// Something that Spark runs only in a batch query.
+pub(crate) fn not_on_a_stream(what: &str, advice: &str, position: Option<Position>) -> SqlError {
+    SqlError::new(
+        rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
+        format!("{what} is not supported in a streaming query. {advice}"),
+    )
+    .at(position)
 }

@@ -1,4 +1,4 @@
-//! The whole query's figures, added up from every worker's.
+//! The whole query's metrics, added up from every worker's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
@@ -20,10 +20,11 @@ use crate::watermark::{EventTimeMetrics, QueryTimes, Rules, Silence, Watermark};
 pub struct WorkerMetrics {
     pub tasks: Vec<TaskReport>,
     pub dead_letters: u64,
-    pub sink_stalled: bool,
+    /// For each of the plan's sinks, whether it waits out an outage. Empty until the worker runs.
+    pub stalled_sinks: Vec<bool>,
 }
 
-/// A view of an attempt's figures, which costs nothing until it is read.
+/// A view of an attempt's metrics, which costs nothing until it is read.
 #[derive(Clone, Debug, Default)]
 pub struct Gauges(Weak<Mutex<MetricsAggregator>>);
 
@@ -45,14 +46,14 @@ pub struct MetricsAggregator {
     now: QueryMetrics,
     /// By worker.
     dead_letters: Vec<u64>,
-    stalled_sinks: Vec<bool>,
+    stalled_sinks: Vec<Vec<bool>>,
     dead_letter_limit: Option<RateLimit>,
     /// What earlier attempts counted, and what the coordinator counts itself.
     resumed: Totals,
     /// By source.
     rules: Vec<Rules>,
     silence: Silence,
-    /// The figures at the last report, from which rates are taken.
+    /// The metrics at the last report, from which rates are taken.
     reported: QueryMetrics,
     reported_latencies: Option<api::Latencies>,
 }
@@ -65,7 +66,7 @@ impl MetricsAggregator {
             plan,
             latencies: Default::default(),
             dead_letters: 0,
-            sink_stalled: false,
+            stalled_sinks: Vec::new(),
             watermark: None,
             silent_sources: BTreeSet::new(),
             time: Instant::now(),
@@ -75,7 +76,7 @@ impl MetricsAggregator {
         };
         Self {
             dead_letters: vec![0; workers],
-            stalled_sinks: vec![false; workers],
+            stalled_sinks: vec![Vec::new(); workers],
             dead_letter_limit,
             resumed: Totals::default(),
             rules,
@@ -112,7 +113,7 @@ impl MetricsAggregator {
             self.silence.update(&event_times(&self.now), Instant::now());
             self.set_silent(self.silence.sources(&self.rules));
         }
-        self.stalled_sinks[worker] = metrics.sink_stalled;
+        self.stalled_sinks[worker] = metrics.stalled_sinks;
         let before = std::mem::replace(&mut self.dead_letters[worker], metrics.dead_letters);
         let new = metrics.dead_letters.saturating_sub(before);
         self.dead_letter_limit
@@ -148,10 +149,10 @@ impl MetricsAggregator {
 
     /// `watermarks` is by source.
     pub fn end_batch(&mut self, watermarks: &[i64], silent: BTreeSet<usize>) {
-        let marks = (watermarks.iter().zip(&self.rules))
+        let watermarks = (watermarks.iter().zip(&self.rules))
             .filter(|(_, rules)| !rules.delays.is_empty())
             .map(|(&watermark, _)| Watermark::At(watermark));
-        self.advance_watermark(Watermark::earliest(marks));
+        self.advance_watermark(Watermark::earliest(watermarks));
         self.set_silent(silent);
     }
 
@@ -160,8 +161,8 @@ impl MetricsAggregator {
         tracing::info!("a batch ends early, as its state has nearly filled the memory");
     }
 
-    fn advance_watermark(&mut self, mark: Watermark) {
-        if let Watermark::At(time) = mark {
+    fn advance_watermark(&mut self, watermark: Watermark) {
+        if let Watermark::At(time) = watermark {
             let time = jiff::Timestamp::from_microsecond(time).ok();
             self.now.watermark = self.now.watermark.max(time);
         }
@@ -181,7 +182,7 @@ impl MetricsAggregator {
         let mut totals = self.resumed.clone();
         totals.dead_letters += self.dead_letters.iter().sum::<u64>();
         totals.future_rows += self.all().map(|task| task.future_rows).sum::<u64>();
-        totals.output_rows += self.all().map(|task| task.rows_to_sink).sum::<u64>();
+        totals.output_rows += self.all().map(TaskMetrics::rows_written).sum::<u64>();
         for (index, stage) in self.now.plan.stages.iter().enumerate() {
             let add =
                 |counts: &mut BTreeMap<_, u64>, name: &String, figure: fn(&TaskMetrics) -> u64| {
@@ -220,17 +221,18 @@ impl MetricsAggregator {
     }
 
     fn read(&mut self) -> QueryMetrics {
-        let marks = event_times(&self.now).into_iter();
-        self.advance_watermark(Watermark::earliest(marks.map(|(_, it)| it.watermark)));
+        let watermarks = event_times(&self.now).into_iter();
+        self.advance_watermark(Watermark::earliest(watermarks.map(|(_, it)| it.watermark)));
         self.now.time = Instant::now();
         self.now.dead_letters = self.dead_letters.iter().sum();
-        self.now.sink_stalled = self.stalled_sinks.contains(&true);
+        let is_stalled = |sink| (self.stalled_sinks.iter()).any(|it| it.get(sink) == Some(&true));
+        self.now.stalled_sinks = (0..self.now.plan.sinks.len()).map(is_stalled).collect();
         self.now.totals = self.totals();
         self.now.clone()
     }
 }
 
-/// The figures of each task that reads a source with a watermark, with that source.
+/// The metrics of each task that reads a source with a watermark, with that source.
 fn event_times(reading: &QueryMetrics) -> Vec<(usize, &EventTimeMetrics)> {
     let tasks = reading.tasks.iter().flatten();
     let counters = tasks.filter_map(|task| match reading.plan.stages[task.stage].input {

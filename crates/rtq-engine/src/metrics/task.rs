@@ -1,4 +1,4 @@
-//! A task's running figures, which heartbeats carry to worker 0.
+//! A task's running metrics, which heartbeats carry to worker 0.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,7 +15,8 @@ use crate::watermark::EventTimeMetrics;
 pub struct TaskMetrics {
     pub stage: usize,
     pub rows_in: u64,
-    pub rows_to_sink: u64,
+    /// In the order of the plan's sinks.
+    pub rows_by_sink: Vec<u64>,
     pub late_rows: u64,
     pub null_time_rows: u64,
     pub future_rows: u64,
@@ -34,13 +35,27 @@ pub struct TaskMetrics {
     pub held_by: Option<usize>,
 }
 
+impl TaskMetrics {
+    pub fn new(stage: usize, sinks: usize) -> Self {
+        Self {
+            stage,
+            rows_by_sink: vec![0; sinks],
+            ..Self::default()
+        }
+    }
+
+    pub fn rows_written(&self) -> u64 {
+        self.rows_by_sink.iter().sum()
+    }
+}
+
 /// What a task is doing.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Activity {
     #[default]
     Idle,
     Busy,
-    /// It has more to do, while another stage has its turn on the thread.
+    /// It has more to do, while another stage runs on the thread.
     Ready,
     /// Unacknowledged rows fill the memory of the sink, or of the dead letters.
     AwaitingSink,
@@ -157,7 +172,7 @@ impl MetricsRecorder {
 
 pub type MetricsHandle = Arc<Mutex<MetricsRecorder>>;
 
-/// One look at a task's dials. Its latencies are those since the look before.
+/// One look at a task's metrics. Its latencies are those since the look before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TaskReport {
     pub counters: TaskMetrics,

@@ -4,7 +4,6 @@
 //! The method is one of the child's *role*, a module of `python/rtq/_child`.
 
 mod blocking;
-pub(crate) mod foreach;
 pub(crate) mod functions;
 
 use std::collections::BTreeMap;
@@ -16,17 +15,16 @@ use rtq_formats::marshal::Cursor;
 use rtq_plan::Plan;
 
 pub use self::blocking::Blocking;
-pub(crate) use self::foreach::open_foreach;
 pub(crate) use self::functions::Functions;
 use crate::faults::internal;
 
 /// The code of the outage that a dead child is.
 pub const CRASHED: &str = "PYTHON_WORKER_CRASHED";
-/// The code of the outage that a call past its time-out is.
+/// The code of the outage that a call past its timeout is.
 pub const TIMED_OUT: &str = "PYTHON_CALL_TIMEOUT";
 
 pub trait Python: Send + Sync {
-    /// Doesn't wait for the process. `subject` names it in faults: "the foreach writer".
+    /// Doesn't wait for the process. `subject` names it in faults: "the processor of step x".
     fn start(&self, role: &str, subject: &str, waker: Waker) -> Box<dyn Child>;
 
     /// Whether an earlier attempt lost a child, so that this one should find out on which record.
@@ -47,7 +45,7 @@ pub fn is_loss(code: &str) -> bool {
 }
 
 /// Reads a list of `(row, code, message, detail)`.
-fn read_row_errors(cursor: &mut Cursor) -> Result<BTreeMap<usize, Fault>, FormatError> {
+pub fn read_row_errors(cursor: &mut Cursor) -> Result<BTreeMap<usize, Fault>, FormatError> {
     (0..cursor.sequence()?)
         .map(|_| {
             cursor.sequence()?;

@@ -7,7 +7,7 @@ use rtq_sql::{Comparison, Expr, Result, SqlError};
 use super::demand::{Columns, columns_of};
 use super::flow::Flow;
 use super::{Lowering, NOT_IN_ALLOWLIST};
-use crate::OuterKind;
+use crate::IntervalJoinKind;
 
 /// An input of a join. Its flow has the join's column numbers, not its own relation's.
 pub(super) struct Side {
@@ -57,7 +57,7 @@ impl Lowering<'_> {
             }
             ((false, false), _) => {
                 let kind = self.kind_of_stream_join(join.kind)?;
-                let keeps = [0, 1].map(|side| kind.is_some_and(|kind| kind.keeps_unmatched(side)));
+                let keeps = [0, 1].map(|side| kind.keeps_unmatched(side));
                 let rest = self.sort_conditions(&join.conditions, &mut sides, keeps)?;
                 return self.stream_join(sides, kind, &join.conditions, rest);
             }
@@ -94,15 +94,14 @@ impl Lowering<'_> {
         self.table_join(sides, kind, rest)
     }
 
-    /// Gives `None` for an inner join.
-    fn kind_of_stream_join(&self, kind: JoinKind) -> Result<Option<OuterKind>> {
+    fn kind_of_stream_join(&self, kind: JoinKind) -> Result<IntervalJoinKind> {
         let kind = match kind {
-            JoinKind::Inner => return Ok(None),
-            JoinKind::Left => OuterKind::Left,
-            JoinKind::Right => OuterKind::Right,
-            JoinKind::Full => OuterKind::Full,
-            JoinKind::Semi => OuterKind::Semi,
-            JoinKind::Anti => OuterKind::Anti,
+            JoinKind::Inner => return Ok(IntervalJoinKind::Inner),
+            JoinKind::Left => IntervalJoinKind::Left,
+            JoinKind::Right => IntervalJoinKind::Right,
+            JoinKind::Full => IntervalJoinKind::Full,
+            JoinKind::Semi => IntervalJoinKind::Semi,
+            JoinKind::Anti => IntervalJoinKind::Anti,
             JoinKind::NotIn => {
                 return Err(SqlError::new(
                     NOT_IN_ALLOWLIST,
@@ -122,7 +121,7 @@ impl Lowering<'_> {
             ),
         };
         self.require_append(what, instead)?;
-        Ok(Some(kind))
+        Ok(kind)
     }
 
     /// Applies the conditions on one side as filters, makes keys of the equalities, and gives the rest.

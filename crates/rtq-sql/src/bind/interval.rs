@@ -5,6 +5,7 @@ use sqlparser::ast;
 
 use crate::coerce::integer_range;
 use crate::interval::{Unit, Units};
+use crate::parse::unit_of;
 use crate::value::Value;
 use crate::{Expr, Result, SqlError};
 
@@ -35,20 +36,9 @@ pub(super) fn bind(interval: &ast::Interval) -> Result<Expr> {
 
 fn invalid(problem: &str) -> SqlError {
     SqlError::new(
-        "INVALID_INTERVAL_FORMAT",
+        rtq_codes::INVALID_INTERVAL_FORMAT,
         format!("Invalid interval: {problem}."),
     )
-}
-
-/// The field that a unit counts in, and its size in months or microseconds.
-pub(crate) fn unit_of(word: &str) -> Option<(Unit, i64)> {
-    let word = word.to_ascii_lowercase();
-    match word.strip_suffix('s').unwrap_or(&word) {
-        "week" => Some((Unit::Day, 7 * MICROS_PER_DAY)),
-        "millisecond" => Some((Unit::Second, 1000)),
-        "microsecond" => Some((Unit::Second, 1)),
-        name => Unit::parse(name).map(|unit| (unit, unit.size())),
-    }
 }
 
 /// Each amount of the second form, in months or microseconds, with the field that it counts in.
@@ -63,7 +53,7 @@ fn amounts(text: &str) -> Result<Vec<(Unit, i128)>> {
         let amount = format!("{sign}{}", words.next().unwrap_or(""));
         let (unit, size) = words.next().and_then(unit_of).ok_or_else(|| {
             let message = "Each number in an interval needs a unit: year, month, week, day, hour, minute, second, millisecond or microsecond.";
-            SqlError::new("INVALID_TYPED_LITERAL", message)
+            SqlError::new(rtq_codes::INVALID_TYPED_LITERAL, message)
         })?;
         let amount = match size == Unit::Second.size() {
             true => seconds(&amount).map(i128::from),

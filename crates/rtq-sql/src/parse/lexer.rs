@@ -3,7 +3,7 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
-use crate::query::not_on_a_stream;
+use crate::error::not_on_a_stream;
 use crate::{Position, Result, SqlError};
 
 pub(super) fn is_word_part(c: char) -> bool {
@@ -42,7 +42,7 @@ fn is_repartition_hint(text: &str) -> bool {
 
 fn unclosed(what: &str) -> SqlError {
     SqlError::new(
-        "PARSE_SYNTAX_ERROR",
+        rtq_codes::PARSE_SYNTAX_ERROR,
         format!("This {what} is never closed."),
     )
 }
@@ -192,7 +192,7 @@ fn single(symbol: char) -> Result<Token> {
         '!' => Token::ExclamationMark,
         _ => {
             return Err(SqlError::new(
-                "PARSE_SYNTAX_ERROR",
+                rtq_codes::PARSE_SYNTAX_ERROR,
                 format!("{symbol:?} has no meaning here."),
             ));
         }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use rtq_api::{Fault, FaultKind};
-use rtq_engine::Connections;
+
+use crate::connections::Connections;
 
 /// The files that stand in for sources, by the name that their records have as a topic.
 pub struct Files(HashMap<String, File>);
@@ -49,7 +50,7 @@ impl Files {
                 format!("line {} of {}: {cause}{advice}", record.offset, file.label)
             }
             None => format!(
-                "{}; to go past it, set `deadLetter`, or add it to the source's `skip`",
+                "{}; to go past it, set `deadLetter`, which keeps a copy, or add it to the source's `skip`, which doesn't",
                 cause.trim_end_matches('.')
             ),
         };
