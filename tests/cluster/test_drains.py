@@ -48,7 +48,7 @@ def test_a_drain_and_a_karpenter_taint_move_the_workers_with_no_duplicate(
             )
             assert stuck["phase"] == "Running"
             assert sequence.duplicates() == 0
-        query.wait_for("the spares to go", lambda: query.worker_uids() == workers)
+        query.wait_for("the surge pods to go", lambda: query.worker_uids() == workers)
 
     with sequence.flowing():
         with cluster.cordoned(first):

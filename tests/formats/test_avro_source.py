@@ -184,7 +184,7 @@ def test_preflight_names_a_schema_that_is_missing_endless_or_too_wide(kafka, reg
 
     assert error(None) == "SCHEMA_SUBJECT_NOT_FOUND"
     assert error(record_schema("Node", next=["null", "Node"])) == "AVRO_SCHEMA_UNUSABLE"
-    wide = record_schema("Wide", **{f"c{uuid.uuid4().hex}": "int" for _ in range(300)})
+    wide = record_schema("Wide", **{f"c{uuid.uuid4().hex * 6}": "int" for _ in range(3000)})
     assert error(wide) == "PREFLIGHT_REPORT_TOO_LARGE"
 
 

@@ -168,7 +168,11 @@ impl PreflightReport {
                 size.div_ceil(1024),
                 MAX_FACTS_BYTES >> 10
             );
-            let error = ValidationError::new("PREFLIGHT_REPORT_TOO_LARGE", "spec.sources", message);
+            let error = ValidationError::new(
+                rtq_codes::PREFLIGHT_REPORT_TOO_LARGE,
+                "spec.sources",
+                message,
+            );
             errors.insert(0, error);
         }
         errors.truncate(MAX_ERRORS);

@@ -29,7 +29,7 @@ pub(crate) fn runtime() -> Result<&'static Runtime, Fault> {
     });
     RUNTIME.as_ref().map_err(|error| {
         let message = format!("can't start the aws threads: {error}");
-        Fault::outage("THREAD_START_FAILED", message)
+        Fault::outage(rtq_codes::THREAD_START_FAILED, message)
     })
 }
 
@@ -112,7 +112,7 @@ impl Identity {
                 "The AWS SDK's default chain gave no credentials ({error}). Give the pod an \
                  identity through pod.serviceAccountName, or name an access key."
             );
-            Fault::outage("AWS_CREDENTIALS_NOT_FOUND", message)
+            Fault::outage(rtq_codes::AWS_CREDENTIALS_NOT_FOUND, message)
         })
     }
 
@@ -123,7 +123,7 @@ impl Identity {
                 Ok(text.to_owned())
             }
             _ => Err(Fault::outage(
-                "SECRET_UNUSABLE",
+                rtq_codes::SECRET_UNUSABLE,
                 format!("The value of {name} is empty, or has characters that no AWS key has."),
             )),
         };

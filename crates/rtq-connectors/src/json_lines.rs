@@ -49,7 +49,7 @@ impl Sink for JsonLinesSink {
         threads::spawn("output", move || {
             if let Err(error) = write_all(&receiver, &output, &writer_acks) {
                 let message = format!("can't write the output: {error}");
-                writer_acks.fail(Fault::terminal("OUTPUT_WRITE_FAILED", message));
+                writer_acks.fail(Fault::terminal(rtq_codes::OUTPUT_WRITE_FAILED, message));
             }
         })?;
         Ok(Arc::new(JsonLinesWriter {

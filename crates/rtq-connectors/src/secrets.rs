@@ -24,7 +24,7 @@ impl Secrets {
         let bytes = self.bytes(reference)?;
         let text = String::from_utf8(bytes).map_err(|_| {
             let message = format!("The value of {reference} is not UTF-8 text.");
-            Fault::outage("SECRET_UNUSABLE", message)
+            Fault::outage(rtq_codes::SECRET_UNUSABLE, message)
         })?;
         let text = text.trim_start_matches('\u{feff}');
         Ok(text.trim_end_matches(['\r', '\n']).to_owned())
@@ -50,7 +50,7 @@ impl Secrets {
     fn bytes(&self, reference: &SecretKeyRef) -> Result<Vec<u8>, Fault> {
         let missing = |cause: &dyn std::fmt::Display| {
             let message = format!("Can't read {reference}: {cause}.");
-            Fault::outage("SECRET_NOT_FOUND", message)
+            Fault::outage(rtq_codes::SECRET_NOT_FOUND, message)
         };
         match (self.given.get(reference), &self.folder) {
             (Some(value), _) => Ok(value.clone()),

@@ -29,7 +29,7 @@ impl ConnectorState {
     pub fn read<T: Stored>(&self) -> Result<Option<T>, Fault> {
         (self.0.get(T::KEY).map(T::deserialize).transpose()).map_err(|error| {
             let message = format!("The checkpoint's `{}` can't be read: {error}", T::KEY);
-            Fault::terminal("CHECKPOINT_CORRUPT", message)
+            Fault::terminal(rtq_codes::CHECKPOINT_CORRUPT, message)
         })
     }
 }

@@ -10,7 +10,7 @@ pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<
     {
         Ok(_) => Ok(()),
         Err(error) => Err(Fault::outage(
-            "THREAD_START_FAILED",
+            rtq_codes::THREAD_START_FAILED,
             format!("can't start the {name} thread: {error}"),
         )),
     }

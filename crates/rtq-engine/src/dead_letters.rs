@@ -124,7 +124,7 @@ impl DeadLetters {
     ) -> Result<(), Fault> {
         for &row in late.iter().filter(|_| self.late_rows) {
             let fault = Fault::terminal(
-                "LATE_ROW",
+                rtq_codes::LATE_ROW,
                 "The row arrived after the watermark had passed it.",
             );
             self.send_row(epoch, step, &rows.slice(row as usize, 1), fault)?;
@@ -164,7 +164,7 @@ impl RateLimit {
         let minute_ago = self.seconds.front().map_or(self.total, |&(_, total)| total);
         if self.total + letters - minute_ago > self.per_minute {
             return Err(Fault::terminal(
-                "DEAD_LETTER_RATE_EXCEEDED",
+                rtq_codes::DEAD_LETTER_RATE_EXCEEDED,
                 format!(
                     "More than {} records failed within a minute. Mend the cause, or raise deadLetter.maxPerMinute.",
                     self.per_minute

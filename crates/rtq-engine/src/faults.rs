@@ -9,7 +9,10 @@ use rtq_state::StateError;
 
 /// For what no input should be able to cause.
 pub fn internal(error: impl Display) -> Fault {
-    Fault::terminal("INTERNAL_ERROR", format!("This is a bug in rtq: {error}"))
+    Fault::terminal(
+        rtq_codes::INTERNAL_ERROR,
+        format!("This is a bug in rtq: {error}"),
+    )
 }
 
 pub fn from_sql(error: SqlError) -> Fault {
@@ -40,14 +43,14 @@ pub fn from_opening(error: StateError, options: &BTreeMap<String, TextOrSecret>)
 
 pub fn peer_lost(cause: impl Display) -> Fault {
     Fault::outage(
-        "WORKER_LOST",
+        rtq_codes::WORKER_LOST,
         format!("The query returns to its last checkpoint: {cause}."),
     )
 }
 
 pub fn lease_expired() -> Fault {
     Fault::outage(
-        "LEASE_EXPIRED",
+        rtq_codes::LEASE_EXPIRED,
         "A worker's write lease expired, as the checkpoint store or another worker was too slow to answer.",
     )
 }

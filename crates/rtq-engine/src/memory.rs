@@ -61,7 +61,7 @@ impl MemoryBudget {
             return Ok(());
         }
         Err(Fault::terminal(
-            "STATE_MEMORY_EXCEEDED",
+            rtq_codes::STATE_MEMORY_EXCEEDED,
             format!(
                 "{holder} took a worker's state past {} MiB, half of its memory. Raise \
                  compute.memoryPerSlot or shufflePartitions, or bound the state with a watermark.",

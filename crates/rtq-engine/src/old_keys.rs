@@ -178,7 +178,7 @@ fn refusal(id: &StateId, cause: &str) -> Fault {
          Set `reset` with a new `id` and one of these: `toStartingOffsets: true` to compute the state again, \
          `dropState: [{step}]` to go on without it, or `allowSplitGroups: true` to keep it as it is."
     );
-    Fault::terminal("STATE_KEYS_READ_DIFFERENTLY", message)
+    Fault::terminal(rtq_codes::STATE_KEYS_READ_DIFFERENTLY, message)
 }
 
 /// The watermark by which an entry of release 0.1.0 is gone. Those that append mode has yet to emit have no expiry.

@@ -43,7 +43,7 @@ impl Decoded {
 /// The error of a record that is not what its format says.
 pub(crate) fn malformed(reason: String) -> FormatError {
     let message = format!("the record can't be decoded: {reason}");
-    FormatError::new("MALFORMED_RECORD_IN_PARSING", message)
+    FormatError::new(rtq_codes::MALFORMED_RECORD_IN_PARSING, message)
 }
 
 /// A record's text, without a byte-order mark.

@@ -41,9 +41,9 @@ impl OnMalformed {
             Self::Permissive { .. } => Ok(()),
             Self::FailFast { .. } => Err(FormatError::new(
                 if is_array {
-                    "MALFORMED_RECORD_IN_PARSING.CANNOT_PARSE_JSON_ARRAYS_AS_STRUCTS"
+                    rtq_codes::MALFORMED_RECORD_IN_PARSING_CANNOT_PARSE_JSON_ARRAYS_AS_STRUCTS
                 } else {
-                    "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION"
+                    rtq_codes::MALFORMED_RECORD_IN_PARSING_WITHOUT_SUGGESTION
                 },
                 format!("malformed text in FAILFAST mode: {problem}"),
             )),

@@ -175,7 +175,7 @@ impl Reader {
         self.0.push(|columns| {
             let read = (columns.iter_mut()).try_for_each(|column| read_value(column, bytes));
             let message = "an encoded row is cut short, or doesn't have the expected types";
-            read.ok_or_else(|| FormatError::new("MALFORMED_ROW_ENCODING", message))
+            read.ok_or_else(|| FormatError::new(rtq_codes::MALFORMED_ROW_ENCODING, message))
         })
     }
 

@@ -77,7 +77,7 @@ impl Zone {
     pub fn parse(name: &str) -> Result<Self, FormatError> {
         Self::find(name).ok_or_else(|| {
             FormatError::new(
-                "INVALID_TIMEZONE",
+                rtq_codes::INVALID_TIMEZONE,
                 format!(
                     "'{name}' is not a time zone; use a region such as 'Europe/Rome' (letter case matters) or an offset such as '+02:00'"
                 ),

@@ -23,7 +23,6 @@ pub struct Request {
 }
 
 pub type ValidationResult = Result<Checked, Vec<ValidationError>>;
-pub type Verdict = ValidationResult;
 
 /// A valid spec, and the size of the pods that come next for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

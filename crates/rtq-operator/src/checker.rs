@@ -118,7 +118,7 @@ async fn run_child(program: &Path, input: &[u8]) -> io::Result<ValidationResult>
         MEMORY_BYTES >> 20,
     );
     Ok(Err(vec![ValidationError::new(
-        "PLANNING_ABORTED",
+        rtq_codes::PLANNING_ABORTED,
         "spec",
         message,
     )]))

@@ -9,13 +9,15 @@ const MIN_PREFLIGHT_BYTES: u64 = 256 << 20;
 
 pub fn check(request: Request) -> ValidationResult {
     let bare: Vec<_> = (bare_fields(&request.spec).into_iter())
-        .map(|(field, name)| ValidationError::new("INVALID_SPEC", field, bare_field_advice(name)))
+        .map(|(field, name)| {
+            ValidationError::new(rtq_codes::INVALID_SPEC, field, bare_field_advice(name))
+        })
         .collect();
     let mut spec: RealTimeQuerySpec =
         serde_path_to_error::deserialize(request.spec).map_err(|error| {
             let field = format!("spec.{}", error.path());
             vec![ValidationError::new(
-                "INVALID_SPEC",
+                rtq_codes::INVALID_SPEC,
                 field.trim_end_matches('.'),
                 error.inner().to_string(),
             )]

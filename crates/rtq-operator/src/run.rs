@@ -4,7 +4,6 @@ use jiff::Timestamp;
 use rtq_api::{CheckpointStatus, LastError, Progress, RunOutcome, RunProgress, RunRecord};
 use serde::{Deserialize, Serialize};
 
-pub const DEADLINE_EXCEEDED: &str = "RUN_DEADLINE_EXCEEDED";
 const MAX_RECORDS: usize = 10;
 
 /// It is kept in an annotation of its revision, so it outlasts its pods and the query's status.
@@ -67,7 +66,7 @@ impl Run {
     /// When and how it ended, if it has.
     pub fn ended(&self) -> Option<(Timestamp, RunOutcome)> {
         match &self.failure {
-            Some(it) if it.code == DEADLINE_EXCEEDED => {
+            Some(it) if it.code == rtq_codes::RUN_DEADLINE_EXCEEDED => {
                 Some((it.time, RunOutcome::DeadlineExceeded))
             }
             Some(it) => Some((it.time, RunOutcome::Failed)),

@@ -4,13 +4,15 @@ use rtq_api::{RealTimeQuerySpec, Reset, Step, ValidationError};
 
 use crate::connectors::explicit_start;
 
-pub const EDIT_HAS_NO_EFFECT: &str = "EDIT_HAS_NO_EFFECT";
-
 /// A warning for each field that `new` changes although it counts only at a first start.
 pub fn ignored_edits(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<ValidationError> {
     let mut warnings = Vec::new();
     let mut warn = |field: String, message: &str| {
-        warnings.push(ValidationError::new(EDIT_HAS_NO_EFFECT, field, message));
+        warnings.push(ValidationError::new(
+            rtq_codes::EDIT_HAS_NO_EFFECT,
+            field,
+            message,
+        ));
     };
     let is_applied = |reset: &Reset| old.reset.as_ref().is_some_and(|it| it.id == reset.id);
     if new.reset.as_ref().is_some_and(is_applied) && new.reset != old.reset {

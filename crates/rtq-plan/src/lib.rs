@@ -40,7 +40,7 @@ pub use connectors::{
     TlsMode, Topics,
 };
 pub use fields::location::{check_checkpoint_root, is_object_name};
-pub use ignored_edits::{EDIT_HAS_NO_EFFECT, ignored_edits};
+pub use ignored_edits::ignored_edits;
 pub use plan::{OperatorChain, Plan, Stage, StageInput, StateId, Target};
 pub use processor::{InitialState, ProcessorPlan, TimeMode};
 pub use report::NeededSchema;
@@ -62,8 +62,6 @@ use spec::Settings;
 
 /// The step that the main query's state belongs to.
 pub const MAIN_STEP: &str = "sql";
-/// The code of the one error that the operator's own settings can make go away.
-pub const MISSING_CHECKPOINT_LOCATION: &str = "MISSING_CHECKPOINT_LOCATION";
 
 /// Where a query is to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,7 +155,7 @@ pub fn plan(spec: &RealTimeQuerySpec, facts: &Facts) -> Result<Plan, Vec<Validat
             .filter(|_| is_only_cause)
             .map(|needed| {
                 let message = format!("The schema of `{}` has not been fetched.", needed.subject);
-                ValidationError::new("SCHEMA_NOT_FETCHED", needed.field, message)
+                ValidationError::new(rtq_codes::SCHEMA_NOT_FETCHED, needed.field, message)
             });
         report.errors.into_iter().chain(unknown).collect()
     })

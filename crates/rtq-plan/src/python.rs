@@ -112,7 +112,7 @@ impl PythonPlan {
             };
             if let Some(message) = calls.iter().find_map(problem) {
                 let field = format!("spec.python.functions[{index}].kind");
-                report.error("UNSUPPORTED_FEATURE", field, message);
+                report.error(rtq_codes::UNSUPPORTED_FEATURE, field, message);
             }
         }
     }

@@ -45,15 +45,15 @@ impl Report {
     }
 
     pub fn missing(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        self.error("MISSING_FIELD", field, message);
+        self.error(rtq_codes::MISSING_FIELD, field, message);
     }
 
     pub fn invalid(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        self.error("INVALID_FIELD_VALUE", field, message);
+        self.error(rtq_codes::INVALID_FIELD_VALUE, field, message);
     }
 
     pub fn conflict(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        self.error("CONFLICTING_FIELDS", field, message);
+        self.error(rtq_codes::CONFLICTING_FIELDS, field, message);
     }
 
     /// Reads a duration of at least `least`, which also stands in for a bad one.
@@ -65,7 +65,7 @@ impl Report {
             }
             Err(error) => error.to_string(),
         };
-        self.error("INVALID_DURATION", field, message);
+        self.error(rtq_codes::INVALID_DURATION, field, message);
         least
     }
 

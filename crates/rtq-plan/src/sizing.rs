@@ -39,7 +39,11 @@ impl Budget {
                 Ok(_) => format!("`{text}` is out of range. Write a quantity from {range}."),
                 Err(error) => error.to_string(),
             };
-            report.error("INVALID_QUANTITY", format!("spec.compute.{name}"), message);
+            report.error(
+                rtq_codes::INVALID_QUANTITY,
+                format!("spec.compute.{name}"),
+                message,
+            );
             least
         };
         let cpu = compute
@@ -86,7 +90,7 @@ impl Budget {
             };
             let each = self.slots_per_worker;
             report.error(
-                "CONCURRENT_SCHEDULER_INSUFFICIENT_SLOT",
+                rtq_codes::CONCURRENT_SCHEDULER_INSUFFICIENT_SLOT,
                 "spec.compute.maxWorkers",
                 format!(
                     "All stages run at once and need {sum}{required_slots} task slots, but maxWorkers {most} \

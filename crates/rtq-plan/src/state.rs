@@ -54,7 +54,7 @@ pub fn check_state(
         let found = match stored.get(&id.name) {
             Some(old) => incompatibility(id, old, stored_zone, plan, reset)?,
             None => Incompatibility::new(
-                "STATEFUL_OPERATOR_ADDED",
+                rtq_codes::STATEFUL_OPERATOR_ADDED,
                 &id.name,
                 format!(
                     "The checkpoint has no state for `{}`, which would start empty in the middle of the stream.",
@@ -70,7 +70,7 @@ pub fn check_state(
             let cause = format!(
                 "The checkpoint has state for `{name}`, which the query no longer has a place for."
             );
-            Incompatibility::new("STATEFUL_OPERATOR_REMOVED", name, cause)
+            Incompatibility::new(rtq_codes::STATEFUL_OPERATOR_REMOVED, name, cause)
         });
     let mut errors: Vec<_> = (changed.chain(removed))
         .filter(|it| !reset.drop_state.contains(&it.step))
@@ -98,7 +98,7 @@ pub fn check_state(
     for (field, named, steps, what) in lists {
         for step in named.iter().filter(|step| !steps.contains(step.as_str())) {
             errors.push(ValidationError::new(
-                "UNKNOWN_STATEFUL_STEP",
+                rtq_codes::UNKNOWN_STATEFUL_STEP,
                 format!("spec.reset.{field}"),
                 format!("No step `{step}` has {what}.{}", did_you_mean(step, &steps)),
             ));
@@ -135,35 +135,34 @@ fn incompatibility(
     plan: &Plan,
     reset: &Reset,
 ) -> Option<Incompatibility> {
-    const VALUES: &str = "STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE";
     let StateId { name, step, .. } = id;
     let refuse = |code, cause| Some(Incompatibility::new(code, name, cause));
     let ((old_keys, old_values), (keys, values)) = (parts(old), parts(&id.signature));
     let change = plan.aggregate_change(id, old);
     if old_keys != keys {
         let cause = format!("The keys of `{name}` would change from {old_keys} to {keys}.");
-        return refuse("STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE", cause);
+        return refuse(rtq_codes::STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE, cause);
     }
     if old_values != values && change.is_none() {
         let mut cause = format!("What `{name}` stores would change from {old_values} to {values}.");
         if plan.has_twin(id) {
             cause += " The step has another aggregate with the same keys, so neither can keep a part of its state.";
         }
-        return refuse(VALUES, cause);
+        return refuse(rtq_codes::STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE, cause);
     }
     // The other way is exact: an open window is complete so far, and is emitted when it closes.
     if old.ends_with(APPENDING) && !id.signature.ends_with(APPENDING) {
         let cause = format!(
             "`{name}` has open windows that append mode hasn't emitted, and update mode would emit only those that get another row."
         );
-        return refuse("STATE_OUTPUT_MODE_NOT_COMPATIBLE", cause);
+        return refuse(rtq_codes::STATE_OUTPUT_MODE_NOT_COMPATIBLE, cause);
     }
     if let Some(zone) = stored_zone.filter(|it| id.depends_on_zone && !plan.is_in(it)) {
         let cause = format!(
             "The times and dates that `{name}` has stored were worked out in the time zone {zone}, and would not fit those of {}.",
             plan.zone.name()
         );
-        return refuse("STATE_TIME_ZONE_NOT_COMPATIBLE", cause);
+        return refuse(rtq_codes::STATE_TIME_ZONE_NOT_COMPATIBLE, cause);
     }
     let change = change.filter(|_| !reset.change_aggregates.contains(step))?;
     let effects = [
@@ -179,7 +178,7 @@ fn incompatibility(
         false => effects.join(", and "),
     };
     Some(Incompatibility {
-        code: VALUES,
+        code: rtq_codes::STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE,
         step: step.clone(),
         message: format!(
             "`{name}` would {effects}. Undo the edit, or accept that and keep the state of its other aggregates: \
@@ -204,7 +203,7 @@ pub fn check_edit(old: &RealTimeQuerySpec, new: &RealTimeQuerySpec) -> Vec<Valid
         (Err(errors), _) => {
             let explain = |error| {
                 ValidationError::new(
-                    "INVALID_EARLIER_VERSION",
+                    rtq_codes::INVALID_EARLIER_VERSION,
                     "spec",
                     format!("The earlier version is invalid, so its state is unknown: {error}"),
                 )
@@ -255,7 +254,7 @@ pub fn check_location(
         return Ok(());
     }
     Err(ValidationError::new(
-        "CHECKPOINT_LOCATION_CHANGED",
+        rtq_codes::CHECKPOINT_LOCATION_CHANGED,
         "spec.checkpointLocation",
         format!(
             "The query's offsets and state are in {old}. To move them, add a `reset` with a new `id` and \

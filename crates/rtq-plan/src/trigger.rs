@@ -50,12 +50,12 @@ pub(crate) fn check(spec: &RealTimeQuerySpec, zone: &Zone, report: &mut Report) 
     } else if spec.trigger.is_some() {
         // The API server drops a field that has no value.
         let message = "This names no trigger, so the query runs in real time. To run it once, write `availableNow: {}`, with the braces.";
-        report.warn("EMPTY_TRIGGER", "spec.trigger", message);
+        report.warn(rtq_codes::EMPTY_TRIGGER, "spec.trigger", message);
     }
     if let Some(run) = &trigger.available_now {
         if let Some(Err(error)) = run.schedule.as_ref().map(|it| Schedule::parse(it, zone)) {
             report.error(
-                "INVALID_SCHEDULE",
+                rtq_codes::INVALID_SCHEDULE,
                 "spec.trigger.availableNow.schedule",
                 error,
             );

@@ -88,10 +88,10 @@ pub fn not_started(error: &io::Error) -> Fault {
     let cause = format!("`{}` can't be started: {error}.", program().display());
     match error.kind() {
         ErrorKind::NotFound | ErrorKind::PermissionDenied => Fault::terminal(
-            "PYTHON_NOT_FOUND",
+            rtq_codes::PYTHON_NOT_FOUND,
             cause
                 + " The query needs Python 3.10 or later on PATH. On a cluster, use an image that has it, in spec.pod.image.",
         ),
-        _ => Fault::outage("PYTHON_NOT_STARTED", cause),
+        _ => Fault::outage(rtq_codes::PYTHON_NOT_STARTED, cause),
     }
 }

@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 
 use rtq_api::Fault;
 use rtq_connectors::Waker;
-use rtq_engine::python::{CRASHED, TIMED_OUT};
 use rtq_formats::FormatError;
 use rtq_formats::marshal::Cursor;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -167,7 +166,7 @@ impl Supervisor {
             "A call took over {limit:?}, so the Python process for {} was ended. If calls may take that long, raise spec.python.callTimeout.",
             self.subject
         );
-        Fault::outage(TIMED_OUT, message)
+        Fault::outage(rtq_codes::PYTHON_CALL_TIMEOUT, message)
     }
 
     fn oversized(&self, bytes: u64) -> Fault {
@@ -176,7 +175,7 @@ impl Supervisor {
             self.subject,
             bytes >> 20
         );
-        Fault::outage(CRASHED, message)
+        Fault::outage(rtq_codes::PYTHON_WORKER_CRASHED, message)
     }
 
     fn crashed(&self, status: io::Result<ExitStatus>) -> Fault {
@@ -188,7 +187,7 @@ impl Supervisor {
             Err(error) => format!("was lost: {error}"),
         };
         let message = format!("The Python process for {} {cause}.", self.subject);
-        Fault::outage(CRASHED, message)
+        Fault::outage(rtq_codes::PYTHON_WORKER_CRASHED, message)
     }
 }
 

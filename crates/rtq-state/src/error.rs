@@ -97,24 +97,26 @@ pub enum StateError {
 impl StateError {
     pub fn code(&self) -> &'static str {
         match self {
-            Self::InvalidLocation { .. } => "INVALID_LOCATION",
-            Self::Unavailable { .. } => "STORE_UNAVAILABLE",
-            Self::Full { .. } => "STORE_FULL",
-            Self::AccessDenied { .. } => "STORE_ACCESS_DENIED",
-            Self::NoCreateOnly { .. } => "STORE_NOT_SUPPORTED",
-            Self::Corrupt { .. } => "CHECKPOINT_CORRUPT",
-            Self::Missing { .. } | Self::ManifestLost { .. } => "CHECKPOINT_FILE_MISSING",
-            Self::UnsupportedVersion { .. } => "CHECKPOINT_VERSION_NOT_SUPPORTED",
-            Self::NoSuchCheckpoint { .. } | Self::NothingToImport { .. } => "CHECKPOINT_NOT_FOUND",
-            Self::OwnedByAnother { .. } => "CHECKPOINT_OWNED_BY_ANOTHER_QUERY",
-            Self::InUse { .. } => "CHECKPOINT_IN_USE",
-            Self::Superseded { .. } => "CHECKPOINT_TAKEN_OVER",
-            Self::StaleRoster { .. } => "CHECKPOINT_STALE_ROSTER",
-            Self::Fenced { .. } => "CHECKPOINT_FENCED",
-            Self::LeaseLapsed { .. } => "CHECKPOINT_LEASE_LAPSED",
-            Self::Released { .. } => "CHECKPOINT_RELEASED",
-            Self::TooLarge { .. } => "OBJECT_TOO_LARGE",
-            Self::Internal { .. } => "INTERNAL_ERROR",
+            Self::InvalidLocation { .. } => rtq_codes::INVALID_LOCATION,
+            Self::Unavailable { .. } => rtq_codes::STORE_UNAVAILABLE,
+            Self::Full { .. } => rtq_codes::STORE_FULL,
+            Self::AccessDenied { .. } => rtq_codes::STORE_ACCESS_DENIED,
+            Self::NoCreateOnly { .. } => rtq_codes::STORE_NOT_SUPPORTED,
+            Self::Corrupt { .. } => rtq_codes::CHECKPOINT_CORRUPT,
+            Self::Missing { .. } | Self::ManifestLost { .. } => rtq_codes::CHECKPOINT_FILE_MISSING,
+            Self::UnsupportedVersion { .. } => rtq_codes::CHECKPOINT_VERSION_NOT_SUPPORTED,
+            Self::NoSuchCheckpoint { .. } | Self::NothingToImport { .. } => {
+                rtq_codes::CHECKPOINT_NOT_FOUND
+            }
+            Self::OwnedByAnother { .. } => rtq_codes::CHECKPOINT_OWNED_BY_ANOTHER_QUERY,
+            Self::InUse { .. } => rtq_codes::CHECKPOINT_IN_USE,
+            Self::Superseded { .. } => rtq_codes::CHECKPOINT_TAKEN_OVER,
+            Self::StaleRoster { .. } => rtq_codes::CHECKPOINT_STALE_ROSTER,
+            Self::Fenced { .. } => rtq_codes::CHECKPOINT_FENCED,
+            Self::LeaseLapsed { .. } => rtq_codes::CHECKPOINT_LEASE_LAPSED,
+            Self::Released { .. } => rtq_codes::CHECKPOINT_RELEASED,
+            Self::TooLarge { .. } => rtq_codes::OBJECT_TOO_LARGE,
+            Self::Internal { .. } => rtq_codes::INTERNAL_ERROR,
         }
     }
 

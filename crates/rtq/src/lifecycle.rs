@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use rtq_api::{Fault, FaultKind};
-use rtq_engine::python::CRASHED;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -59,8 +58,11 @@ pub fn backoff(failures: u32) -> Duration {
 
 /// Python that dies in attempt after attempt, with no checkpoint between, would do so for ever and
 /// repeat the output each time. `last` is the code of the fault before this one.
-pub fn lose_patience(fault: Fault, last: Option<&str>, failures: u32) -> Fault {
-    if fault.code != CRASHED || last != Some(CRASHED) || failures < MAX_CRASHES {
+pub fn fail_after_repeated_crashes(fault: Fault, last: Option<&str>, failures: u32) -> Fault {
+    if fault.code != rtq_codes::PYTHON_WORKER_CRASHED
+        || last != Some(rtq_codes::PYTHON_WORKER_CRASHED)
+        || failures < MAX_CRASHES
+    {
         return fault;
     }
     Fault {
@@ -75,7 +77,7 @@ pub fn lose_patience(fault: Fault, last: Option<&str>, failures: u32) -> Fault {
 
 pub fn stop_timed_out() -> Fault {
     Fault::outage(
-        "LAST_CHECKPOINT_ABANDONED",
+        rtq_codes::LAST_CHECKPOINT_ABANDONED,
         "The query stopped without its last checkpoint, so what it wrote since the one before will be written again.",
     )
 }

@@ -125,7 +125,11 @@ impl Assignment {
     }
 
     /// Hands on the held records of partitions that are no longer paused, and starts their fetches.
-    pub fn resume_partitions(&mut self, batch: &mut ReaderOutput<'_>, queue: &Queue) -> Result<(), Fault> {
+    pub fn resume_partitions(
+        &mut self,
+        batch: &mut ReaderOutput<'_>,
+        queue: &Queue,
+    ) -> Result<(), Fault> {
         if !self.needs_resuming {
             return Ok(());
         }
@@ -224,7 +228,7 @@ impl Assignment {
                     "topic {topic}, partition {partition}: the batch at offset {offset} can't be read: {}",
                     problem.code
                 );
-                return Err(Fault::terminal("KAFKA_CORRUPT_BATCH", message));
+                return Err(Fault::terminal(rtq_codes::KAFKA_CORRUPT_BATCH, message));
             }
             // librdkafka says so only once. The next attempt waits for the right before it reads.
             (TopicAuthorizationFailed, _) => {
@@ -313,8 +317,11 @@ impl Assignment {
                 self.add(position, KnownEnd::EndsAt(range.end))?;
                 continue;
             };
-            match self.cursors[index].find_loss(&mut self.partitions[index], &range, discovery.began)
-            {
+            match self.cursors[index].find_loss(
+                &mut self.partitions[index],
+                &range,
+                discovery.began,
+            ) {
                 Some(fault) if self.fail_on_data_loss => return Err(fault),
                 Some(fault) => tracing::warn!("{fault}"),
                 None => {}

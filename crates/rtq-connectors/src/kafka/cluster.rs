@@ -20,8 +20,6 @@ pub(super) const TIMEOUT: Duration = Duration::from_secs(5);
 /// A broker hears of a new topic a moment after its creator does.
 const PROPAGATION: Duration = Duration::from_secs(1);
 
-const UNAVAILABLE: &str = "KAFKA_UNAVAILABLE";
-
 /// The topics that exist, out of those asked about.
 pub(super) type Topics = BTreeMap<String, TopicDescription>;
 
@@ -68,7 +66,9 @@ impl Cluster {
     pub fn explain(&self, fault: Fault) -> Fault {
         self.drain_events();
         let cause = self.diagnosis.cause(&self.servers);
-        cause.filter(|_| fault.code == UNAVAILABLE).unwrap_or(fault)
+        cause
+            .filter(|_| fault.code == rtq_codes::KAFKA_UNAVAILABLE)
+            .unwrap_or(fault)
     }
 
     pub fn drain_events(&self) {
@@ -90,7 +90,10 @@ impl Cluster {
 
     /// An outage. Its text stays the same while it lasts, so status isn't rewritten.
     pub fn unavailable(&self, what: impl std::fmt::Display) -> Fault {
-        Fault::outage(UNAVAILABLE, format!("Kafka at {} {what}", self.servers))
+        Fault::outage(
+            rtq_codes::KAFKA_UNAVAILABLE,
+            format!("Kafka at {} {what}", self.servers),
+        )
     }
 
     /// An outage in which nothing comes back, as when the login is refused.
@@ -120,7 +123,7 @@ impl Cluster {
             "Kafka at {} doesn't allow the query to {action}; grant its user that right",
             self.servers
         );
-        Fault::outage("KAFKA_ACCESS_DENIED", message)
+        Fault::outage(rtq_codes::KAFKA_ACCESS_DENIED, message)
     }
 
     pub fn not_found(&self, what: impl std::fmt::Display) -> Fault {
@@ -128,7 +131,7 @@ impl Cluster {
             "Kafka at {} has no {what}; rtq creates no topics, so check the name or create it",
             self.servers
         );
-        Fault::terminal("KAFKA_TOPIC_NOT_FOUND", message)
+        Fault::terminal(rtq_codes::KAFKA_TOPIC_NOT_FOUND, message)
     }
 
     pub fn list_topics(&self) -> Result<Vec<String>, Fault> {

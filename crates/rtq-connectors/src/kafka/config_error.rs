@@ -20,7 +20,7 @@ pub(super) fn invalid(reason: String) -> Fault {
         "the Kafka properties can't be used: {}",
         reason.trim_end_matches('\0')
     );
-    Fault::terminal("KAFKA_INVALID_PROPERTY", message)
+    Fault::terminal(rtq_codes::KAFKA_INVALID_PROPERTY, message)
 }
 
 /// Says which certificate or key kept librdkafka from making a client, if one did.
@@ -52,5 +52,5 @@ fn explain_unusable(error: &KafkaError) -> Option<Fault> {
     };
     let (_, cause) = CAUSES.iter().find(|(sign, _)| reason.contains(sign))?;
     let message = format!("Kafka's {cause}");
-    Some(Fault::outage("KAFKA_CERTIFICATE_INVALID", message))
+    Some(Fault::outage(rtq_codes::KAFKA_CERTIFICATE_INVALID, message))
 }

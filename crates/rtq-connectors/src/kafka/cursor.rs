@@ -81,7 +81,7 @@ impl Cursor {
                         "can't read partition {} from offset {}: {code}",
                         self.number, self.fetched
                     );
-                    Fault::terminal("KAFKA_READ_FAILED", message)
+                    Fault::terminal(rtq_codes::KAFKA_READ_FAILED, message)
                 })?;
             self.state = State::Fetching;
         }
@@ -163,7 +163,11 @@ impl Cursor {
                 range.beginning - 1
             );
             (
-                data_loss("KAFKA_DATA_LOSS.START_OFFSET_OUT_OF_RANGE", position, &what),
+                data_loss(
+                    rtq_codes::KAFKA_DATA_LOSS_START_OFFSET_OUT_OF_RANGE,
+                    position,
+                    &what,
+                ),
                 range.beginning,
             )
         } else {
@@ -176,7 +180,11 @@ impl Cursor {
                 range.beginning
             };
             (
-                data_loss("KAFKA_DATA_LOSS.PARTITION_OFFSET_CHANGED", position, &what),
+                data_loss(
+                    rtq_codes::KAFKA_DATA_LOSS_PARTITION_OFFSET_CHANGED,
+                    position,
+                    &what,
+                ),
                 restart,
             )
         };
@@ -203,7 +211,7 @@ pub(super) fn is_recreated(position: &Position, current_id: Option<&str>) -> boo
 
 pub(super) fn recreated(position: &Position) -> Fault {
     let what = "the topic was deleted and recreated since it was last read, so the stored offset is not of this topic";
-    data_loss("KAFKA_DATA_LOSS.TOPIC_RECREATED", position, what)
+    data_loss(rtq_codes::KAFKA_DATA_LOSS_TOPIC_RECREATED, position, what)
 }
 
 fn data_loss(code: &str, position: &Position, what: &str) -> Fault {

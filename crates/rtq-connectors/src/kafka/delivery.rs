@@ -152,20 +152,20 @@ impl Delivery {
                     "a record of {size} bytes is too large for {topic}; raise the topic's max.message.bytes, \
                      and the property message.max.bytes if it is set or a column names the topic"
                 );
-                ("KAFKA_RECORD_TOO_LARGE", message)
+                (rtq_codes::KAFKA_RECORD_TOO_LARGE, message)
             }
             InvalidRecord if refusal.alone => {
                 let message = format!(
                     "{topic} doesn't accept a record; a compacted topic needs a key for each"
                 );
-                ("KAFKA_RECORD_INVALID", message)
+                (rtq_codes::KAFKA_RECORD_INVALID, message)
             }
             UnknownTopic | UnknownTopicOrPartition | InvalidTopic if own_topic.is_none() => (
-                "KAFKA_TOPIC_NOT_FOUND",
+                rtq_codes::KAFKA_TOPIC_NOT_FOUND,
                 format!("{topic} doesn't exist; rtq creates no topics"),
             ),
             UnknownPartition if self.rows_choose_partitions => (
-                "KAFKA_PARTITION_NOT_FOUND",
+                rtq_codes::KAFKA_PARTITION_NOT_FOUND,
                 format!("a row names a partition that {topic} doesn't have"),
             ),
             MessageSizeTooLarge | MessageBatchTooLarge | InvalidRecord | InvalidDifferentRecord => {
@@ -175,7 +175,7 @@ impl Delivery {
                 );
                 return self
                     .acks
-                    .fail(Fault::terminal("KAFKA_BATCH_REFUSED", message));
+                    .fail(Fault::terminal(rtq_codes::KAFKA_BATCH_REFUSED, message));
             }
             TopicAuthorizationFailed | ClusterAuthorizationFailed => {
                 return self

@@ -182,7 +182,10 @@ fn given_offsets(
         let message = format!(
             "startingOffsets {what}; list exactly the source's partitions, with -1 for latest and -2 for earliest"
         );
-        Fault::terminal("KAFKA_START_OFFSET_DOES_NOT_MATCH_ASSIGNED", message)
+        Fault::terminal(
+            rtq_codes::KAFKA_START_OFFSET_DOES_NOT_MATCH_ASSIGNED,
+            message,
+        )
     };
     for (topic, offsets) in given {
         let unread = |&&number: &&i32| places.binary_search(&(topic.clone(), number)).is_err();

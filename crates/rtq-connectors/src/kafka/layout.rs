@@ -120,7 +120,7 @@ impl Layout {
     ) -> Result<Address<'a>, Fault> {
         if self.headers(rows, row).any(|(key, _)| key.is_none()) {
             return Err(Fault::terminal(
-                "KAFKA_NULL_HEADER_KEY",
+                rtq_codes::KAFKA_NULL_HEADER_KEY,
                 "a row has a header whose key is null",
             ));
         }
@@ -128,7 +128,7 @@ impl Layout {
             .map(|numbers| numbers.as_primitive::<Int32Type>().value(row));
         if chosen.is_some_and(|number| number < 0) {
             return Err(Fault::terminal(
-                "KAFKA_PARTITION_NOT_FOUND",
+                rtq_codes::KAFKA_PARTITION_NOT_FOUND,
                 "a row's partition is negative",
             ));
         }

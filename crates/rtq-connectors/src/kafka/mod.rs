@@ -8,6 +8,7 @@
 //! writer ─▶ partition buffers ─▶ librdkafka ─▶ delivery reports ─▶ acknowledgements
 //! ```
 
+mod assignment;
 mod cluster;
 mod columns;
 mod config_error;
@@ -23,16 +24,15 @@ mod native;
 mod part_encoder;
 mod partition_buffers;
 mod producer;
-mod assignment;
+mod reader;
 mod security;
 pub mod settings;
 mod sink;
-mod reader;
 mod subscription;
 mod watcher;
 
 pub use connector::{KafkaSink, KafkaSource};
 pub use enumerator::{check_topic, count_partitions, resolve};
+pub use reader::open_reader;
 pub use security::{CertificateWatch, event_hubs};
 pub use sink::open_dead_letters;
-pub use reader::open_reader;

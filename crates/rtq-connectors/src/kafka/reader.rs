@@ -7,10 +7,10 @@ use rdkafka::types::RDKafkaType;
 use rtq_api::Fault;
 use rtq_plan::KafkaPlan;
 
+use super::assignment::Assignment;
 use super::cluster::Cluster;
 use super::cursor::KnownEnd;
 use super::native::{EventKind, Queue};
-use super::assignment::Assignment;
 use super::settings;
 use super::subscription::{Ownership, Subscription};
 use super::watcher::Watcher;

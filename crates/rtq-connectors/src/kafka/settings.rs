@@ -2,7 +2,6 @@
 //! guarantees rest on, which validation keeps out of `properties`.
 
 use rdkafka::ClientConfig;
-use rdkafka::error::KafkaError;
 use rtq_api::{Fault, KafkaConnection};
 
 use super::config_error::invalid;

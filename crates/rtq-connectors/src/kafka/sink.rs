@@ -131,7 +131,10 @@ impl KafkaWriter {
         let Address { topic, partition } = self.layout.address(rows, row, record.key.is_some())?;
         let Some(name) = topic.or(delivery.topic_name()) else {
             let message = "a row's topic is null, and the sink has no topic of its own";
-            return Err(Fault::terminal("KAFKA_NULL_TOPIC_IN_DATA", message));
+            return Err(Fault::terminal(
+                rtq_codes::KAFKA_NULL_TOPIC_IN_DATA,
+                message,
+            ));
         };
         let own = (delivery.topic.as_ref()).filter(|(own, _)| topic.is_none_or(|name| name == own));
         let refusal = if record.size() > self.limits.record_bytes {
@@ -180,7 +183,7 @@ impl KafkaWriter {
         }
         if topics.len() >= MAX_TOPICS {
             let message = format!("rows have named more than the limit of {MAX_TOPICS} topics");
-            return Err(Fault::terminal("KAFKA_TOO_MANY_TOPICS", message));
+            return Err(Fault::terminal(rtq_codes::KAFKA_TOO_MANY_TOPICS, message));
         }
         let is_legal = (1..=249).contains(&name.len())
             && name
@@ -192,7 +195,7 @@ impl KafkaWriter {
         let topic = Arc::new(topic.ok_or_else(|| {
             let message =
                 "a row's topic is not 1 to 249 letters, digits, dots, dashes and underscores";
-            Fault::terminal("KAFKA_INVALID_TOPIC", message)
+            Fault::terminal(rtq_codes::KAFKA_INVALID_TOPIC, message)
         })?);
         topics.insert(name.to_owned(), topic.clone());
         Ok(topic)

@@ -31,7 +31,7 @@ impl Subscription {
             Topics::Pattern(pattern) => {
                 let whole = Regex::new(&format!("^(?:{pattern})$")).map_err(|error| {
                     Fault::terminal(
-                        "KAFKA_INVALID_PATTERN",
+                        rtq_codes::KAFKA_INVALID_PATTERN,
                         format!("subscribePattern: {error}"),
                     )
                 })?;

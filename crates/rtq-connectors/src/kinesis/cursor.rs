@@ -95,7 +95,7 @@ impl Cursor {
                 Err(TryRecvError::Empty) => None,
                 Err(TryRecvError::Disconnected) => {
                     let message = "This is a bug in rtq: a shard's subscription has died.";
-                    return Err(Fault::terminal("INTERNAL_ERROR", message));
+                    return Err(Fault::terminal(rtq_codes::INTERNAL_ERROR, message));
                 }
             };
             return Ok(self.event.is_some());

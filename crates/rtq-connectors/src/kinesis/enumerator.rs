@@ -82,7 +82,7 @@ fn begin(
         }
         InitialPosition::At(time) if time.as_millisecond() > now => {
             let message = format!("initialPosition is {time}, which is still to come.");
-            return Err(Fault::terminal("KINESIS_START_IN_FUTURE", message));
+            return Err(Fault::terminal(rtq_codes::KINESIS_START_IN_FUTURE, message));
         }
         InitialPosition::At(time) => Some(time.as_millisecond().max(0)),
     };

@@ -11,12 +11,6 @@ use rtq_plan::KinesisPlan;
 
 use super::shard::shard_id;
 
-pub(super) const NOT_FOUND: &str = "KINESIS_STREAM_NOT_FOUND";
-pub(super) const IN_USE: &str = "KINESIS_CONSUMER_IN_USE";
-pub(super) const THROTTLED: &str = "KINESIS_THROTTLED";
-pub(super) const UNAVAILABLE: &str = "KINESIS_UNAVAILABLE";
-pub(super) const REFUSED: &str = "KINESIS_REQUEST_REFUSED";
-
 /// Such as "the stream payments in eu-west-1".
 pub(super) fn the_stream(plan: &KinesisPlan) -> String {
     format!("the stream {} in {}", plan.stream, plan.region)
@@ -52,37 +46,37 @@ pub(super) fn from_code(plan: &KinesisPlan, action: &str, code: &str) -> Fault {
         | "IncompleteSignature"
         | "MissingAuthenticationToken"
         | "ExpiredToken" => Fault::outage(
-            "KINESIS_AUTHENTICATION_FAILED",
+            rtq_codes::KINESIS_AUTHENTICATION_FAILED,
             format!(
                 "AWS did not accept the credentials for {stream} ({code}). Check the access key, its secret and any session token."
             ),
         ),
         "AccessDenied" | "NotAuthorized" => Fault::outage(
-            "KINESIS_ACCESS_DENIED",
+            rtq_codes::KINESIS_ACCESS_DENIED,
             format!("AWS denied kinesis:{action} for {stream}. Allow it in the IAM policy."),
         ),
         "ResourceNotFound" => Fault::terminal(
-            NOT_FOUND,
+            rtq_codes::KINESIS_STREAM_NOT_FOUND,
             format!("Kinesis can't find {stream}; rtq creates no streams."),
         ),
         "ResourceInUse" => Fault::outage(
-            IN_USE,
+            rtq_codes::KINESIS_CONSUMER_IN_USE,
             format!(
                 "The consumer of {stream} is busy with another subscription. If this lasts, something else uses it: give each reader its own consumerName."
             ),
         ),
         "LimitExceeded" | "Throttling" | "ProvisionedThroughputExceeded" | "KMSThrottling" => {
             let message = format!("AWS throttles {action} for {stream} ({code}).");
-            Fault::outage(THROTTLED, message)
+            Fault::outage(rtq_codes::KINESIS_THROTTLED, message)
         }
         kms if kms.starts_with("KMS") => Fault::outage(
-            "KINESIS_KEY_UNUSABLE",
+            rtq_codes::KINESIS_KEY_UNUSABLE,
             format!(
                 "The KMS key of {stream} can't be used ({code}). Enable it, and allow kms:Decrypt."
             ),
         ),
         "InvalidArgument" | "Validation" => Fault::terminal(
-            REFUSED,
+            rtq_codes::KINESIS_REQUEST_REFUSED,
             format!("Kinesis refused {action} for {stream} as invalid ({code})."),
         ),
         _ => unavailable(plan, action, code),
@@ -91,7 +85,7 @@ pub(super) fn from_code(plan: &KinesisPlan, action: &str, code: &str) -> Fault {
 
 pub(super) fn unavailable(plan: &KinesisPlan, action: &str, cause: &str) -> Fault {
     let message = format!("{action} failed for {}: {cause}.", the_stream(plan));
-    Fault::outage(UNAVAILABLE, message)
+    Fault::outage(rtq_codes::KINESIS_UNAVAILABLE, message)
 }
 
 pub(super) fn recreated(plan: &KinesisPlan) -> Fault {
@@ -100,7 +94,7 @@ pub(super) fn recreated(plan: &KinesisPlan) -> Fault {
          failOnDataLoss: false, the query reads the new one from its beginning.",
         the_stream(plan)
     );
-    Fault::terminal("KINESIS_DATA_LOSS.STREAM_RECREATED", message)
+    Fault::terminal(rtq_codes::KINESIS_DATA_LOSS_STREAM_RECREATED, message)
 }
 
 pub(super) fn expired(plan: &KinesisPlan, shard: i32, read_until: i64) -> Fault {
@@ -111,5 +105,5 @@ pub(super) fn expired(plan: &KinesisPlan, shard: i32, read_until: i64) -> Fault 
         the_stream(plan),
         Timestamp::from_millisecond(read_until).unwrap_or_default(),
     );
-    Fault::terminal("KINESIS_DATA_LOSS.RECORDS_EXPIRED", message)
+    Fault::terminal(rtq_codes::KINESIS_DATA_LOSS_RECORDS_EXPIRED, message)
 }

@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 
 use super::clock::Clock;
-use super::faults::{self, IN_USE, NOT_FOUND, THROTTLED};
+use super::faults::{self};
 use super::shard::{Child, shard_id, shard_number};
 use crate::Secrets;
 use crate::aws::{Identity, Keys};
@@ -177,7 +177,7 @@ impl Stream {
                 let active = consumer.filter(|it| it.consumer_status == ConsumerStatus::Active);
                 return Ok(active.map(|it| it.consumer_arn));
             }
-            Err(fault) if fault.code == NOT_FOUND => {}
+            Err(fault) if fault.code == rtq_codes::KINESIS_STREAM_NOT_FOUND => {}
             Err(fault) => return Err(fault),
         }
         let call = (client.register_stream_consumer().stream_arn(&stream.arn)).consumer_name(name);
@@ -185,16 +185,19 @@ impl Stream {
         match registered.map_err(|it| faults::from_sdk(plan, "RegisterStreamConsumer", &it)) {
             Ok(_) => tracing::info!("registered {name} with {}", faults::the_stream(plan)),
             // Another worker was first.
-            Err(fault) if fault.code == IN_USE => {}
+            Err(fault) if fault.code == rtq_codes::KINESIS_CONSUMER_IN_USE => {}
             // The service has one error for too many calls and too many consumers.
-            Err(fault) if fault.code == THROTTLED && stream.consumers >= CONSUMER_QUOTA => {
+            Err(fault)
+                if fault.code == rtq_codes::KINESIS_THROTTLED
+                    && stream.consumers >= CONSUMER_QUOTA =>
+            {
                 let message = format!(
                     "The consumer {name} can't be registered, as {} has {} already. Deregister \
                      one, or name an unused one in consumerName.",
                     faults::the_stream(plan),
                     stream.consumers
                 );
-                return Err(Fault::outage("KINESIS_CONSUMER_LIMIT", message));
+                return Err(Fault::outage(rtq_codes::KINESIS_CONSUMER_LIMIT, message));
             }
             Err(fault) => return Err(fault),
         }
@@ -217,7 +220,10 @@ impl Stream {
                     self.consumer_name,
                     faults::the_stream(&self.plan)
                 );
-                return Err(Fault::outage("KINESIS_CONSUMER_NOT_ACTIVE", message));
+                return Err(Fault::outage(
+                    rtq_codes::KINESIS_CONSUMER_NOT_ACTIVE,
+                    message,
+                ));
             }
             sleep(Duration::from_millis(250) + began.elapsed() / 8).await;
         }

@@ -18,7 +18,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::enumerator::EXPIRY_MARGIN_MS;
-use super::faults::{self, IN_USE, NOT_FOUND, REFUSED, THROTTLED, UNAVAILABLE};
+use super::faults::{self};
 use super::service::{FRESH, HOUR_MS, Stream};
 use super::shard::{Child, Next, Shard, shard_id};
 use crate::aws;
@@ -129,7 +129,13 @@ impl Follower {
         while !self.order.shard.has_ended() {
             let began = Instant::now();
             let outcome = match self.follow().await {
-                Err(Failure::Final(fault)) if [NOT_FOUND, REFUSED].contains(&&*fault.code) => {
+                Err(Failure::Final(fault))
+                    if [
+                        rtq_codes::KINESIS_STREAM_NOT_FOUND,
+                        rtq_codes::KINESIS_REQUEST_REFUSED,
+                    ]
+                    .contains(&&*fault.code) =>
+                {
                     self.look_into(fault).await
                 }
                 outcome => outcome,
@@ -149,8 +155,9 @@ impl Follower {
     fn note(&mut self, fault: Fault, was_live: bool) {
         let since = self.failing_since.get_or_insert_with(Instant::now);
         // A live subscription that is found in use was taken over by someone else.
-        let is_routine =
-            [UNAVAILABLE, THROTTLED].contains(&&*fault.code) || (fault.code == IN_USE && !was_live);
+        let is_routine = [rtq_codes::KINESIS_UNAVAILABLE, rtq_codes::KINESIS_THROTTLED]
+            .contains(&&*fault.code)
+            || (fault.code == rtq_codes::KINESIS_CONSUMER_IN_USE && !was_live);
         if !is_routine || since.elapsed() > OUTAGE_THRESHOLD {
             self.health.lock().degraded = Some(fault);
         }
@@ -324,7 +331,7 @@ impl Follower {
         let stream = self.order.stream.clone();
         self.check_stream(&stream.describe(FRESH).await?.id())?;
         let (is_listed, descendants) = self.listed().await?;
-        if is_listed && fault.code == REFUSED {
+        if is_listed && fault.code == rtq_codes::KINESIS_REQUEST_REFUSED {
             // The service's time is known only to the second, so `latest` may be just ahead of it.
             let recent = stream.clock.now() - OUTAGE_THRESHOLD.as_millis() as i64;
             return Err(match self.order.shard.next {

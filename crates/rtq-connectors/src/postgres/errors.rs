@@ -15,12 +15,6 @@ use super::Target;
 use super::layout::Layout;
 use super::table::Column;
 
-pub(super) const PERMISSION_DENIED: &str = "POSTGRES_PERMISSION_DENIED";
-pub(super) const TLS_FAILED: &str = "POSTGRES_TLS_FAILED";
-const AUTHENTICATION_FAILED: &str = "POSTGRES_AUTHENTICATION_FAILED";
-const READ_ONLY: &str = "POSTGRES_READ_ONLY";
-const UNAVAILABLE: &str = "POSTGRES_UNAVAILABLE";
-
 /// The classes of SQLSTATE that are about the server, the session or the schema, whatever the row.
 const OUTAGE_CLASSES: [&str; 21] = [
     "08", "0A", "0B", "24", "25", "26", "28", "2F", "39", "3B", "3D", "3F", "40", "42", "53", "55",
@@ -28,12 +22,15 @@ const OUTAGE_CLASSES: [&str; 21] = [
 ];
 
 pub(super) fn unavailable(target: &Target, what: impl Display) -> Fault {
-    Fault::outage(UNAVAILABLE, format!("{} {what}.", target.server()))
+    Fault::outage(
+        rtq_codes::POSTGRES_UNAVAILABLE,
+        format!("{} {what}.", target.server()),
+    )
 }
 
 pub(super) fn unanswered() -> Fault {
     let message = "Postgres is not answering writes. Rows wait, and none is dropped.";
-    Fault::outage(UNAVAILABLE, message)
+    Fault::outage(rtq_codes::POSTGRES_UNAVAILABLE, message)
 }
 
 /// For a session that is shared with other clients, or has lost what was set or prepared in it.
@@ -43,7 +40,7 @@ pub(super) fn pooled(target: &Target) -> Fault {
          own: set `host` and `port` to the server itself, or to a pool in session mode.",
         target.server()
     );
-    Fault::outage("POSTGRES_POOL_NOT_SUPPORTED", message)
+    Fault::outage(rtq_codes::POSTGRES_POOL_NOT_SUPPORTED, message)
 }
 
 /// A prepared statement exists already, or doesn't exist. A trigger's own would have a context.
@@ -54,7 +51,7 @@ fn is_from_pool(error: &DbError) -> bool {
 /// Such a row would be inserted again at every update.
 pub(super) fn null_key() -> Fault {
     Fault::terminal(
-        "POSTGRES_NULL_KEY",
+        rtq_codes::POSTGRES_NULL_KEY,
         "A row's key holds a null, which the table's unique key can't match. Use coalesce in the query, or a key \
          that is UNIQUE NULLS NOT DISTINCT.",
     )
@@ -68,7 +65,7 @@ pub(super) fn inexact_key(column: &Column) -> Fault {
          in GROUP BY.",
         column.name, column.declared
     );
-    Fault::terminal("POSTGRES_KEY_NOT_EXACT", message)
+    Fault::terminal(rtq_codes::POSTGRES_KEY_NOT_EXACT, message)
 }
 
 /// For an error while connecting or preparing, when the server has seen no row.
@@ -81,7 +78,7 @@ pub(super) fn of_setup(target: &Target, error: &Error) -> Fault {
         let state = error.code().code();
         let message = format!("{server} says: {} (SQLSTATE {state}).", error.message());
         let code = match state.get(..2) {
-            Some("0A" | "42") if state != "42501" => "POSTGRES_TABLE_NOT_SUPPORTED",
+            Some("0A" | "42") if state != "42501" => rtq_codes::POSTGRES_TABLE_NOT_SUPPORTED,
             _ => code_of(state),
         };
         return Fault::outage(code, message);
@@ -92,28 +89,28 @@ pub(super) fn of_setup(target: &Target, error: &Error) -> Fault {
     // The client shows the kind of its own errors only as their text.
     let (code, message) = match (tls, io, error.to_string().as_str()) {
         (Some(rustls::Error::InvalidCertificate(_)), ..) => (
-            "POSTGRES_CERTIFICATE_UNTRUSTED",
+            rtq_codes::POSTGRES_CERTIFICATE_UNTRUSTED,
             format!(
                 "The certificate of {server} is refused{cause}. Put its authority in sink.postgres.tls.ca, and use a \
                  `host` that it names. To encrypt without verifying, set sink.postgres.tls.mode to `require`."
             ),
         ),
         (Some(_), ..) | (_, None, "error performing TLS handshake") => (
-            TLS_FAILED,
+            rtq_codes::POSTGRES_TLS_FAILED,
             format!(
                 "TLS with {server} failed{cause}. Check the server's TLS settings, and sink.postgres.tls. To connect \
                  without encryption on purpose, set sink.postgres.tls.mode to `disable`."
             ),
         ),
         (_, None, "invalid configuration" | "authentication error") => (
-            AUTHENTICATION_FAILED,
+            rtq_codes::POSTGRES_AUTHENTICATION_FAILED,
             format!("Can't log in to {server}{cause}."),
         ),
         (_, Some(io), _)
             if io.kind() == io::ErrorKind::PermissionDenied && io.raw_os_error().is_none() =>
         {
             (
-                READ_ONLY,
+                rtq_codes::POSTGRES_READ_ONLY,
                 format!("{server} is read-only. Rows wait until `host` leads to a primary."),
             )
         }
@@ -161,7 +158,7 @@ pub(super) fn of_write(target: &Target, layout: &Layout, error: &Error) -> Failu
         .collect();
     Failure::Rows(Fault {
         detail: Some(detail.join("\n").into()),
-        ..Fault::terminal("POSTGRES_ROW_REJECTED", message + ".")
+        ..Fault::terminal(rtq_codes::POSTGRES_ROW_REJECTED, message + ".")
     })
 }
 
@@ -186,11 +183,11 @@ fn is_about_rows(error: &DbError, layout: &Layout) -> bool {
 
 fn code_of(state: &str) -> &'static str {
     match state {
-        "28000" | "28P01" => AUTHENTICATION_FAILED,
-        "3D000" => "POSTGRES_DATABASE_NOT_FOUND",
-        "42501" => PERMISSION_DENIED,
-        "25006" => READ_ONLY,
-        _ => UNAVAILABLE,
+        "28000" | "28P01" => rtq_codes::POSTGRES_AUTHENTICATION_FAILED,
+        "3D000" => rtq_codes::POSTGRES_DATABASE_NOT_FOUND,
+        "42501" => rtq_codes::POSTGRES_PERMISSION_DENIED,
+        "25006" => rtq_codes::POSTGRES_READ_ONLY,
+        _ => rtq_codes::POSTGRES_UNAVAILABLE,
     }
 }
 

@@ -80,7 +80,7 @@ impl Fence {
             let others = run(OTHERS, &scope).await?;
             if !(writer_fence.may_write)() {
                 let message = "This worker's write lease expired while it connected to Postgres.";
-                return Err(Fault::outage("LEASE_EXPIRED", message));
+                return Err(Fault::outage(rtq_codes::LEASE_EXPIRED, message));
             }
             let strangers: Vec<(i32, &str)> = (others.iter())
                 .map(|row| (row.get(0), row.get::<_, &str>(1)))
@@ -118,7 +118,7 @@ fn taken_over(writer_fence: &WriterFence, session: &Session) -> Fault {
          name if both are to write there.",
         writer_fence.query, session.layout.table
     );
-    Fault::terminal("POSTGRES_FENCED", message)
+    Fault::terminal(rtq_codes::POSTGRES_FENCED, message)
 }
 
 fn may_not_end(pid: i32) -> Fault {
@@ -126,5 +126,5 @@ fn may_not_end(pid: i32) -> Fault {
         "An earlier worker's session is still open under another role, and this role may not end it. Run \
          `SELECT pg_terminate_backend({pid})`, or grant it pg_signal_backend."
     );
-    Fault::outage(errors::PERMISSION_DENIED, message)
+    Fault::outage(rtq_codes::POSTGRES_PERMISSION_DENIED, message)
 }

@@ -4,7 +4,6 @@ use rtq_api::Fault;
 use rtq_formats::types::type_name;
 
 use super::Target;
-use super::errors::PERMISSION_DENIED;
 use super::table::{Column, Table, UniqueKey};
 
 pub(super) struct Layout {
@@ -102,7 +101,7 @@ impl Layout {
                 listed(parts.iter().map(name)),
                 table.name
             );
-            Fault::outage("POSTGRES_UNIQUE_KEY_NOT_FOUND", message)
+            Fault::outage(rtq_codes::POSTGRES_UNIQUE_KEY_NOT_FOUND, message)
         })
     }
 
@@ -124,7 +123,10 @@ impl Layout {
             table.name,
             listed(lacking)
         );
-        Err(Fault::outage("POSTGRES_COLUMN_NOT_SELECTED", message))
+        Err(Fault::outage(
+            rtq_codes::POSTGRES_COLUMN_NOT_SELECTED,
+            message,
+        ))
     }
 
     fn check_privileges(&self, table: &Table) -> Result<(), Fault> {
@@ -153,7 +155,10 @@ impl Layout {
             "The role lacks privileges. Grant it {}.",
             grants.join(", and ")
         );
-        Err(Fault::outage(PERMISSION_DENIED, message))
+        Err(Fault::outage(
+            rtq_codes::POSTGRES_PERMISSION_DENIED,
+            message,
+        ))
     }
 }
 
@@ -176,7 +181,10 @@ fn match_columns(target: &Target, table: &Table) -> Result<Vec<Written>, Fault> 
                 column.declared,
                 table.name
             );
-            return Err(Fault::outage("POSTGRES_COLUMN_TYPE_MISMATCH", message));
+            return Err(Fault::outage(
+                rtq_codes::POSTGRES_COLUMN_TYPE_MISMATCH,
+                message,
+            ));
         }
         columns.push(Written {
             source,
@@ -198,7 +206,7 @@ fn match_columns(target: &Target, table: &Table) -> Result<Vec<Written>, Fault> 
         listed(missing.iter().map(|&(_, name)| name)),
         listed(table.columns.iter().map(|column| column.name.as_str()))
     );
-    Err(Fault::outage("POSTGRES_COLUMN_NOT_FOUND", message))
+    Err(Fault::outage(rtq_codes::POSTGRES_COLUMN_NOT_FOUND, message))
 }
 
 /// Spark's names ignore letter case, and Postgres's don't: an exact match wins, and any other must

@@ -124,7 +124,7 @@ fn open_writer(target: Arc<Target>, memory_bytes: u64) -> Result<Arc<dyn SinkWri
     })?;
     let ended = |_| {
         Fault::terminal(
-            "INTERNAL_ERROR",
+            rtq_codes::INTERNAL_ERROR,
             "The thread that writes to Postgres ended.",
         )
     };
@@ -142,7 +142,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
         .build()
         .map_err(|error| {
             let message = format!("Can't wait for Postgres: {error}.");
-            Fault::outage("THREAD_START_FAILED", message)
+            Fault::outage(rtq_codes::THREAD_START_FAILED, message)
         })?;
     let output = runtime.block_on(work);
     // A look-up of the host may still be waiting.

@@ -101,7 +101,7 @@ impl Table {
                 return described.map_err(fault)?.ok_or_else(changed);
             }
         };
-        Err(Fault::outage("POSTGRES_TABLE_NOT_FOUND", message))
+        Err(Fault::outage(rtq_codes::POSTGRES_TABLE_NOT_FOUND, message))
     }
 
     /// None if its columns changed meanwhile.

@@ -13,7 +13,6 @@ use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::errors::TLS_FAILED;
 use crate::Secrets;
 
 /// Reads the certificates and the key anew.
@@ -69,7 +68,7 @@ fn without_mark(pem: &str) -> &[u8] {
 
 fn unusable(field: &str, cause: &str) -> Fault {
     let message = format!("Can't use sink.postgres.tls.{field}: {cause}.");
-    Fault::outage(TLS_FAILED, message)
+    Fault::outage(rtq_codes::POSTGRES_TLS_FAILED, message)
 }
 
 #[derive(Debug)]

@@ -5,10 +5,10 @@
 use std::collections::BTreeSet;
 
 use rtq_api::Fault;
-use rtq_formats::avro::{Schema, UNUSABLE_SCHEMA};
+use rtq_formats::avro::Schema;
 use serde::Deserialize;
 
-use super::client::{Answer, Client, DENIED};
+use super::client::{Answer, Client};
 
 const MAX_REFERENCES: usize = 256;
 const MAX_TEXT_BYTES: usize = 8 << 20;
@@ -52,7 +52,9 @@ impl Client {
         });
         let answer = match in_subject {
             Some(Ok(found @ Answer::Found(_))) => found,
-            Some(Err(fault)) if fault.code != DENIED => return Err(fault),
+            Some(Err(fault)) if fault.code != rtq_codes::SCHEMA_REGISTRY_ACCESS_DENIED => {
+                return Err(fault);
+            }
             _ => self.get(url)?,
         };
         (self.entry(answer)?.map(|entry| self.parse(id, &entry))).transpose()
@@ -124,7 +126,7 @@ fn unusable(id: i32, reason: &str) -> Fault {
     // The parser may quote any length of the schema.
     let reason = &reason[..reason.floor_char_boundary(300)];
     Fault::terminal(
-        UNUSABLE_SCHEMA,
+        rtq_codes::AVRO_SCHEMA_UNUSABLE,
         format!("schema {id} can't be used: {reason}"),
     )
 }

@@ -14,10 +14,6 @@ use url::Url;
 
 use crate::Secrets;
 
-pub(super) const DENIED: &str = "SCHEMA_REGISTRY_ACCESS_DENIED";
-const UNAVAILABLE: &str = "SCHEMA_REGISTRY_UNAVAILABLE";
-const TLS_FAILED: &str = "SCHEMA_REGISTRY_TLS_FAILED";
-
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_RESPONSE_BYTES: usize = 4 << 20;
@@ -42,7 +38,7 @@ impl Client {
     pub fn open(registry: &SchemaRegistry, secrets: &Secrets) -> Result<Self, Fault> {
         let unusable = |error: &dyn Error| {
             let message = format!("Can't make a client of {}: {error}.", registry.url);
-            Fault::outage(UNAVAILABLE, message)
+            Fault::outage(rtq_codes::SCHEMA_REGISTRY_UNAVAILABLE, message)
         };
         let base = Url::parse(&registry.url).map_err(|error| unusable(&error))?;
         let builder = reqwest::Client::builder()
@@ -62,7 +58,7 @@ impl Client {
                     "Can't load the CA certificates for {base}: {}. Set `schemaRegistry.ca`.",
                     root_cause(&error)
                 );
-                Fault::outage(TLS_FAILED, message)
+                Fault::outage(rtq_codes::SCHEMA_REGISTRY_TLS_FAILED, message)
             })?,
             runtime: (tokio::runtime::Builder::new_current_thread().enable_all())
                 .build()
@@ -95,13 +91,13 @@ impl Client {
             "The Schema Registry at {} has no subject `{subject}`. {advice}",
             self.base
         );
-        Fault::terminal("SCHEMA_SUBJECT_NOT_FOUND", message)
+        Fault::terminal(rtq_codes::SCHEMA_SUBJECT_NOT_FOUND, message)
     }
 
     /// For an answer that lacks what the API promises.
     pub fn unexpected(&self) -> Fault {
         self.outage(
-            UNAVAILABLE,
+            rtq_codes::SCHEMA_REGISTRY_UNAVAILABLE,
             "doesn't answer as Confluent's API does. Check `schemaRegistry.url`, and its path.",
         )
     }
@@ -125,17 +121,17 @@ impl Client {
             StatusCode::OK | StatusCode::NOT_FOUND => Err(self.unexpected()),
             StatusCode::CONFLICT | StatusCode::UNPROCESSABLE_ENTITY => Ok(Answer::Refused(status)),
             StatusCode::UNAUTHORIZED => Err(self.outage(
-                "SCHEMA_REGISTRY_AUTHENTICATION_FAILED",
+                rtq_codes::SCHEMA_REGISTRY_AUTHENTICATION_FAILED,
                 match self.login {
                     Some(_) => "refused the user name or the password. Check them in their Secret.",
                     None => "needs a login. Set `schemaRegistry.username` and `password`.",
                 },
             )),
             StatusCode::FORBIDDEN => Err(self.outage(
-                DENIED,
+                rtq_codes::SCHEMA_REGISTRY_ACCESS_DENIED,
                 "denied the request. The user must be allowed to read schemas, and a sink's to register its own.",
             )),
-            other => Err(self.outage(UNAVAILABLE, &format!("answered {other}."))),
+            other => Err(self.outage(rtq_codes::SCHEMA_REGISTRY_UNAVAILABLE, &format!("answered {other}."))),
         }
     }
 
@@ -148,7 +144,7 @@ impl Client {
             if body.len() > MAX_RESPONSE_BYTES {
                 let limit = MAX_RESPONSE_BYTES >> 20;
                 let what = format!("answered with more than the limit of {limit} MiB.");
-                return Err(self.outage(UNAVAILABLE, &what));
+                return Err(self.outage(rtq_codes::SCHEMA_REGISTRY_UNAVAILABLE, &what));
             }
         }
         Ok((response.status(), body))
@@ -158,10 +154,13 @@ impl Client {
         let cause = root_cause(error);
         match cause.is::<rustls::Error>() {
             true => self.outage(
-                TLS_FAILED,
+                rtq_codes::SCHEMA_REGISTRY_TLS_FAILED,
                 &format!("failed the TLS handshake: {cause}. Check `schemaRegistry.url` and `ca`."),
             ),
-            false => self.outage(UNAVAILABLE, &format!("can't be reached: {cause}.")),
+            false => self.outage(
+                rtq_codes::SCHEMA_REGISTRY_UNAVAILABLE,
+                &format!("can't be reached: {cause}."),
+            ),
         }
     }
 }
@@ -169,7 +168,12 @@ impl Client {
 fn certificates(pem: &str) -> Result<Vec<Certificate>, Fault> {
     (Certificate::from_pem_bundle(pem.as_bytes()).ok())
         .filter(|certificates| !certificates.is_empty())
-        .ok_or_else(|| Fault::outage(TLS_FAILED, "`schemaRegistry.ca` is not a PEM certificate."))
+        .ok_or_else(|| {
+            Fault::outage(
+                rtq_codes::SCHEMA_REGISTRY_TLS_FAILED,
+                "`schemaRegistry.ca` is not a PEM certificate.",
+            )
+        })
 }
 
 fn root_cause<'a>(mut error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {

@@ -39,7 +39,10 @@ pub fn pin(needed: &NeededSchema, secrets: &Secrets) -> Result<PinnedSchema, Fau
 pub fn check_access(registry: &SchemaRegistry, secrets: &Secrets) -> Result<(), Fault> {
     // No schema has this id. A registry with access rules may therefore deny it to anyone.
     match Client::open(registry, secrets)?.by_id(0, None) {
-        Err(fault) if fault.code != client::DENIED && fault.code != avro::UNUSABLE_SCHEMA => {
+        Err(fault)
+            if fault.code != rtq_codes::SCHEMA_REGISTRY_ACCESS_DENIED
+                && fault.code != rtq_codes::AVRO_SCHEMA_UNUSABLE =>
+        {
             Err(fault)
         }
         _ => Ok(()),

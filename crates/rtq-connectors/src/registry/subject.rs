@@ -88,7 +88,7 @@ fn refusal(client: &Client, target: &AvroSubject, status: StatusCode) -> Fault {
         "The schema of the query's columns {cause}. Change the columns, name another subject, or \
          write with the subject's latest schema by `registerSchema: false`."
     );
-    Fault::terminal("SCHEMA_NOT_COMPATIBLE", message)
+    Fault::terminal(rtq_codes::SCHEMA_NOT_COMPATIBLE, message)
 }
 
 /// Names a column that has another type in the subject's latest schema.

@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rtq_api::{Fault, FaultKind, SchemaRegistry};
 use rtq_formats::FormatError;
-use rtq_formats::avro::{Decoder, Schema, UNUSABLE_SCHEMA};
+use rtq_formats::avro::{Decoder, Schema};
 
 use super::client::Client;
 use crate::{Secrets, Waker, threads};
 
-const NOT_FOUND: &str = "SCHEMA_ID_NOT_FOUND";
 const RETRY: Duration = Duration::from_secs(1);
 /// A registry's replica may hear of a new schema a moment after its first record was written.
 const REPLICATION: Duration = Duration::from_millis(300);
@@ -140,14 +139,17 @@ impl SchemaFetch {
             let schema = match found {
                 Ok(Some(schema)) => Ok(Arc::new(schema)),
                 Ok(None) => Err(FormatError::new(
-                    NOT_FOUND,
+                    rtq_codes::SCHEMA_ID_NOT_FOUND,
                     format!(
                         "the Schema Registry at {} has no schema {id}",
                         self.registry.url
                     ),
                 )),
                 Err(fault) if fault.kind == FaultKind::Outage => return Err(fault),
-                Err(fault) => Err(FormatError::new(UNUSABLE_SCHEMA, fault.message)),
+                Err(fault) => Err(FormatError::new(
+                    rtq_codes::AVRO_SCHEMA_UNUSABLE,
+                    fault.message,
+                )),
             };
             match schema {
                 // The registry had it once, so it is the registry that is wrong, and not a record.

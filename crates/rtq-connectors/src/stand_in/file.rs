@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rtq_api::Fault;
-use rtq_formats::csv::{LineError, FileReader as CsvReader, line_ending};
+use rtq_formats::csv::{FileReader as CsvReader, LineError, line_ending};
 
 use super::file_format::{FileFormat, read_start};
 use super::fingerprint::{Fingerprint, rewind, without_ending};
@@ -91,7 +91,10 @@ pub(crate) fn open_text(path: &Path) -> Result<(String, impl Read + Send + use<>
 }
 
 pub(crate) fn unreadable(label: &str, error: &io::Error) -> Fault {
-    Fault::terminal("INPUT_UNREADABLE", format!("can't read {label}: {error}"))
+    Fault::terminal(
+        rtq_codes::INPUT_UNREADABLE,
+        format!("can't read {label}: {error}"),
+    )
 }
 
 enum Message {
@@ -161,7 +164,7 @@ impl LineReader {
                     self.label,
                     MAX_LINE_BYTES >> 20
                 );
-                return Err(Fault::terminal("INPUT_LINE_TOO_LONG", message));
+                return Err(Fault::terminal(rtq_codes::INPUT_LINE_TOO_LONG, message));
             }
             seen = self.compare(seen, &line)?;
             let record = match &mut csv {
@@ -199,7 +202,7 @@ impl LineReader {
 
     fn malformed(&self, (line, reason): LineError) -> Fault {
         let message = format!("can't read line {line} of {}: {reason}", self.label);
-        Fault::terminal("INPUT_UNREADABLE", message)
+        Fault::terminal(rtq_codes::INPUT_UNREADABLE, message)
     }
 
     fn check_length(&self, lines: i64) -> Result<(), Fault> {
@@ -212,7 +215,10 @@ impl LineReader {
              give the same input with lines added, or use a new checkpoint folder",
             self.label
         );
-        Err(Fault::terminal("INPUT_SHORTER_THAN_CHECKPOINT", message))
+        Err(Fault::terminal(
+            rtq_codes::INPUT_SHORTER_THAN_CHECKPOINT,
+            message,
+        ))
     }
 
     /// Returns false once the source has been dropped.

@@ -110,7 +110,7 @@ pub(crate) fn rewind(position: &Position, unread: &[Record<'_>]) -> Position {
 }
 
 fn changed(message: String) -> Fault {
-    Fault::terminal("INPUT_CHANGED", message)
+    Fault::terminal(rtq_codes::INPUT_CHANGED, message)
 }
 
 pub(crate) fn without_ending(line: &[u8]) -> &[u8] {

@@ -39,7 +39,10 @@ pub fn play(
             "the records of `{name}` end at line {last_line}, but the checkpoint has read line \
              {read}; give the same file with lines added, or use a new checkpoint folder"
         );
-        return Err(Fault::terminal("INPUT_SHORTER_THAN_CHECKPOINT", message));
+        return Err(Fault::terminal(
+            rtq_codes::INPUT_SHORTER_THAN_CHECKPOINT,
+            message,
+        ));
     }
     for position in start.iter().filter(|it| it.topic == name) {
         if let Some(stored) = Fingerprint::of(position, &script.label)?

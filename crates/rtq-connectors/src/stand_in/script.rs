@@ -87,7 +87,7 @@ impl Script {
                 "{label} is larger than the limit of {} MiB for --records; --input has no limit",
                 MAX_BYTES >> 20
             );
-            return Err(Fault::terminal("INPUT_TOO_LARGE", message));
+            return Err(Fault::terminal(rtq_codes::INPUT_TOO_LARGE, message));
         }
         let mut script = Self {
             label,
@@ -139,7 +139,7 @@ impl Script {
 
     fn invalid(&self, line: i64, cause: &str) -> Fault {
         let message = format!("line {line} of {}: {cause}", self.label);
-        Fault::terminal("INVALID_RECORDS_FILE", message)
+        Fault::terminal(rtq_codes::INVALID_RECORDS_FILE, message)
     }
 
     fn add(&mut self, number: i64, text: &[u8], zone: &Zone) -> Result<(), String> {

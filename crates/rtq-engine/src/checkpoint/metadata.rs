@@ -99,7 +99,7 @@ impl CheckpointMeta {
                 "The offsets of checkpoint {} can't be read: {error}",
                 manifest.batch_id
             );
-            Fault::terminal("CHECKPOINT_CORRUPT", message)
+            Fault::terminal(rtq_codes::CHECKPOINT_CORRUPT, message)
         })
     }
 

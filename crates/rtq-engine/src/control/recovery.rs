@@ -166,7 +166,10 @@ impl Base {
             None if checkpoints.reset_store.is_some() => {
                 let nothing = "There is no checkpoint at reset.fromLocation.";
                 let latest = store.latest().await.map_err(from_state)?;
-                Some(latest.ok_or_else(|| Fault::terminal("CHECKPOINT_NOT_FOUND", nothing))?)
+                Some(
+                    latest
+                        .ok_or_else(|| Fault::terminal(rtq_codes::CHECKPOINT_NOT_FOUND, nothing))?,
+                )
             }
             None => None,
         };

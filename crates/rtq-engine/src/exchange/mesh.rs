@@ -79,7 +79,7 @@ impl Mesh {
         let address = peers.roster.members[peers.index].address;
         let listener = TcpListener::bind(address).await.map_err(|error| {
             Fault::outage(
-                "WORKER_CANNOT_LISTEN",
+                rtq_codes::WORKER_CANNOT_LISTEN,
                 format!("Can't listen on {address}: {error}"),
             )
         })?;
@@ -289,7 +289,7 @@ fn unreachable(worker: usize, address: SocketAddr, error: &io::Error) -> Fault {
         ),
     };
     Fault::outage(
-        "WORKERS_CANNOT_CONNECT",
+        rtq_codes::WORKERS_CANNOT_CONNECT,
         format!("A worker can't join worker {worker} at {address}: {error}.{advice}"),
     )
 }

@@ -22,7 +22,7 @@ impl Identity {
     pub fn from_pem(certificate: &[u8], key: &[u8]) -> Result<Self, Fault> {
         Self::parse(certificate, key).map_err(|error| {
             Fault::terminal(
-                "WORKER_CERTIFICATE_INVALID",
+                rtq_codes::WORKER_CERTIFICATE_INVALID,
                 format!("The workers' certificate or key can't be used: {error}"),
             )
         })

@@ -118,5 +118,5 @@ fn too_large() -> Fault {
         "One row would become more than {rows} rows or {} MiB, through explode or joins to tables.",
         bytes >> 20
     );
-    Fault::terminal("TOO_MANY_ROWS_FROM_ONE", message)
+    Fault::terminal(rtq_codes::TOO_MANY_ROWS_FROM_ONE, message)
 }

@@ -84,7 +84,7 @@ impl Size {
 
 pub fn unreadable_state(error: impl std::fmt::Display) -> Fault {
     Fault::terminal(
-        "CHECKPOINT_CORRUPT",
+        rtq_codes::CHECKPOINT_CORRUPT,
         format!("A stored value of state can't be read: {error}"),
     )
 }

@@ -78,7 +78,10 @@ impl Delta {
         journal.sequence()?;
         let number = journal.int()? as usize;
         let variable = (self.variables.all.get(number)).ok_or_else(|| {
-            FormatError::new("INTERNAL_ERROR", "an undeclared variable was written")
+            FormatError::new(
+                rtq_codes::INTERNAL_ERROR,
+                "an undeclared variable was written",
+            )
         })?;
         let key = journal.bytes()?;
         let subkey = match variable.kind {

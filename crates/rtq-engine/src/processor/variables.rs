@@ -69,14 +69,14 @@ impl Variables {
     pub fn incompatibility(&self, name: &str, stored: &str) -> Option<(&'static str, String)> {
         match self.all.iter().find(|variable| variable.name == name) {
             Some(Variable { signature, .. }) if signature != stored => Some((
-                "STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE",
+                rtq_codes::STATE_STORE_VALUE_SCHEMA_NOT_COMPATIBLE,
                 format!(
                     "the state variable `{name}` would change from {stored} to {signature}. Undo the edit, \
                      or declare it under a new name and call deleteIfExists(\"{name}\") in init."
                 ),
             )),
             None if self.deleted.iter().all(|deleted| deleted != name) => Some((
-                "STATE_VARIABLE_REMOVED",
+                rtq_codes::STATE_VARIABLE_REMOVED,
                 format!(
                     "the checkpoint has the state variable `{name}`, which init no longer declares. Declare it \
                      again, or call deleteIfExists(\"{name}\") in init."

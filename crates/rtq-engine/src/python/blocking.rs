@@ -53,7 +53,7 @@ impl Blocking {
             let _ = self.wakeups.recv_timeout(POLL_INTERVAL);
         }
         Err(Fault::outage(
-            "PYTHON_CALL_ABANDONED",
+            rtq_codes::PYTHON_CALL_ABANDONED,
             "The attempt ended during a call of Python.",
         ))
     }

@@ -18,8 +18,6 @@ use super::{Blocking, Python, missing, read_row_errors};
 
 const ROLE: &str = "udf";
 const SUBJECT: &str = "the query's functions";
-/// Fewer rows at a time may do.
-const TOO_LARGE: &str = "PYTHON_RESULT_TOO_LARGE";
 
 /// One thread's functions. Their process starts when it is first needed.
 pub struct Functions(Rc<Caller>);
@@ -178,7 +176,9 @@ impl Caller {
     fn ask(&self, state: &mut State, function: usize, request: Message) -> Result<Answers> {
         match self.send(state, request) {
             Ok(reply) => Answers::parse(&reply),
-            Err(fault) if fault.code == TOO_LARGE => Err(SqlError::new(fault.code, fault.message)),
+            Err(fault) if fault.code == rtq_codes::PYTHON_RESULT_TOO_LARGE => {
+                Err(SqlError::new(fault.code, fault.message))
+            }
             Err(mut fault) => {
                 if let Ok(settings) = self.settings() {
                     let name = &settings.functions[function].routine.name;

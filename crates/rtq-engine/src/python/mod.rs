@@ -18,11 +18,6 @@ pub use self::blocking::Blocking;
 pub(crate) use self::functions::Functions;
 use crate::faults::internal;
 
-/// The code of the outage that a dead child is.
-pub const CRASHED: &str = "PYTHON_WORKER_CRASHED";
-/// The code of the outage that a call past its timeout is.
-pub const TIMED_OUT: &str = "PYTHON_CALL_TIMEOUT";
-
 pub trait Python: Send + Sync {
     /// Doesn't wait for the process. `subject` names it in faults: "the processor of step x".
     fn start(&self, role: &str, subject: &str, waker: Waker) -> Box<dyn Child>;
@@ -41,7 +36,11 @@ pub trait Child: Send {
 
 /// Whether the fault is the loss of a child.
 pub fn is_loss(code: &str) -> bool {
-    [CRASHED, TIMED_OUT].contains(&code)
+    [
+        rtq_codes::PYTHON_WORKER_CRASHED,
+        rtq_codes::PYTHON_CALL_TIMEOUT,
+    ]
+    .contains(&code)
 }
 
 /// Reads a list of `(row, code, message, detail)`.

@@ -131,7 +131,7 @@ async fn read_object(object: &Object, is_folder: bool, limit: u64) -> Result<Con
         Some(bytes) if !bytes.is_empty() => Ok(one_file(bytes)),
         // Some stores keep a folder as an object of no bytes. One that is a file needs no right to list.
         Some(bytes) => match folder::read(object, limit).await {
-            Err(fault) if fault.code == "STORE_ACCESS_DENIED" => Ok(one_file(bytes)),
+            Err(fault) if fault.code == rtq_codes::STORE_ACCESS_DENIED => Ok(one_file(bytes)),
             contents => Ok(contents?.unwrap_or_else(|| one_file(bytes))),
         },
         None => (folder::read(object, limit).await?)

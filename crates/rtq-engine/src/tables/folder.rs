@@ -154,7 +154,7 @@ impl Listing {
         self.count += 1;
         if self.count > MAX_FILES {
             let message = format!("it has more than {MAX_FILES} files. Write it as fewer.");
-            return Err(Fault::terminal("TABLE_TOO_LARGE", message));
+            return Err(Fault::terminal(rtq_codes::TABLE_TOO_LARGE, message));
         }
         Ok(())
     }

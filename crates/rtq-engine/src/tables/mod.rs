@@ -101,10 +101,10 @@ impl Tables {
                         Err(fault) => {
                             let message =
                                 format!("The last good copy is still in use. {}", fault.message);
-                            tables
-                                .stale
-                                .lock()
-                                .insert(index, Fault::outage("TABLE_REFRESH_FAILED", message))
+                            tables.stale.lock().insert(
+                                index,
+                                Fault::outage(rtq_codes::TABLE_REFRESH_FAILED, message),
+                            )
                         }
                     };
                 }
@@ -189,12 +189,12 @@ fn index(plan: &Plan, chain: &OperatorChain, tables: &[Snapshot]) -> Result<Vec<
 }
 
 fn unreadable(message: impl Into<String>) -> Fault {
-    Fault::terminal("TABLE_UNREADABLE", message)
+    Fault::terminal(rtq_codes::TABLE_UNREADABLE, message)
 }
 
 /// For a folder that is being written.
 fn incomplete(message: &str) -> Fault {
-    Fault::outage("TABLE_INCOMPLETE", message)
+    Fault::outage(rtq_codes::TABLE_INCOMPLETE, message)
 }
 
 fn too_large(limit: u64) -> Fault {
@@ -202,7 +202,7 @@ fn too_large(limit: u64) -> Fault {
         "it is larger than {} MiB, a sixteenth of a worker's memory. Raise compute.memoryPerSlot.",
         limit >> 20
     );
-    Fault::terminal("TABLE_TOO_LARGE", message)
+    Fault::terminal(rtq_codes::TABLE_TOO_LARGE, message)
 }
 
 fn naming(table: &TablePlan, fault: Fault) -> Fault {

@@ -156,7 +156,7 @@ fn record(name: &str, namespace: &str, fields: &Fields) -> Result<Value, FormatE
         let name = field.name();
         if !is_legal(name) || !seen.insert(name) {
             return Err(FormatError::new(
-                "INVALID_COLUMN_NAME_AS_PATH",
+                rtq_codes::INVALID_COLUMN_NAME_AS_PATH,
                 format!(
                     "`{name}` can't name an Avro field. Give it an alias of its own, of letters, digits and `_`."
                 ),
@@ -202,7 +202,7 @@ fn nullable(name: &str, namespace: &str, data_type: &DataType) -> Result<Value, 
         }
         other => {
             return Err(FormatError::new(
-                "UNSUPPORTED_DATATYPE",
+                rtq_codes::UNSUPPORTED_DATATYPE,
                 format!(
                     "Avro can't hold `{name}`, of type {}. Convert it in the query.",
                     type_name(other)

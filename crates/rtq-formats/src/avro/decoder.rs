@@ -102,7 +102,10 @@ impl Decoder {
             let reason = "doesn't start with a zero byte and a schema's id, as Avro from a Schema Registry's serializer does; an id in the header `__value_schema_id` or `__key_schema_id` is not supported";
             return Err(ValueError::malformed(reason).into_error(FAILURE));
         };
-        let steps = self.writers.get(&id).expect("callers add every schema first");
+        let steps = self
+            .writers
+            .get(&id)
+            .expect("callers add every schema first");
         let mut cursor = Cursor::new(value);
         let read = (steps.as_ref().map_err(Clone::clone)?)
             .read(&mut cursor, &mut self.rows, &self.times)

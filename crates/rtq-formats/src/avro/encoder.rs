@@ -14,8 +14,6 @@ use crate::types::{is_variant, map_parts, type_name};
 use crate::view::{Cells, View};
 use crate::{FormatError, utf8};
 
-const INCOMPATIBLE: &str = "AVRO_INCOMPATIBLE_WRITE_TYPE";
-
 pub struct Encoder {
     id: i32,
     root: ValueWriter,
@@ -125,7 +123,10 @@ fn plan(schema: &Schema, id: Id, column: &DataType) -> Result<ValueWriter> {
         _ => {
             let (wanted, found) = (schema.describe(id), type_name(column));
             let reason = format!("is an Avro {wanted}, which can't take {found}");
-            return Err(ValueError::new(INCOMPATIBLE, reason));
+            return Err(ValueError::new(
+                rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
+                reason,
+            ));
         }
     })
 }
@@ -146,7 +147,7 @@ fn plan_union(schema: &Schema, branches: &[Id], column: &DataType) -> Result<Val
         }
         _ => {}
     }
-    let mut error = ValueError::new(INCOMPATIBLE, "can only be null");
+    let mut error = ValueError::new(rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE, "can only be null");
     for (index, id) in members {
         match plan(schema, id, column) {
             Ok(writer) => return Ok(ValueWriter::Union(null, Some((index, Box::new(writer))))),
@@ -163,14 +164,25 @@ fn plan_record(schema: &Schema, fields: &[Field], columns: &Fields) -> Result<Va
         let position = (fields.iter().position(|it| it.name == *name))
             .or_else(|| (fields.iter()).position(|it| it.name.eq_ignore_ascii_case(name)))
             .filter(|&position| sources[position].is_none())
-            .ok_or_else(|| ValueError::new(INCOMPATIBLE, "is not in the schema").within(name))?;
+            .ok_or_else(|| {
+                ValueError::new(
+                    rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
+                    "is not in the schema",
+                )
+                .within(name)
+            })?;
         let writer = plan(schema, fields[position].node, column.data_type());
         sources[position] = Some(Source::Column(index, writer.map_err(|it| it.within(name))?));
     }
     let fields = fields.iter().zip(sources).map(|(field, source)| {
         let source = source.or_else(|| defaults::encode(schema, field).map(Source::Default));
-        let missing =
-            || ValueError::new(INCOMPATIBLE, "has no column and no default").within(&field.name);
+        let missing = || {
+            ValueError::new(
+                rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
+                "has no column and no default",
+            )
+            .within(&field.name)
+        };
         Ok((field.name.clone(), source.ok_or_else(missing)?))
     });
     Ok(ValueWriter::Record(fields.collect::<Result<_>>()?))
@@ -247,7 +259,7 @@ impl ValueWriter {
                     }
                     _ => {
                         return Err(ValueError::new(
-                            INCOMPATIBLE,
+                            rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
                             "has more than one member of its union",
                         ));
                     }
@@ -255,20 +267,31 @@ impl ValueWriter {
             }
             (Self::Scalar(scalar), cells) => {
                 put_scalar(*scalar, cells, row, out).ok_or_else(|| {
-                    ValueError::new(INCOMPATIBLE, "has a value that doesn't fit its type")
+                    ValueError::new(
+                        rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
+                        "has a value that doesn't fit its type",
+                    )
                 })?
             }
             (Self::WholeMillis(scalar), Cells::Timestamp(times) | Cells::TimestampNtz(times)) => {
                 if times[row] % 1000 != 0 {
                     let reason =
                         "is a key in milliseconds, and has microseconds; truncate it in the query";
-                    return Err(ValueError::new(INCOMPATIBLE, reason));
+                    return Err(ValueError::new(
+                        rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
+                        reason,
+                    ));
                 }
                 Self::Scalar(*scalar).write(column, row, out)?
             }
             (Self::Enum(symbols), Cells::String(values)) => {
                 let index = symbols.get(values.value(row));
-                let unknown = || ValueError::new(INCOMPATIBLE, "is none of its enum's symbols");
+                let unknown = || {
+                    ValueError::new(
+                        rtq_codes::AVRO_INCOMPATIBLE_WRITE_TYPE,
+                        "is none of its enum's symbols",
+                    )
+                };
                 put_long(*index.ok_or_else(unknown)?, out);
             }
             (Self::Array(writer), Cells::List(spans, elements)) => {
@@ -299,7 +322,7 @@ impl ValueWriter {
 
 fn not_nullable() -> ValueError {
     ValueError::new(
-        "AVRO_CANNOT_WRITE_NULL_FIELD",
+        rtq_codes::AVRO_CANNOT_WRITE_NULL_FIELD,
         "is null, which its type doesn't allow",
     )
 }

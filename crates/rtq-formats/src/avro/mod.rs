@@ -30,9 +30,6 @@ pub use wire::schema_id;
 
 use crate::FormatError;
 
-/// The code of a schema that can't be parsed, or that is past a limit.
-pub const UNUSABLE_SCHEMA: &str = "AVRO_SCHEMA_UNUSABLE";
-
 fn unusable(message: impl Into<String>) -> FormatError {
-    FormatError::new(UNUSABLE_SCHEMA, message)
+    FormatError::new(rtq_codes::AVRO_SCHEMA_UNUSABLE, message)
 }

@@ -62,9 +62,10 @@ impl Step {
                 }
                 Ok(())
             }
-            (Self::Incompatible(reason), _) => {
-                Err(ValueError::new("AVRO_INCOMPATIBLE_READ_TYPE", reason))
-            }
+            (Self::Incompatible(reason), _) => Err(ValueError::new(
+                rtq_codes::AVRO_INCOMPATIBLE_READ_TYPE,
+                reason,
+            )),
             _ => unreachable!("the column's type chose the step, and no union is in a union"),
         }
     }

@@ -72,7 +72,7 @@ impl ValueError {
 
     #[cold]
     pub fn malformed(reason: impl Into<String>) -> Self {
-        Self::new("MALFORMED_RECORD_IN_PARSING", reason)
+        Self::new(rtq_codes::MALFORMED_RECORD_IN_PARSING, reason)
     }
 
     #[cold]

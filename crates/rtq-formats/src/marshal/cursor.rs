@@ -12,7 +12,7 @@ pub struct Cursor<'a>(&'a [u8]);
 
 pub(super) fn malformed() -> FormatError {
     FormatError::new(
-        "MALFORMED_PYTHON_MESSAGE",
+        rtq_codes::MALFORMED_PYTHON_MESSAGE,
         "a message from Python is cut short, or doesn't have the expected types",
     )
 }

@@ -18,15 +18,15 @@ pub(super) fn compile(pattern: &str, purpose: Purpose) -> Result<Vec<Item>, Form
         let uses =
             |letters: &str| unquoted(pattern).any(|part| part.contains(|c| letters.contains(c)));
         let code = if suits_spark_2(pattern) {
-            "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+            rtq_codes::INCONSISTENT_BEHAVIOR_CROSS_VERSION_DATETIME_PATTERN_RECOGNITION
         } else if uses("YWwuec") {
-            "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
+            rtq_codes::INCONSISTENT_BEHAVIOR_CROSS_VERSION_DATETIME_WEEK_BASED_PATTERN
         } else if uses("ABnNp") || purpose == Purpose::Parse && uses("EFQq") {
-            "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER"
+            rtq_codes::INVALID_DATETIME_PATTERN_ILLEGAL_CHARACTER
         } else if unquoted(pattern).any(|part| part.to_lowercase().contains("qqqqq")) {
-            "INVALID_DATETIME_PATTERN.LENGTH"
+            rtq_codes::INVALID_DATETIME_PATTERN_LENGTH
         } else {
-            "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+            rtq_codes::INVALID_DATETIME_PATTERN_WITH_SUGGESTION
         };
         FormatError::new(code, format!("invalid datetime pattern: {reason}"))
     })

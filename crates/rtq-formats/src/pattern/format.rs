@@ -57,7 +57,7 @@ impl Formatter {
         if !formatter.append_section(compile(pattern, Purpose::Format)?)? {
             let message = "the datetime pattern has a time or a zone, which this type lacks";
             return Err(FormatError::new(
-                "INVALID_DATETIME_PATTERN.WITH_SUGGESTION",
+                rtq_codes::INVALID_DATETIME_PATTERN_WITH_SUGGESTION,
                 message,
             ));
         }

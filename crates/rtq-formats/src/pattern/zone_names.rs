@@ -67,7 +67,7 @@ pub(super) fn of(zone: &Zone, full: bool) -> Result<[String; 2], FormatError> {
         Some(known) => Ok(known.names.map(|names| names[usize::from(full)].to_owned())),
         None if own[0].1.is_none() => Ok([name.clone(), name]),
         None => Err(FormatError::new(
-            "UNSUPPORTED_FEATURE",
+            rtq_codes::UNSUPPORTED_FEATURE,
             format!("the pattern letter 'z' has no name for the zone {name}; use 'VV' or 'XXX'"),
         )),
     }

@@ -201,14 +201,14 @@ impl Table {
                 "the table is larger than its limit of {} bytes",
                 self.max_bytes
             );
-            return Err(FormatError::new("TABLE_TOO_LARGE", message));
+            return Err(FormatError::new(rtq_codes::TABLE_TOO_LARGE, message));
         }
         Ok(())
     }
 }
 
 fn malformed(reason: impl std::fmt::Display) -> FormatError {
-    FormatError::new("MALFORMED_TABLE", reason.to_string())
+    FormatError::new(rtq_codes::MALFORMED_TABLE, reason.to_string())
 }
 
 fn malformed_at(text: &str, position: usize, reason: impl std::fmt::Display) -> FormatError {

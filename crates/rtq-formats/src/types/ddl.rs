@@ -34,14 +34,14 @@ pub(super) fn parse_type_or_columns(ddl: &str) -> Result<DataType> {
 }
 
 pub(super) fn syntax_error(message: String) -> FormatError {
-    FormatError::new("PARSE_SYNTAX_ERROR", message)
+    FormatError::new(rtq_codes::PARSE_SYNTAX_ERROR, message)
 }
 
 pub(super) fn distinct_fields(fields: Vec<(String, DataType)>) -> Result<Fields> {
     let mut seen = HashSet::new();
     if let Some((name, _)) = fields.iter().find(|(name, _)| !seen.insert(name)) {
         let message = format!("the column `{name}` is declared twice");
-        return Err(FormatError::new("COLUMN_ALREADY_EXISTS", message));
+        return Err(FormatError::new(rtq_codes::COLUMN_ALREADY_EXISTS, message));
     }
     Ok(fields_of(fields))
 }
@@ -49,7 +49,7 @@ pub(super) fn distinct_fields(fields: Vec<(String, DataType)>) -> Result<Fields>
 pub(super) fn checked_map(key: DataType, value: DataType) -> Result<DataType> {
     if key.is_null() {
         return Err(FormatError::new(
-            "UNSUPPORTED_DATATYPE",
+            rtq_codes::UNSUPPORTED_DATATYPE,
             "a map's keys can't be VOID, as they are never null",
         ));
     }
@@ -59,7 +59,7 @@ pub(super) fn checked_map(key: DataType, value: DataType) -> Result<DataType> {
 pub(super) fn check_depth(depth: usize) -> Result<()> {
     if depth > MAX_TYPE_DEPTH {
         let message = format!("a type may nest at most {MAX_TYPE_DEPTH} levels deep");
-        return Err(FormatError::new("LIMIT_EXCEEDED", message));
+        return Err(FormatError::new(rtq_codes::LIMIT_EXCEEDED, message));
     }
     Ok(())
 }
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
             "CHAR" | "CHARACTER" | "VARCHAR" => {
                 let message = format!("{word} can't be used in a schema; use STRING");
                 return Err(FormatError::new(
-                    "UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING",
+                    rtq_codes::UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING,
                     message,
                 ));
             }
@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
                     "{word} is not a supported type; use BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, \
                      DECIMAL(p,s), STRING, BINARY, DATE, TIMESTAMP, TIMESTAMP_NTZ, ARRAY, MAP, STRUCT or VARIANT"
                 );
-                return Err(FormatError::new("UNSUPPORTED_DATATYPE", message));
+                return Err(FormatError::new(rtq_codes::UNSUPPORTED_DATATYPE, message));
             }
         })
     }
@@ -159,7 +159,7 @@ impl<'a> Parser<'a> {
         if precision > 38 {
             let message = format!("a DECIMAL has at most 38 digits, not {precision}");
             return Err(FormatError::new(
-                "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+                rtq_codes::DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION,
                 message,
             ));
         }
@@ -184,7 +184,7 @@ impl<'a> Parser<'a> {
             self.rest = start;
         }
         let message = "a schema's intervals are INTERVAL YEAR TO MONTH and INTERVAL DAY TO SECOND";
-        Err(FormatError::new("UNSUPPORTED_DATATYPE", message))
+        Err(FormatError::new(rtq_codes::UNSUPPORTED_DATATYPE, message))
     }
 
     fn name(&mut self) -> Result<String> {

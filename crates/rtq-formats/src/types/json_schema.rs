@@ -41,7 +41,7 @@ fn convert(value: &Value, depth: usize) -> Result<DataType, FormatError> {
 
 fn invalid(reason: &str) -> FormatError {
     FormatError::new(
-        "INVALID_JSON_DATA_TYPE",
+        rtq_codes::INVALID_JSON_DATA_TYPE,
         format!("not a schema in Spark's JSON form: {reason}"),
     )
 }

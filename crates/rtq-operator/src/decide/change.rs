@@ -278,7 +278,7 @@ fn outcome(preflight: &Preflight, observed: &Observed) -> Option<Outcome> {
     let pod = &preflight.pod;
     let failure = |why: String| {
         PreflightResult::Failed(vec![ValidationError::new(
-            "PREFLIGHT_FAILED",
+            rtq_codes::PREFLIGHT_FAILED,
             "spec",
             format!("The preflight pod {why}."),
         )])

@@ -8,7 +8,7 @@ use super::{Action, Decision, WorkersPhase, delete};
 use crate::observed::{Observed, Worker};
 use crate::query::Query;
 use crate::revision::{Revision, StoredRevision};
-use crate::run::{DEADLINE_EXCEEDED, Run};
+use crate::run::Run;
 use crate::text::bounded_error;
 
 /// Records the beginning or the end of the target's run. Returns the workers' phase if there is
@@ -136,7 +136,7 @@ fn overdue<'a>(
         None => "If runs need longer, raise spec.trigger.availableNow.deadline.".to_owned(),
     };
     Some(bounded_error(&LastError {
-        code: DEADLINE_EXCEEDED.to_owned(),
+        code: rtq_codes::RUN_DEADLINE_EXCEEDED.to_owned(),
         message: format!(
             "The run was stopped at its deadline of {deadline:#}, and the next goes on from its last checkpoint. {advice}"
         ),

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::QueryDefaults;
 
-const NOT_SHARED: &str = "DEFAULT_CREDENTIAL_NOT_SHARED";
 /// In the names of the Kafka properties that say where a login goes, or what protects it.
 const SECURITY_WORDS: [&str; 5] = ["sasl", "ssl", "security", "oauth", "https"];
 /// In the names of the options that say which store a location is in.
@@ -56,7 +55,7 @@ impl Defaulting {
         };
         if kept.is_some() {
             inheritance.warnings.push(ValidationError::new(
-                "DEFAULT_CHANGED",
+                rtq_codes::DEFAULT_CHANGED,
                 "spec",
                 "The operator's defaults no longer name the Kafka brokers that this query took from them, so it keeps the connection that it had. \
                  To move it, name the brokers in `spec.kafka`.",
@@ -73,7 +72,7 @@ impl Defaulting {
                 inheritance.errors.extend(security_setting(&connection).map(|name| {
                     let message = "The login comes from the operator's defaults, so a manifest can't change where it goes or what protects it. \
                                    Remove this, or write the whole connection in `spec.kafka`.";
-                    ValidationError::new(NOT_SHARED, format!("{field}.{name}"), message)
+                    ValidationError::new(rtq_codes::DEFAULT_CREDENTIAL_NOT_SHARED, format!("{field}.{name}"), message)
                 }));
             }
         }
@@ -113,7 +112,7 @@ impl Defaulting {
         };
         if kept.is_some() && current.is_some() {
             inheritance.warnings.push(ValidationError::new(
-                "DEFAULT_CHANGED",
+                rtq_codes::DEFAULT_CHANGED,
                 "spec",
                 "The operator's defaults name another endpoint than the one that holds this query's checkpoints, so it keeps the options that it had. \
                  To change them, write `spec.checkpoint.options`.",
@@ -130,7 +129,7 @@ impl Defaulting {
         let from = (spec.reset.as_ref()).and_then(|it| it.from_location.as_deref());
         if from.is_some_and(|it| !it.starts_with("pvc://") && bucket(it) != bucket(&location)) {
             inheritance.errors.push(ValidationError::new(
-                NOT_SHARED,
+                rtq_codes::DEFAULT_CREDENTIAL_NOT_SHARED,
                 "spec.reset.fromLocation",
                 "The store's options come from the operator's defaults, and are used only for the bucket of its checkpoint root. \
                  To read another, write `spec.checkpoint.options`.",

@@ -13,8 +13,6 @@ use serde_json::json;
 
 pub use inherit::{Defaulting, Inheritance, lacks_brokers};
 
-const INVALID_DEFAULTS: &str = "INVALID_DEFAULTS";
-
 /// Under the names that they have among the chart's values, so that one file serves as both.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -62,7 +60,7 @@ impl Defaults {
         let cause = rtq_plan::check_checkpoint_root(root).err();
         let mut errors = Vec::from_iter(
             (cause.filter(|_| !root.is_empty()))
-                .map(|it| ValidationError::new(INVALID_DEFAULTS, "checkpointRoot", it)),
+                .map(|it| ValidationError::new(rtq_codes::INVALID_DEFAULTS, "checkpointRoot", it)),
         );
         let has_root = self.of_all().checkpoint_root.is_some();
         let is_used_below =
@@ -117,7 +115,7 @@ impl QueryDefaults {
         let has_options = (self.checkpoint_options.as_ref()).is_some_and(|it| !it.is_empty());
         if has_options && self.checkpoint_root.is_none() && !has_outer_root {
             errors.push(ValidationError::new(
-                INVALID_DEFAULTS,
+                rtq_codes::INVALID_DEFAULTS,
                 format!("{path}.checkpointOptions"),
                 "These are used only for locations under a `checkpointRoot`, and there is none.",
             ));

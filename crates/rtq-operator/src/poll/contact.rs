@@ -100,7 +100,7 @@ impl PreflightContact {
             ),
             Answer::Unreadable => {
                 let cause = "The preflight pod's report can't be read. Check spec.pod.image.";
-                let error = ValidationError::new("PREFLIGHT_FAILED", "spec", cause);
+                let error = ValidationError::new(rtq_codes::PREFLIGHT_FAILED, "spec", cause);
                 (
                     Some(PreflightReport::new(Facts::default(), vec![error])),
                     None,

@@ -8,7 +8,6 @@ use super::event_time::{self, Finding};
 use super::{events, shortfall};
 use crate::decide::{Change, Decision, WorkersPhase};
 use crate::observed::{Blocker, Observed};
-use crate::run::DEADLINE_EXCEEDED;
 use crate::text::{MAX_TEXT_BYTES, shortened};
 
 /// Exactly one of these conditions is true.
@@ -134,7 +133,7 @@ fn summary(
     let failed = || {
         let error = (status.last_error.as_ref()).map_or_else(String::new, ToString::to_string);
         match failure {
-            Some(it) if it.code == DEADLINE_EXCEEDED => {
+            Some(it) if it.code == rtq_codes::RUN_DEADLINE_EXCEEDED => {
                 (Health::Stalled, "DeadlineExceeded", error)
             }
             _ => (Health::Stalled, "Failed", error),

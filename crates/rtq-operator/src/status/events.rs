@@ -91,7 +91,7 @@ pub fn status_events(old: &RealTimeQueryStatus, new: &RealTimeQueryStatus) -> Ve
 pub(super) fn ignored_edits(
     status: &RealTimeQueryStatus,
 ) -> impl Iterator<Item = &ValidationError> {
-    (status.warnings.iter()).filter(|it| it.code == rtq_plan::EDIT_HAS_NO_EFFECT)
+    (status.warnings.iter()).filter(|it| it.code == rtq_codes::EDIT_HAS_NO_EFFECT)
 }
 
 /// Built here because kube's recorder folds Events of one reason into the first, losing their notes,

@@ -1,7 +1,7 @@
 //! What a query takes from the operator's defaults, and where a default credential may go.
 
 use rtq_api::{Facts, ValidationError};
-use rtq_operator::check::{Checked, Verdict};
+use rtq_operator::check::{Checked, ValidationResult};
 use rtq_operator::decide::{check_request, decide};
 use rtq_operator::defaults::Defaults;
 use rtq_operator::{Settings, build, planning, status};
@@ -48,7 +48,7 @@ fn bare(fields: Value) -> Scene {
     scene
 }
 
-fn verdict(scene: &Scene, values: Value) -> Verdict {
+fn result(scene: &Scene, values: Value) -> ValidationResult {
     planning::check(check_request(&scene.query, &scene.observed, &with(values)).unwrap())
 }
 
@@ -60,7 +60,7 @@ fn secrets(checked: &Checked) -> Vec<String> {
 /// A query that took `values()`.
 fn frozen() -> Scene {
     let mut scene = bare(json!({}));
-    let checked = verdict(&scene, values()).unwrap();
+    let checked = result(&scene, values()).unwrap();
     scene.freeze();
     scene.observed.revisions[0].revision = build::revision(
         &scene.query,
@@ -75,7 +75,7 @@ fn frozen() -> Scene {
 #[test]
 fn a_bare_manifest_takes_the_defaults_of_its_own_namespace_over_the_charts() {
     let mut scene = bare(json!({"kafka": {"properties": {"linger.ms": "5"}}}));
-    let checked = verdict(&scene, values()).unwrap();
+    let checked = result(&scene, values()).unwrap();
     assert_eq!(secrets(&checked), ["kafka", "store"]);
     let spec = json!(checked.spec);
     assert_eq!(
@@ -89,7 +89,7 @@ fn a_bare_manifest_takes_the_defaults_of_its_own_namespace_over_the_charts() {
     );
 
     scene.query.metadata.namespace = Some("bank".into());
-    let spec = json!(verdict(&scene, values()).unwrap().spec);
+    let spec = json!(result(&scene, values()).unwrap().spec);
     assert_eq!(
         spec["kafka"],
         json!({"bootstrapServers": "bank:9092", "properties": {"linger.ms": "5"}})
@@ -114,13 +114,13 @@ fn an_address_of_the_manifests_choosing_gets_no_default_credential() {
             "kafka",
         ),
     ] {
-        let checked = verdict(&bare(fields.clone()), values()).unwrap();
+        let checked = result(&bare(fields.clone()), values()).unwrap();
         assert_eq!(secrets(&checked), [expected], "{fields}");
     }
 
     let sink =
         json!({"kafka": {"topic": "totals", "bootstrapServers": "other:9092"}, "format": "json"});
-    let checked = verdict(&bare(json!({"sink": sink})), values()).unwrap();
+    let checked = result(&bare(json!({"sink": sink})), values()).unwrap();
     let plan = rtq_plan::plan(&checked.spec, &Facts::default()).unwrap();
     assert_eq!(
         plan.sinks[0].destination.kafka().unwrap().connection.sasl,
@@ -151,7 +151,7 @@ fn a_manifest_cannot_redirect_or_expose_a_default_login() {
             "spec.reset.fromLocation",
         ),
     ] {
-        let error = verdict(&bare(fields), values()).unwrap_err().remove(0);
+        let error = result(&bare(fields), values()).unwrap_err().remove(0);
         assert_eq!(
             (&*error.code, &*error.field),
             ("DEFAULT_CREDENTIAL_NOT_SHARED", field)
@@ -159,7 +159,7 @@ fn a_manifest_cannot_redirect_or_expose_a_default_login() {
     }
 
     let own = json!({"tls": {}, "sasl": {"mechanism": "PLAIN", "username": "me", "password": secret("mine")}});
-    let checked = verdict(&bare(json!({"kafka": own})), values()).unwrap();
+    let checked = result(&bare(json!({"kafka": own})), values()).unwrap();
     assert_eq!(secrets(&checked), ["mine", "store"]);
 }
 
@@ -175,7 +175,7 @@ fn a_changed_default_waits_for_the_next_edit() {
 
     scene.edit("shufflePartitions", json!(2));
     assert_eq!(
-        secrets(&verdict(&scene, changed).unwrap()),
+        secrets(&result(&scene, changed).unwrap()),
         ["kafka-2", "store-2"]
     );
 }
@@ -184,14 +184,14 @@ fn a_changed_default_waits_for_the_next_edit() {
 fn an_edit_never_follows_a_default_to_other_brokers_or_another_store() {
     let mut scene = frozen();
     scene.edit("shufflePartitions", json!(2));
-    let before = verdict(&scene, values()).unwrap();
+    let before = result(&scene, values()).unwrap();
     let (mut moved, mut rerooted) = (values(), values());
     moved["queryDefaults"]["kafka"]["bootstrapServers"] = json!("other:9093");
     moved["queryDefaults"]["checkpointOptions"]["aws_endpoint"] = json!("https://other");
     rerooted["checkpointRoot"] = json!("s3://new");
     let removed = json!({"queryDefaults": {"imagePullSecrets": [{"name": "registry"}]}});
     for (values, warnings) in [(moved, 2), (rerooted, 0), (removed, 1)] {
-        let after = verdict(&scene, values).unwrap();
+        let after = result(&scene, values).unwrap();
         assert_eq!(
             (&after.spec, &after.inherited),
             (&before.spec, &before.inherited)
@@ -213,7 +213,7 @@ fn an_error_in_a_field_that_the_user_did_not_write_says_where_it_comes_from() {
     let decision = decide(
         &scene.query,
         &scene.observed,
-        Some(&verdict(&scene, values())),
+        Some(&result(&scene, values())),
     );
     let status = status::status(&scene.query, &scene.observed, &decision, None);
     assert_eq!(
@@ -251,7 +251,7 @@ fn each_of_several_sinks_takes_the_default_connection_and_cannot_redirect_its_lo
     let check = |second: Value| {
         let sink = |name, kafka| json!({"name": name, "kafka": kafka, "format": "json"});
         let sinks = [sink("a", json!({"topic": "a"})), sink("b", second)];
-        verdict(&bare(json!({"sink": null, "sinks": sinks})), values())
+        result(&bare(json!({"sink": null, "sinks": sinks})), values())
     };
     let checked = check(json!({"topic": "b", "bootstrapServers": "other:9092"})).unwrap();
     let plan = rtq_plan::plan(&checked.spec, &Facts::default()).unwrap();

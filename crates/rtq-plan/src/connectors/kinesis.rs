@@ -9,7 +9,7 @@ use url::Url;
 use super::source::warn_of_unused_skip;
 use super::{Origin, SourceConnector, SourceContext, SourceSpec};
 use crate::defaults;
-use crate::fields::credentials::{LITERAL_CREDENTIAL, check_encrypted};
+use crate::fields::credentials::check_encrypted;
 use crate::report::Report;
 
 #[derive(Clone)]
@@ -221,7 +221,7 @@ fn check_name(field: &str, name: &str, report: &mut Report) {
 fn check_endpoint(field: &str, endpoint: &str, report: &mut Report) {
     match Url::parse(endpoint) {
         Ok(url) if url.password().is_some() || !url.username().is_empty() => report.error(
-            LITERAL_CREDENTIAL,
+            rtq_codes::LITERAL_CREDENTIAL,
             field,
             "The URL holds a credential. Give keys in `accessKeyId` and `secretAccessKey`.",
         ),

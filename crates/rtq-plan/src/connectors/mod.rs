@@ -161,7 +161,7 @@ pub(crate) fn check_destination(context: &SinkContext, report: &mut Report) -> D
     refuse_by_name(
         field,
         &refused,
-        "OPERATOR_OR_SINK_NOT_IN_ALLOWLIST",
+        rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
         advice,
         report,
     );

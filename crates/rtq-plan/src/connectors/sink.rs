@@ -10,8 +10,6 @@ use super::{Destination, Origin};
 use crate::fields::format::Part;
 use crate::report::{Report, from_sql};
 
-const WRONG_TYPE: &str = "SINK_COLUMN_TYPE_MISMATCH";
-
 /// A sink, and the query around it.
 #[derive(Clone, Copy)]
 pub(crate) struct SinkContext<'a> {
@@ -273,7 +271,8 @@ impl ColumnFinder<'_> {
                 "The sink needs `{name}` to be {}, and it is {found}. Cast it in the query.",
                 wanted.join(" or ")
             );
-            self.report.error(WRONG_TYPE, field, message);
+            self.report
+                .error(rtq_codes::SINK_COLUMN_TYPE_MISMATCH, field, message);
         }
         Some(column)
     }
@@ -288,7 +287,8 @@ impl ColumnFinder<'_> {
             let message = format!(
                 "Two columns are named `{name}`, and most JSON readers keep only one. Give one an alias."
             );
-            self.report.warn("DUPLICATE_COLUMN", self.field, message);
+            self.report
+                .warn(rtq_codes::DUPLICATE_COLUMN, self.field, message);
         }
     }
 }

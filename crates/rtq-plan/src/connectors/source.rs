@@ -85,5 +85,5 @@ pub(crate) trait SourceConnector {
 /// For an entry of `skip` that names another `kind` of thing, such as a topic, than its source reads.
 pub(super) fn warn_of_unused_skip(field: String, kind: &str, name: &str, report: &mut Report) {
     let message = format!("This source doesn't read the {kind} `{name}`, so nothing is skipped.");
-    report.warn("UNUSED_SKIP", field, message);
+    report.warn(rtq_codes::UNUSED_SKIP, field, message);
 }

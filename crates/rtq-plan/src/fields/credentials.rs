@@ -8,7 +8,6 @@ use url::{Host, Url};
 
 use crate::report::Report;
 
-pub(crate) const LITERAL_CREDENTIAL: &str = "LITERAL_CREDENTIAL";
 pub(crate) const USE_A_SECRET: &str =
     "Put it in a Secret, and set it in `options` as `{secretKeyRef: {name, key}}`.";
 
@@ -54,7 +53,7 @@ pub(crate) fn check_encrypted(
             "{what} would cross the network unencrypted. Use `https://`. If that is what you want, set \
              `allowHttp: true` beside this field."
         );
-        report.error("CREDENTIAL_NOT_ENCRYPTED", field, message);
+        report.error(rtq_codes::CREDENTIAL_NOT_ENCRYPTED, field, message);
     }
 }
 
@@ -78,7 +77,11 @@ pub(crate) fn check_settings<'a>(
             let message = format!(
                 "`{name}` holds a credential, which can't be written in the query. {advice}"
             );
-            report.error(LITERAL_CREDENTIAL, format!("{field}[{name}]"), message);
+            report.error(
+                rtq_codes::LITERAL_CREDENTIAL,
+                format!("{field}[{name}]"),
+                message,
+            );
         }
     }
 }

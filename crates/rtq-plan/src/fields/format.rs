@@ -8,7 +8,6 @@ use rtq_formats::types::type_name;
 use rtq_formats::{TimeReader, Zone};
 use url::Url;
 
-use super::credentials::LITERAL_CREDENTIAL;
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +33,7 @@ impl Kind {
             let message = format!(
                 "The format `{name}` is not supported. Use `json`, `csv` or `avro`, or leave it out for raw bytes."
             );
-            report.error("UNSUPPORTED_FORMAT", field, message);
+            report.error(rtq_codes::UNSUPPORTED_FORMAT, field, message);
             Self::Json
         })
     }
@@ -139,7 +138,7 @@ pub(crate) fn check_registry(field: &str, registry: &SchemaRegistry, report: &mu
     let url_field = format!("{field}.url");
     match Url::parse(&registry.url) {
         _ if registry.url.contains('@') => report.error(
-            LITERAL_CREDENTIAL,
+            rtq_codes::LITERAL_CREDENTIAL,
             url_field,
             "The address can't hold a user or a password. Set `username` and `password`.",
         ),
@@ -238,6 +237,6 @@ pub(crate) fn check_flat(field: &str, columns: &Fields, is_sink: bool, report: &
             column.name(),
             type_name(column.data_type())
         );
-        report.error("UNSUPPORTED_DATATYPE", field, message);
+        report.error(rtq_codes::UNSUPPORTED_DATATYPE, field, message);
     }
 }

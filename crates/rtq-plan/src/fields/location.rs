@@ -3,7 +3,7 @@
 use rtq_api::RealTimeQuerySpec;
 use url::Url;
 
-use super::credentials::{LITERAL_CREDENTIAL, USE_A_SECRET};
+use super::credentials::USE_A_SECRET;
 use crate::Mode;
 use crate::report::Report;
 
@@ -35,8 +35,13 @@ fn check(
     mode: Mode,
     report: &mut Report,
 ) {
-    let mut refuse =
-        |cause: &str| report.error("INVALID_LOCATION", field, format!("{cause} Write {forms}."));
+    let mut refuse = |cause: &str| {
+        report.error(
+            rtq_codes::INVALID_LOCATION,
+            field,
+            format!("{cause} Write {forms}."),
+        )
+    };
     let is_local = location.starts_with("file://") || !location.contains(':');
     if is_local {
         if mode == Mode::Cluster {
@@ -58,7 +63,7 @@ fn check(
     {
         let message =
             format!("A location can't hold a user, a password or a query string. {USE_A_SECRET}");
-        report.error(LITERAL_CREDENTIAL, field, message);
+        report.error(rtq_codes::LITERAL_CREDENTIAL, field, message);
     } else if !is_supported {
         refuse(&format!("The scheme `{scheme}` is not supported."));
     } else if host.is_empty() || url.port().is_some() || url.fragment().is_some() {

@@ -9,17 +9,17 @@ use rtq_formats::types::parse_schema;
 
 use crate::report::Report;
 
-/// Refuses what Spark can read, write or run in its other modes. `condition` is the end of the code.
+/// Refuses what Spark can read, write or run in its other modes.
 pub(crate) fn refuse_by_name(
     field: &str,
     names: &[&str],
-    condition: &str,
+    code: &str,
     advice: &str,
     report: &mut Report,
 ) {
     for name in names {
         report.error(
-            &format!("STREAMING_REAL_TIME_MODE.{condition}"),
+            code,
             format!("{field}.{name}"),
             format!("No trigger supports `{name}`. {advice}"),
         );

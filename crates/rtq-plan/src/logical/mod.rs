@@ -127,7 +127,7 @@ impl Logical {
                     refuse_by_name(
                         entry,
                         &refused,
-                        "OPERATOR_OR_SINK_NOT_IN_ALLOWLIST",
+                        rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                         advice,
                         builder.report,
                     );
@@ -298,7 +298,7 @@ impl Builder<'_> {
         if found.is_none() {
             let nearest = did_you_mean(from, self.names.iter().map(|named| &named.name));
             self.report.error(
-                "TABLE_OR_VIEW_NOT_FOUND",
+                rtq_codes::TABLE_OR_VIEW_NOT_FOUND,
                 field,
                 format!("No source or earlier step is named `{from}`.{nearest}"),
             );

@@ -106,7 +106,8 @@ impl Builder<'_> {
                     "The key `{}` is {ours} in the stream and {theirs} in `{name}`. Declare or cast it alike in both.",
                     key.name()
                 );
-                self.report.error("DATATYPE_MISMATCH", field, message);
+                self.report
+                    .error(rtq_codes::DATATYPE_MISMATCH, field, message);
                 return None;
             }
             columns.push(column);

@@ -6,11 +6,11 @@ use rtq_sql::aggregate::{AggregateCall, Aggregates};
 use rtq_sql::query::{Aggregation, GroupKey, RelationId};
 use rtq_sql::{Result, SqlError};
 
+use super::Lowering;
 use super::column::{Change, Column};
 use super::flow::{Flow, KeyColumn, Projection, schema_of};
-use super::modes::{Execution, WRONG_OUTPUT_MODE};
+use super::modes::Execution;
 use super::zone::ZoneUse;
-use super::{Lowering, UNBOUNDED_STATE};
 use crate::{StageInput, Stateful, Window};
 
 /// What an aggregate reads, as columns of its input.
@@ -200,19 +200,19 @@ impl Lowering<'_> {
         if let Some(window) = grouping.window {
             let time = columns[window.time].field.name();
             self.warn(
-                UNBOUNDED_STATE,
+                rtq_codes::UNBOUNDED_STATE,
                 format!("No window is ever dropped, as `{time}` has no watermark. Set `watermark` on its source, or use the WATERMARK clause."),
             );
         } else if !grouping.keys.is_empty() {
             self.warn(
-                UNBOUNDED_STATE,
+                rtq_codes::UNBOUNDED_STATE,
                 "This aggregate keeps every key for ever. If new keys keep coming, also group by a window() of a column with a watermark.",
             );
         }
         if let Some(call) = (grouping.calls.iter()).find(|call| call.function.grows_without_bound())
         {
             self.warn(
-                UNBOUNDED_STATE,
+                rtq_codes::UNBOUNDED_STATE,
                 format!(
                     "This {}() remembers its values for ever. Group by a window() of a column with a watermark, or use an \
                      aggregate of fixed size, such as approx_count_distinct().",
@@ -237,7 +237,7 @@ fn never_closed(grouping: &Grouping, columns: &[Column]) -> SqlError {
             .to_owned(),
     };
     SqlError::new(
-        WRONG_OUTPUT_MODE,
+        rtq_codes::STREAMING_OUTPUT_MODE_UNSUPPORTED_OPERATION,
         format!(
             "In append mode a group is emitted when the watermark closes it, so this aggregate would never emit: {cause}."
         ),

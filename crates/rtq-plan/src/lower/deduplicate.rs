@@ -3,8 +3,8 @@
 use rtq_sql::query::RelationId;
 use rtq_sql::{Result, SqlError};
 
+use super::Lowering;
 use super::flow::Flow;
-use super::{Lowering, UNBOUNDED_STATE};
 use crate::report::quoted;
 use crate::{StageInput, Stateful};
 
@@ -29,7 +29,7 @@ impl Lowering<'_> {
         };
         if time.is_none() {
             self.warn(
-                UNBOUNDED_STATE,
+                rtq_codes::UNBOUNDED_STATE,
                 "This deduplication keeps every key for ever. Make a column with a watermark one of its keys, \
                  or use a `dropDuplicates` step with `withinWatermark: true`.",
             );
@@ -87,7 +87,7 @@ pub(super) fn only_event_time(flow: &Flow, what: &str) -> Result<usize> {
         .collect();
     let Some(&first) = times.first() else {
         return Err(SqlError::new(
-            "WATERMARK_REQUIRED",
+            rtq_codes::WATERMARK_REQUIRED,
             format!(
                 "{what} needs a column with a watermark, and its input has none. Set `watermark` on the source, \
                  and keep that column in the steps before this one."
@@ -102,7 +102,10 @@ pub(super) fn only_event_time(flow: &Flow, what: &str) -> Result<usize> {
         let message = format!(
             "{what} needs one column with a watermark, and its input has {names}. Select only one of them."
         );
-        return Err(SqlError::new("MULTIPLE_EVENT_TIME_COLUMNS", message));
+        return Err(SqlError::new(
+            rtq_codes::MULTIPLE_EVENT_TIME_COLUMNS,
+            message,
+        ));
     }
     Ok(first)
 }

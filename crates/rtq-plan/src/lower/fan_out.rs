@@ -18,7 +18,6 @@ use rtq_sql::{Expr, Result, Session, SqlError};
 use super::flow::{FanOut, Flow, KeyColumn};
 use crate::Transform;
 
-pub(super) const NOT_UNIQUE: &str = "SINK_KEY_NOT_UNIQUE";
 /// The field of a record key that holds a row's number.
 const ROW: &str = "row";
 
@@ -177,7 +176,7 @@ pub(super) fn is_one_element(input: &Expr) -> bool {
 
 fn shared_key() -> SqlError {
     SqlError::new(
-        NOT_UNIQUE,
+        rtq_codes::SINK_KEY_NOT_UNIQUE,
         "A join or a generator made several rows of one update, and they would overwrite each other. Name the \
          columns that tell them apart in `sink.key`, or remove the table's duplicate rows.",
     )

@@ -4,9 +4,9 @@ use arrow::datatypes::DataType;
 use rtq_sql::query::{Join, JoinKind, all_of, formula};
 use rtq_sql::{Comparison, Expr, Result, SqlError};
 
+use super::Lowering;
 use super::demand::{Columns, columns_of};
 use super::flow::Flow;
-use super::{Lowering, NOT_IN_ALLOWLIST};
 use crate::IntervalJoinKind;
 
 /// An input of a join. Its flow has the join's column numbers, not its own relation's.
@@ -48,7 +48,12 @@ impl Lowering<'_> {
             keys: Vec::new(),
         });
 
-        let refuse = |message: &str| Err(SqlError::new(NOT_IN_ALLOWLIST, message));
+        let refuse = |message: &str| {
+            Err(SqlError::new(
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
+                message,
+            ))
+        };
         let kind = match (is_table, join.kind) {
             ((true, true), _) => {
                 return refuse(
@@ -104,7 +109,7 @@ impl Lowering<'_> {
             JoinKind::Anti => IntervalJoinKind::Anti,
             JoinKind::NotIn => {
                 return Err(SqlError::new(
-                    NOT_IN_ALLOWLIST,
+                    rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                     "NOT IN must look into a table, and this looks into a stream. \
                      Use NOT EXISTS with a time bound, in append mode.",
                 ));

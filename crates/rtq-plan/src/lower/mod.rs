@@ -48,9 +48,6 @@ const MAX_STAGES: usize = 128;
 /// Operator chains and their transforms, which double with each union of a relation with itself.
 const MAX_TRANSFORMS: usize = 4_000;
 
-const NOT_IN_ALLOWLIST: &str = rtq_sql::query::NOT_IN_ALLOWLIST;
-const UNBOUNDED_STATE: &str = "UNBOUNDED_STATE";
-
 pub(crate) struct Lowered {
     pub sources: Vec<SourcePlan>,
     pub tables: Vec<TablePlan>,
@@ -99,7 +96,7 @@ pub(crate) fn lower(
             } else {
                 &part.entry
             };
-            (lowering.report).warn("UNUSED_RELATION", field, message);
+            (lowering.report).warn(rtq_codes::UNUSED_RELATION, field, message);
         }
     }
     let sinks = match lowering.run() {
@@ -172,7 +169,7 @@ impl<'a> Lowering<'a> {
         let result = self.take(id);
         if result.is_table {
             return Err(SqlError::new(
-                "STREAMING_REAL_TIME_MODE.NO_STREAMING_SOURCE",
+                rtq_codes::STREAMING_REAL_TIME_MODE_NO_STREAMING_SOURCE,
                 "The query reads no stream, so it has nothing to run on. Select from a source, and join tables to it.",
             ));
         }
@@ -222,7 +219,7 @@ impl<'a> Lowering<'a> {
         let readers = self.demands[id].readers;
         if flow.is_volatile && flow.is_table {
             return Err(SqlError::new(
-                NOT_IN_ALLOWLIST,
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                 "A table is prepared once, when it loads, so the current time or a random value would go stale in it. \
                  Move that expression to the join's ON condition, or to the query around it.",
             ));
@@ -230,7 +227,7 @@ impl<'a> Lowering<'a> {
         self.size += flow.size() * readers;
         if self.size > MAX_TRANSFORMS || self.stages.len() > MAX_STAGES {
             return Err(SqlError::new(
-                "QUERY_TOO_COMPLEX",
+                rtq_codes::QUERY_TOO_COMPLEX,
                 format!(
                     "The plan is past the limit of {MAX_STAGES} stages or {MAX_TRANSFORMS} operators. \
                      Those of a CTE or a step count once for each time that it is read."
@@ -282,7 +279,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn scan(&mut self, number: usize) -> Result<Flow> {
-        let unbound = || SqlError::new("INTERNAL_ERROR", "A relation with errors was read.");
+        let unbound = || {
+            SqlError::new(
+                rtq_codes::INTERNAL_ERROR,
+                "A relation with errors was read.",
+            )
+        };
         if let Some(table) = number.checked_sub(self.logical.source_count) {
             return Ok(self.table(self.settings.tables[table].clone().ok_or_else(unbound)?));
         }
@@ -374,7 +376,7 @@ impl<'a> Lowering<'a> {
             return flow.forget_key();
         }
         Err(SqlError::new(
-            modes::OVER_UPDATES,
+            rtq_codes::STREAMING_REAL_TIME_MODE_STATEFUL_OPERATOR_OVER_UPDATES_NOT_SUPPORTED,
             format!(
                 "{what} can't read an aggregate's result: a key is emitted again each time that it changes, and would \
                  count each time. Put the aggregate last, or compute the final result in one aggregate, with \
@@ -393,7 +395,7 @@ impl<'a> Lowering<'a> {
     /// For a condition that an update can fail after an earlier one of its key has met it.
     fn warn_of_stale_rows(&mut self, what: &str) {
         self.warn(
-            "STALE_ROWS_POSSIBLE",
+            rtq_codes::STALE_ROWS_POSSIBLE,
             format!(
                 "{what} depends on an aggregate that can go on changing. When a key stops passing it, nothing is emitted, \
                  and the key's last row stays downstream. Select the condition as a column instead, and name its \
@@ -416,7 +418,10 @@ fn require_stream(flow: &Flow, what: &str) -> Result<()> {
     let message = format!(
         "{what} works on a stream, and its input here is only a table. Store the table in the form that the query needs."
     );
-    Err(SqlError::new(NOT_IN_ALLOWLIST, message))
+    Err(SqlError::new(
+        rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
+        message,
+    ))
 }
 
 fn columns_by_name(fields: &Fields) -> Vec<Column> {

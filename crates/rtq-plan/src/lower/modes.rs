@@ -2,15 +2,8 @@
 
 use rtq_sql::{Result, SqlError};
 
-use super::{Lowering, NOT_IN_ALLOWLIST};
+use super::Lowering;
 pub(super) use crate::spec::Execution;
-
-pub(super) const OVER_UPDATES: &str =
-    "STREAMING_REAL_TIME_MODE.STATEFUL_OPERATOR_OVER_UPDATES_NOT_SUPPORTED";
-pub(super) const BEFORE_UNION: &str =
-    "STREAMING_REAL_TIME_MODE.STATEFUL_OPERATORS_BEFORE_UNION_NOT_SUPPORTED";
-/// Spark's code for a query that its output mode doesn't fit.
-pub(super) const WRONG_OUTPUT_MODE: &str = "STREAMING_OUTPUT_MODE.UNSUPPORTED_OPERATION";
 
 impl Execution {
     /// What to write in the spec, to get from this to `other`.
@@ -26,7 +19,11 @@ impl Execution {
 
     /// Adds to a refusal the first setting in which `is_accepted` finds the whole query valid.
     pub(super) fn advise(self, error: &mut SqlError, is_accepted: impl Fn(Self) -> bool) {
-        if [OVER_UPDATES, BEFORE_UNION].contains(&error.code.as_str())
+        if [
+            rtq_codes::STREAMING_REAL_TIME_MODE_STATEFUL_OPERATOR_OVER_UPDATES_NOT_SUPPORTED,
+            rtq_codes::STREAMING_REAL_TIME_MODE_STATEFUL_OPERATORS_BEFORE_UNION_NOT_SUPPORTED,
+        ]
+        .contains(&error.code.as_str())
             && let Some(other) = [Self::Batches, Self::Append]
                 .into_iter()
                 .find(|other| *other > self && is_accepted(*other))
@@ -42,8 +39,10 @@ impl Lowering<'_> {
     pub(super) fn require_append(&self, what: &str, instead: &str) -> Result<()> {
         let code = match self.execution {
             Execution::Append => return Ok(()),
-            Execution::Batches => WRONG_OUTPUT_MODE,
-            Execution::RealTime => NOT_IN_ALLOWLIST,
+            Execution::Batches => rtq_codes::STREAMING_OUTPUT_MODE_UNSUPPORTED_OPERATION,
+            Execution::RealTime => {
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST
+            }
         };
         let change = self.execution.change_to(Execution::Append);
         Err(SqlError::new(

@@ -7,7 +7,7 @@ use super::column::Column;
 use super::deduplicate::only_event_time;
 use super::flow::{Flow, KeyColumn, Projection, schema_of};
 use super::zone::ZoneUse;
-use super::{Lowering, NOT_IN_ALLOWLIST, columns_by_name};
+use super::{Lowering, columns_by_name};
 use crate::{InitialState, ProcessorPlan, StageInput, Stateful, TimeMode};
 
 impl Lowering<'_> {
@@ -120,7 +120,7 @@ impl Lowering<'_> {
         let mut flow = self.take(relation);
         if !flow.is_table {
             return Err(SqlError::new(
-                NOT_IN_ALLOWLIST,
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                 "`initialState` names a stream, which has no end. Name one of `tables`, or a step that reads only one.",
             ));
         }

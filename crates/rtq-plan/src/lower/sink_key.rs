@@ -12,13 +12,10 @@ use rtq_sql::{Expr, Result, Session, SqlError};
 
 use super::Lowering;
 use super::column::Change;
-use super::fan_out::NOT_UNIQUE;
 use super::flow::Flow;
 use crate::SinkPlan;
 use crate::fields::format::Kind;
 use crate::report::from_sql;
-
-const STALE: &str = "STALE_ROWS_POSSIBLE";
 
 impl Lowering<'_> {
     /// `named` are the result's columns that replace the default key. Afterwards the flow's upsert key
@@ -73,17 +70,21 @@ impl Lowering<'_> {
                     false => "Compute it from grouping columns.",
                 };
                 let message = format!("{cause}, so the old rows stay. {advice}");
-                self.report.error("SINK_KEY_CAN_CHANGE", field, message);
+                self.report
+                    .error(rtq_codes::SINK_KEY_CAN_CHANGE, field, message);
                 return None;
             }
             // One such warning is enough for a sink. With several, a step's may concern only the others.
             let is_ours =
                 |field: &str| self.settings.sinks.len() == 1 || field.starts_with(&plan.field);
-            if !(self.report.warnings.iter()).any(|it| it.code == STALE && is_ours(&it.field)) {
+            if !(self.report.warnings.iter())
+                .any(|it| it.code == rtq_codes::STALE_ROWS_POSSIBLE && is_ours(&it.field))
+            {
                 let message = format!(
                     "{cause}. The row of a value that the group has lost stays downstream."
                 );
-                self.report.warn(STALE, field, message);
+                self.report
+                    .warn(rtq_codes::STALE_ROWS_POSSIBLE, field, message);
             }
         }
         Some(())
@@ -119,7 +120,7 @@ impl Lowering<'_> {
             let is_per_row = key.iter().any(|it| flow.column(*it).lineage.is_per_row);
             if fan_out.is_certain && !is_per_row {
                 return Err(SqlError::new(
-                    NOT_UNIQUE,
+                    rtq_codes::SINK_KEY_NOT_UNIQUE,
                     "A join or a generator makes several rows of one update, and with this key they would overwrite \
                      each other. Name the grouping columns in `key`, and with them one that tells the rows apart.",
                 ));

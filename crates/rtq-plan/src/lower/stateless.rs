@@ -7,8 +7,8 @@ use rtq_sql::{Expr, Result, SqlError};
 use super::column::{Change, Column, stays_true};
 use super::fan_out::is_one_element;
 use super::flow::{Flow, Projection};
-use super::modes::{BEFORE_UNION, Execution};
-use super::{Lowering, NOT_IN_ALLOWLIST, require_stream};
+use super::modes::Execution;
+use super::{Lowering, require_stream};
 use crate::{StageInput, Transform};
 
 impl Lowering<'_> {
@@ -57,7 +57,7 @@ impl Lowering<'_> {
         let elements = Column::computed(expr.to_field(""), &expr, &flow.columns)?;
         if flow.has_updates() && elements.change != Change::Never {
             self.warn(
-                "STALE_ROWS_POSSIBLE",
+                rtq_codes::STALE_ROWS_POSSIBLE,
                 "This explodes an aggregate that can go on changing. The rows of an element that later leaves it stay \
                  downstream. Emit the whole array instead.",
             );
@@ -131,7 +131,7 @@ impl Lowering<'_> {
             let mut flow = self.take(*input);
             if flow.is_table {
                 return Err(SqlError::new(
-                    NOT_IN_ALLOWLIST,
+                    rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                     "A union can't include a table or constant rows, which never arrive as a stream's do. \
                      Write those rows to a topic, and read it as a source.",
                 ));
@@ -145,7 +145,7 @@ impl Lowering<'_> {
                     false => "an aggregate in update mode",
                 };
                 return Err(SqlError::new(
-                    BEFORE_UNION,
+                    rtq_codes::STREAMING_REAL_TIME_MODE_STATEFUL_OPERATORS_BEFORE_UNION_NOT_SUPPORTED,
                     format!(
                         "A union can't come after {what}. \
                          Take the union first, with a column that tells its branches apart, and aggregate after it."
@@ -186,7 +186,7 @@ impl Lowering<'_> {
                 .find(|column| column.change != Change::Never)
         {
             return Err(SqlError::new(
-                "STREAMING_REAL_TIME_MODE.REPARTITION_REORDERS_UPDATES",
+                rtq_codes::STREAMING_REAL_TIME_MODE_REPARTITION_REORDERS_UPDATES,
                 format!(
                     "`{}` can differ between the updates of one key, which would then take different paths and could \
                      overtake each other. Repartition by grouping columns, or leave `by` out.",

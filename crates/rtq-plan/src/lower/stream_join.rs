@@ -155,11 +155,11 @@ impl Lowering<'_> {
 fn check_outer_condition(condition: &Expr) -> Result<()> {
     let (code, what) = match condition.routine_calls().first() {
         Some((name, _)) => (
-            "UNSUPPORTED_FEATURE.PYTHON_UDF_IN_ON_CLAUSE",
+            rtq_codes::UNSUPPORTED_FEATURE_PYTHON_UDF_IN_ON_CLAUSE,
             format!("call the Python function `{name}` to compare the two sides"),
         ),
         None if !condition.is_deterministic() => (
-            "INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+            rtq_codes::INVALID_NON_DETERMINISTIC_EXPRESSIONS,
             "read the clock or a random value".to_owned(),
         ),
         None => return Ok(()),

@@ -22,7 +22,8 @@ impl Lowering<'_> {
         let mut seen = BTreeSet::new();
         if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
             let message = format!("Two columns are named `{name}`. Give one an alias.");
-            self.report.error("DUPLICATE_COLUMN", &plan.field, message);
+            self.report
+                .error(rtq_codes::DUPLICATE_COLUMN, &plan.field, message);
             return None;
         }
         let mut projection = Projection::default();

@@ -6,9 +6,9 @@ use arrow::datatypes::DataType;
 use rtq_formats::Zone;
 use rtq_sql::{Comparison, Expr, Result, SqlError};
 
+use super::Lowering;
 use super::column::end_of;
 use super::join::Side;
-use super::{Lowering, NOT_IN_ALLOWLIST};
 
 const DAY: i64 = 24 * 3600 * 1_000_000;
 /// Keeps sums of times and bounds far from overflow.
@@ -60,11 +60,11 @@ impl Lowering<'_> {
         match bound {
             Some(bound) if bound.lower <= bound.upper => Ok(bound),
             Some(_) => Err(SqlError::new(
-                NOT_IN_ALLOWLIST,
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                 "No two rows can meet this join's time bound, which ends before it starts. Swap its ends.",
             )),
             None => Err(SqlError::new(
-                NOT_IN_ALLOWLIST,
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
                 "A join of two streams needs watermarks and a time bound, or it would keep every row for ever. Give each side \
                  a watermark, and bound one's time column by the other's from both ends, in the join's own ON or WHERE: \
                  `b.ts BETWEEN a.ts AND a.ts + INTERVAL 10 MINUTES`.",

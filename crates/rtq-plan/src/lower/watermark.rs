@@ -9,7 +9,7 @@ use rtq_sql::{Expr, Result, SqlError};
 
 use super::flow::{Flow, Projection};
 use super::nested_time::NestedTime;
-use super::{Lowering, MAX_TRANSFORMS, NOT_IN_ALLOWLIST, require_stream};
+use super::{Lowering, MAX_TRANSFORMS, require_stream};
 use crate::{EventTime, OperatorChain, StageInput, Target, Transform};
 
 impl Lowering<'_> {
@@ -46,7 +46,8 @@ impl Lowering<'_> {
                 depends_on_zone: times.columns[0].depends_on_zone(),
             });
         }
-        let not_a_column = || SqlError::new("INTERNAL_ERROR", "An event time is not a column.");
+        let not_a_column =
+            || SqlError::new(rtq_codes::INTERNAL_ERROR, "An event time is not a column.");
         let (column, path) = time.as_path().ok_or_else(not_a_column)?;
         let column = &mut flow.columns[flow.places[&column]];
         if path.is_empty() {
@@ -89,7 +90,10 @@ impl Lowering<'_> {
             let message = format!(
                 "A watermark's column must be computed from a source's own row, and this one {cause}. Put the WATERMARK clause before that."
             );
-            Err(SqlError::new(NOT_IN_ALLOWLIST, message))
+            Err(SqlError::new(
+                rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
+                message,
+            ))
         };
         let (mut found, mut open) = (Vec::new(), vec![(id, expr)]);
         for _ in 0..MAX_TRANSFORMS {
@@ -100,7 +104,10 @@ impl Lowering<'_> {
                 let message = format!(
                     "A watermark is read from every record before anything else is done with it, so its column can't come from the Python function `{name}`. Compute the time in SQL."
                 );
-                return Err(SqlError::new(NOT_IN_ALLOWLIST, message));
+                return Err(SqlError::new(
+                    rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST,
+                    message,
+                ));
             }
             let is_from = |input: RelationId| {
                 expr.columns()
@@ -158,7 +165,7 @@ impl Lowering<'_> {
 
 fn too_many_paths() -> SqlError {
     SqlError::new(
-        "QUERY_TOO_COMPLEX",
+        rtq_codes::QUERY_TOO_COMPLEX,
         "This watermark's column comes from its sources along too many paths. Put the WATERMARK clause earlier.",
     )
 }

@@ -74,7 +74,11 @@ fn check_names(field: &str, rows: &[Value], fields: &Fields, report: &mut Report
     if let Some((index, name, _)) = unknown.first() {
         let nearest = did_you_mean(name, fields.iter().map(|column| column.name()));
         let message = format!("`{name}` is not in the table's schema, so it is ignored.{nearest}");
-        report.warn("UNUSED_COLUMN", format!("{field}[{index}]"), message);
+        report.warn(
+            rtq_codes::UNUSED_COLUMN,
+            format!("{field}[{index}]"),
+            message,
+        );
     }
 }
 
@@ -92,13 +96,13 @@ fn check_values(field: &str, rows: &[Value], fields: &Fields, report: &mut Repor
             let name = &path[1..];
             let (code, message) = match (value, data_type) {
                 (Value::Number(_), DataType::Utf8) => (
-                    "NUMBER_AS_STRING",
+                    rtq_codes::NUMBER_AS_STRING,
                     format!(
                         "`{name}` is a STRING, and this is a number. YAML reads `007` as 7 and `1.10` as 1.1, so put the column's values in quotes."
                     ),
                 ),
                 (Value::Bool(_), DataType::Utf8) => (
-                    "INVALID_FIELD_VALUE",
+                    rtq_codes::INVALID_FIELD_VALUE,
                     format!(
                         "`{name}` is a STRING, and this is a boolean, as kubectl reads `NO`, `on` or `y`. Put it in quotes."
                     ),
@@ -107,7 +111,7 @@ fn check_values(field: &str, rows: &[Value], fields: &Fields, report: &mut Repor
                     if may_be_rounded(number, scale) =>
                 {
                     (
-                        "INVALID_FIELD_VALUE",
+                        rtq_codes::INVALID_FIELD_VALUE,
                         format!(
                             "`{name}` is a DECIMAL, and YAML keeps only {EXACT_DIGITS} digits of a number. Put it in quotes."
                         ),

@@ -30,7 +30,7 @@ use crate::connectors::{self, DeadLetterPlan, SourceContext};
 use crate::fields::{credentials, location};
 use crate::report::Report;
 use crate::sizing::{Budget, MAX_TASKS};
-use crate::{MAIN_STEP, MISSING_CHECKPOINT_LOCATION, Mode, Trigger, defaults, trigger};
+use crate::{MAIN_STEP, Mode, Trigger, defaults, trigger};
 
 /// Of sources, of tables, and of steps.
 const MAX_RELATIONS: usize = 64;
@@ -155,20 +155,24 @@ fn check_names(spec: &RealTimeQuerySpec, report: &mut Report) -> Option<()> {
                 "There are {} {list}, and the limit is {MAX_RELATIONS}. Split the query in two.",
                 names.len()
             );
-            report.error("QUERY_TOO_COMPLEX", format!("spec.{list}"), message);
+            report.error(
+                rtq_codes::QUERY_TOO_COMPLEX,
+                format!("spec.{list}"),
+                message,
+            );
             return None;
         }
         for (index, name) in names.into_iter().enumerate() {
             let field = format!("spec.{list}[{index}].name");
             if !is_name(name) {
                 report.error(
-                    "INVALID_NAME",
+                    rtq_codes::INVALID_NAME,
                     field,
                     format!("`{name}` can't be a name. Use 1 to 63 letters, digits, `_` and `-`."),
                 );
             } else if list == "steps" && name.eq_ignore_ascii_case(MAIN_STEP) {
                 report.error(
-                    "RESERVED_NAME",
+                    rtq_codes::RESERVED_NAME,
                     field,
                     "The main query's state is kept under `sql`. Give the step another name.",
                 );
@@ -176,7 +180,7 @@ fn check_names(spec: &RealTimeQuerySpec, report: &mut Report) -> Option<()> {
                 let message = format!(
                     "`{name}` already names a source, a table or a step, whatever the letter case. Rename one."
                 );
-                report.error("DUPLICATE_NAME", field, message);
+                report.error(rtq_codes::DUPLICATE_NAME, field, message);
             }
         }
     }
@@ -189,7 +193,7 @@ fn check_checkpoints(spec: &RealTimeQuerySpec, mode: Mode, report: &mut Report) 
     match &spec.checkpoint_location {
         Some(text) => location::check_checkpoint(field, text, mode, report),
         None if mode == Mode::Cluster => report.error(
-            MISSING_CHECKPOINT_LOCATION,
+            rtq_codes::MISSING_CHECKPOINT_LOCATION,
             field,
             "Say where checkpoints are kept, such as `s3://checkpoints/my-query` or `pvc://CLAIM/my-query`, unless the chart sets a default root.",
         ),

@@ -4,7 +4,6 @@ use crate::Trigger;
 use crate::report::Report;
 
 const FIELD: &str = "spec.outputMode";
-const NOT_SUPPORTED: &str = "STREAMING_REAL_TIME_MODE.OUTPUT_MODE_NOT_SUPPORTED";
 const USE_UPDATE: &str =
     "Use `update`, which emits each new row, and each new value of an aggregate.";
 
@@ -23,12 +22,12 @@ pub(super) fn check(mode: &str, trigger: Trigger, report: &mut Report) -> Execut
         "update" => {}
         "append" if !trigger.is_real_time() => return Execution::Append,
         "append" => report.error(
-            NOT_SUPPORTED,
+            rtq_codes::STREAMING_REAL_TIME_MODE_OUTPUT_MODE_NOT_SUPPORTED,
             FIELD,
             format!("Real-time mode has no `{mode}` output mode. {USE_UPDATE} Or use the trigger `processingTime` or `availableNow`, which have it."),
         ),
         "complete" => report.error(
-            NOT_SUPPORTED,
+            rtq_codes::STREAMING_REAL_TIME_MODE_OUTPUT_MODE_NOT_SUPPORTED,
             FIELD,
             format!("No trigger has the `{mode}` output mode. {USE_UPDATE}"),
         ),

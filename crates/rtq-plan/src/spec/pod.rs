@@ -6,13 +6,12 @@ use std::path::{Component, Path};
 use rtq_api::PodSettings;
 
 use super::privileges;
-use crate::fields::credentials::{self, LITERAL_CREDENTIAL};
+use crate::fields::credentials::{self};
 use crate::report::Report;
 
 const RESERVED_VOLUME_PREFIX: &str = "rtq-";
 const RESERVED_PATHS: [&str; 3] = ["/etc/rtq", "/var/lib/rtq", "/dev/termination-log"];
 const RESERVED_KEY_PREFIX: &str = "rtq.dev/";
-const RESERVED_NAME: &str = "RESERVED_NAME";
 
 pub(super) fn check(pod: &PodSettings, report: &mut Report) {
     if pod
@@ -36,7 +35,7 @@ pub(super) fn check(pod: &PodSettings, report: &mut Report) {
             && (credentials::names_a_secret(name) || credentials::is_url_with_password(value))
         {
             report.error(
-                LITERAL_CREDENTIAL,
+                rtq_codes::LITERAL_CREDENTIAL,
                 format!("spec.pod.env[{index}].value"),
                 format!("`{name}` holds a credential, which can't be written in the query. Put it in a Secret, and use `valueFrom: {{secretKeyRef: {{name, key}}}}`."),
             );
@@ -44,7 +43,7 @@ pub(super) fn check(pod: &PodSettings, report: &mut Report) {
         if name.starts_with("RTQ_") && name != "RTQ_LOG" {
             let message = "Variables that start with `RTQ_`, but for `RTQ_LOG`, are the operator's. Use another name.";
             report.error(
-                RESERVED_NAME,
+                rtq_codes::RESERVED_NAME,
                 format!("spec.pod.env[{index}].name"),
                 message,
             );
@@ -58,7 +57,11 @@ pub(super) fn check(pod: &PodSettings, report: &mut Report) {
             let message = format!(
                 "Keys that start with `{RESERVED_KEY_PREFIX}` are the operator's. Use another prefix."
             );
-            report.error(RESERVED_NAME, format!("spec.pod.{field}[{key}]"), message);
+            report.error(
+                rtq_codes::RESERVED_NAME,
+                format!("spec.pod.{field}[{key}]"),
+                message,
+            );
         }
     }
     check_volumes(pod, report);
@@ -73,11 +76,11 @@ fn check_volumes(pod: &PodSettings, report: &mut Report) {
             let message = format!(
                 "Volumes named `{RESERVED_VOLUME_PREFIX}...` are the operator's. Use another name."
             );
-            report.error(RESERVED_NAME, format!("{field}.name"), message);
+            report.error(rtq_codes::RESERVED_NAME, format!("{field}.name"), message);
         }
         if !names.insert(&volume.name) {
             report.error(
-                "DUPLICATE_NAME",
+                rtq_codes::DUPLICATE_NAME,
                 format!("{field}.name"),
                 format!("Two volumes are named `{}`. Rename one.", volume.name),
             );
@@ -106,7 +109,11 @@ fn check_volumes(pod: &PodSettings, report: &mut Report) {
             let message = format!(
                 "This overlaps `{reserved}`, which the operator uses. Mount the volume elsewhere."
             );
-            report.error(RESERVED_NAME, format!("{field}.mountPath"), message);
+            report.error(
+                rtq_codes::RESERVED_NAME,
+                format!("{field}.mountPath"),
+                message,
+            );
         }
     }
 }

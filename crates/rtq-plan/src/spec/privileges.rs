@@ -6,9 +6,6 @@ use rtq_api::PodSettings;
 
 use crate::report::{Report, quoted};
 
-const PRIVILEGE_NOT_ALLOWED: &str = "PRIVILEGE_NOT_ALLOWED";
-const VOLUME_NOT_ALLOWED: &str = "VOLUME_NOT_ALLOWED";
-
 const VOLUME_KINDS: [&str; 8] = [
     "configMap",
     "csi",
@@ -49,11 +46,11 @@ pub(super) fn check(pod: &PodSettings, report: &mut Report) {
             continue;
         };
         let field = format!("spec.pod.annotations[{key}]");
-        report.error(PRIVILEGE_NOT_ALLOWED, field, message);
+        report.error(rtq_codes::PRIVILEGE_NOT_ALLOWED, field, message);
     }
     if (pod.priority_class_name.as_ref()).is_some_and(|name| name.starts_with("system-")) {
         report.error(
-            PRIVILEGE_NOT_ALLOWED,
+            rtq_codes::PRIVILEGE_NOT_ALLOWED,
             "spec.pod.priorityClassName",
             "The `system-` classes are for the cluster's own pods, and evict those of any namespace. Use another class.",
         );
@@ -61,7 +58,7 @@ pub(super) fn check(pod: &PodSettings, report: &mut Report) {
     for (index, mount) in pod.volume_mounts.iter().enumerate() {
         if mount.mount_propagation.as_deref() == Some("Bidirectional") {
             report.error(
-                PRIVILEGE_NOT_ALLOWED,
+                rtq_codes::PRIVILEGE_NOT_ALLOWED,
                 format!("spec.pod.volumeMounts[{index}].mountPropagation"),
                 "`Bidirectional` changes the node's mounts, which takes a privileged pod. Remove it.",
             );
@@ -80,7 +77,7 @@ fn check_volume(field: &str, volume: &Volume, report: &mut Report) {
         .flat_map(|object| object.keys());
     for kind in kinds.filter(|kind| *kind != "name" && !VOLUME_KINDS.contains(&kind.as_str())) {
         report.error(
-            VOLUME_NOT_ALLOWED,
+            rtq_codes::VOLUME_NOT_ALLOWED,
             format!("{field}.{kind}"),
             format!(
                 "Pod Security `restricted` allows no `{kind}` volume. Use one of {}.",
@@ -92,7 +89,7 @@ fn check_volume(field: &str, volume: &Volume, report: &mut Report) {
         let path = format!("/ephemeral/volumeClaimTemplate/spec/{choice}");
         if written.pointer(&path).is_some() {
             report.error(
-                VOLUME_NOT_ALLOWED,
+                rtq_codes::VOLUME_NOT_ALLOWED,
                 format!("{field}{}", path.replace('/', ".")),
                 "This picks a volume from outside the namespace, which may be a node's own folder. \
                  Remove it, or create a claim and mount that.",

@@ -109,13 +109,13 @@ fn check_modules(python: &Python, report: &mut Report) -> BTreeMap<String, Strin
             let message = format!(
                 "Python can't import a module named `{written}`. Use letters, digits and `_`, with dots between packages."
             );
-            report.error("INVALID_NAME", field, message);
+            report.error(rtq_codes::INVALID_NAME, field, message);
         } else if matches!(name.split('.').next(), Some("rtq" | "pyspark")) {
             let message = "The packages `rtq` and `pyspark` are provided. Use another name.";
-            report.error("RESERVED_NAME", field, message);
+            report.error(rtq_codes::RESERVED_NAME, field, message);
         } else if modules.insert(name.to_owned(), source.clone()).is_some() {
             let message = format!("Two modules are named `{name}`. Rename one.");
-            report.error("DUPLICATE_NAME", field, message);
+            report.error(rtq_codes::DUPLICATE_NAME, field, message);
         }
     }
     modules
@@ -125,7 +125,11 @@ fn check_modules(python: &Python, report: &mut Report) -> BTreeMap<String, Strin
 fn check_functions(functions: &[PythonFunction], report: &mut Report) -> Vec<FunctionPlan> {
     if functions.len() > MAX_FUNCTIONS {
         let message = format!("There are more than {MAX_FUNCTIONS} functions. Remove some.");
-        report.error("QUERY_TOO_COMPLEX", "spec.python.functions", message);
+        report.error(
+            rtq_codes::QUERY_TOO_COMPLEX,
+            "spec.python.functions",
+            message,
+        );
     }
     let mut plans: Vec<FunctionPlan> = Vec::new();
     for (index, function) in functions.iter().take(MAX_FUNCTIONS).enumerate() {
@@ -133,16 +137,16 @@ fn check_functions(functions: &[PythonFunction], report: &mut Report) -> Vec<Fun
         let name = function.name.to_lowercase();
         if !is_identifier(&name) {
             let message = format!("SQL can't call `{name}`. Use letters, digits and `_`.");
-            report.error("INVALID_NAME", field("name"), message);
+            report.error(rtq_codes::INVALID_NAME, field("name"), message);
         } else if Routine::is_reserved(&name) {
             let message = format!(
                 "`{name}` is one of SQL's aggregates, generators or windows. Use another name."
             );
-            report.error("RESERVED_NAME", field("name"), message);
+            report.error(rtq_codes::RESERVED_NAME, field("name"), message);
         } else if plans.iter().any(|plan| plan.routine.name == name) {
             let message =
                 format!("`{name}` already names a function, whatever the letter case. Rename one.");
-            report.error("DUPLICATE_NAME", field("name"), message);
+            report.error(rtq_codes::DUPLICATE_NAME, field("name"), message);
         }
         check_handler(&field("handler"), &function.handler, report);
         let returns = parse_type_or_schema(&function.returns).unwrap_or_else(|error| {
@@ -173,7 +177,11 @@ fn check_memory(python: &Python, report: &mut Report) -> u64 {
         Ok(_) => format!("`{text}` is out of range. Write a quantity from `16Mi` to `1Ti`."),
         Err(error) => error.to_string(),
     };
-    report.error("INVALID_QUANTITY", "spec.python.memoryPerProcess", message);
+    report.error(
+        rtq_codes::INVALID_QUANTITY,
+        "spec.python.memoryPerProcess",
+        message,
+    );
     0
 }
 

@@ -29,7 +29,7 @@ pub(super) fn check(
             "There are {} sinks, and the limit is {MAX_SINKS}. Split the query in two.",
             query.sinks.len()
         );
-        report.error("QUERY_TOO_COMPLEX", "spec.sinks", message);
+        report.error(rtq_codes::QUERY_TOO_COMPLEX, "spec.sinks", message);
         return None;
     }
     if query.sink.is_some() && !query.sinks.is_empty() {
@@ -43,7 +43,7 @@ pub(super) fn check(
     for (field, sink) in query.all_sinks() {
         if sink.output_mode.is_some() {
             report.error(
-                "UNSUPPORTED_FEATURE",
+                rtq_codes::UNSUPPORTED_FEATURE,
                 format!("{field}.outputMode"),
                 "All of a query's sinks have one output mode. Set it in `spec.outputMode`. \
                  For a sink that needs the other mode, write a second query.",
@@ -94,11 +94,11 @@ fn check_names(query: &RealTimeQuerySpec, report: &mut Report) {
             let message = format!(
                 "`{name}` can't be a sink's name. Use 1 to 63 letters, digits, `_` and `-`, and start and end with a letter or a digit."
             );
-            report.error("INVALID_NAME", field, message);
+            report.error(rtq_codes::INVALID_NAME, field, message);
         } else if !seen.insert(name.to_ascii_lowercase()) {
             let message =
                 format!("`{name}` already names a sink, whatever the letter case. Rename one.");
-            report.error("DUPLICATE_NAME", field, message);
+            report.error(rtq_codes::DUPLICATE_NAME, field, message);
         }
     }
 }

@@ -64,7 +64,7 @@ impl SourcePlan {
         refuse_by_name(
             field,
             &source.unsupported(),
-            "SOURCE_NOT_SUPPORTED",
+            rtq_codes::STREAMING_REAL_TIME_MODE_SOURCE_NOT_SUPPORTED,
             &advice,
             report,
         );

@@ -5,7 +5,6 @@ use rtq_api::{PodSettings, RealTimeQuerySpec, SpotLabel, ValidationError};
 
 use crate::Trigger;
 
-const SPOT_NOT_SUPPORTED: &str = "STREAMING_REAL_TIME_MODE.SPOT_NOT_SUPPORTED";
 const WHY_NOT_SPOT: &str =
     "A real-time query can't run on spot nodes: losing any worker stops every stage.";
 
@@ -14,10 +13,13 @@ pub fn check_spot(spec: &RealTimeQuerySpec, labels: &[SpotLabel]) -> Vec<Validat
     let is_asked_for = spec.compute.as_ref().is_some_and(|compute| compute.spot);
     let mut errors = Vec::new();
     let (code, cause) = match (Trigger::of(spec).is_real_time(), is_asked_for) {
-        (true, _) => (SPOT_NOT_SUPPORTED, WHY_NOT_SPOT),
+        (true, _) => (
+            rtq_codes::STREAMING_REAL_TIME_MODE_SPOT_NOT_SUPPORTED,
+            WHY_NOT_SPOT,
+        ),
         (false, true) => return errors,
         (false, false) => (
-            "SPOT_NOT_ALLOWED",
+            rtq_codes::SPOT_NOT_ALLOWED,
             "The query keeps off spot nodes unless `compute.spot` is true.",
         ),
     };

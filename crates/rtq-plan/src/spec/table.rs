@@ -125,7 +125,7 @@ fn check_format(field: &str, table: &Table, report: &mut Report) -> Option<Table
     let is_folder = table.format.is_none() && name.ends_with(['/', '*']);
     if format.is_none() && !is_folder {
         report.error(
-            "UNSUPPORTED_FORMAT",
+            rtq_codes::UNSUPPORTED_FORMAT,
             match table.format {
                 Some(_) => format!("{field}.format"),
                 None => field.to_owned(),

@@ -33,10 +33,6 @@ pub use watermark::{check_event_time, find_event_time};
 
 use crate::{Position, Result, Session, SqlError, parse_query, same_name};
 
-/// The code for what Spark can run, but not in real-time mode.
-pub const NOT_IN_ALLOWLIST: &str =
-    rtq_codes::STREAMING_REAL_TIME_MODE_OPERATOR_OR_SINK_NOT_IN_ALLOWLIST;
-
 /// A relation that FROM can name.
 #[derive(Clone)]
 pub struct Named {

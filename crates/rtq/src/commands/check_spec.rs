@@ -25,7 +25,7 @@ pub fn run(_: Args) -> anyhow::Result<ExitCode> {
         )
         .context("limiting this process")?;
     }
-    let verdict = rtq_operator::planning::check(serde_json::from_reader(io::stdin().lock())?);
-    serde_json::to_writer(io::stdout().lock(), &verdict)?;
+    let result = rtq_operator::planning::check(serde_json::from_reader(io::stdin().lock())?);
+    serde_json::to_writer(io::stdout().lock(), &result)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -174,7 +174,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "checkpoint"
         };
         anyhow::bail!(Fault::terminal(
-            "CHECKPOINT_NOT_FOUND",
+            rtq_codes::CHECKPOINT_NOT_FOUND,
             format!("There is no {kind} at {}.", args.location)
         ));
     }

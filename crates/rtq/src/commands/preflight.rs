@@ -19,13 +19,13 @@ use crate::{checks, http, lifecycle, pod};
 /// A system that gave no answer, or an identity that isn't there yet. A new pod meets these while
 /// its sidecar starts, or until the cloud's metadata server knows it.
 const NO_ANSWER: [&str; 7] = [
-    "STORE_UNAVAILABLE",
-    "KAFKA_UNAVAILABLE",
-    "KAFKA_TOKEN_UNAVAILABLE",
-    "KINESIS_UNAVAILABLE",
-    "AWS_CREDENTIALS_NOT_FOUND",
-    "POSTGRES_UNAVAILABLE",
-    "SCHEMA_REGISTRY_UNAVAILABLE",
+    rtq_codes::STORE_UNAVAILABLE,
+    rtq_codes::KAFKA_UNAVAILABLE,
+    rtq_codes::KAFKA_TOKEN_UNAVAILABLE,
+    rtq_codes::KINESIS_UNAVAILABLE,
+    rtq_codes::AWS_CREDENTIALS_NOT_FOUND,
+    rtq_codes::POSTGRES_UNAVAILABLE,
+    rtq_codes::SCHEMA_REGISTRY_UNAVAILABLE,
 ];
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// For the last response to be sent.

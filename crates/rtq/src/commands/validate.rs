@@ -131,14 +131,14 @@ fn validate(query: &mut Query, defaults: Option<&Defaults>) -> Validation {
 fn check_name(query: &Query) -> Option<ValidationError> {
     let message = "A name in Kubernetes has up to 253 lower-case letters, digits, dashes and dots, and starts and ends with a letter or a digit.";
     (!rtq_plan::is_object_name(&query.name))
-        .then(|| ValidationError::new("INVALID_FIELD_VALUE", "metadata.name", message))
+        .then(|| ValidationError::new(rtq_codes::INVALID_FIELD_VALUE, "metadata.name", message))
 }
 
 fn compare(old: Option<&Query>, new: &Query, validation: &mut Validation) {
     let Some(old) = old else {
         let message = "The file given to --against has no query of this name, so this one is taken to be new.";
         return validation.warnings.push(ValidationError::new(
-            "NO_EARLIER_VERSION",
+            rtq_codes::NO_EARLIER_VERSION,
             "metadata.name",
             message,
         ));

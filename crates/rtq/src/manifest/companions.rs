@@ -37,7 +37,11 @@ impl Query {
                 Ok(value) => given.extend(value.map(|value| (reference, value))),
                 Err(advice) => {
                     let message = format!("The value of {reference} can't be read. {advice}");
-                    errors.push(ValidationError::new("SECRET_UNUSABLE", field, message));
+                    errors.push(ValidationError::new(
+                        rtq_codes::SECRET_UNUSABLE,
+                        field,
+                        message,
+                    ));
                 }
             }
         }

@@ -25,7 +25,6 @@ use yaml::{Document, Place};
 const MAX_BYTES: u64 = 8 << 20;
 const API_VERSION: &str = "rtq.dev/v1alpha1";
 const KIND: &str = "RealTimeQuery";
-const INVALID_MANIFEST: &str = "INVALID_MANIFEST";
 
 pub struct Query {
     pub name: String,
@@ -51,7 +50,7 @@ pub fn load_one(path: &Path) -> Result<Query, Problems> {
     if let [_, second, ..] = &queries[..] {
         let message = "This is the file's second query, and this command takes one. Put each in a file of its own.";
         return Err(second.problems(vec![ValidationError::new(
-            INVALID_MANIFEST,
+            rtq_codes::INVALID_MANIFEST,
             "kind",
             message,
         )]));
@@ -114,7 +113,7 @@ fn parse(path: &Path) -> Result<(Arc<File>, Vec<Document>), Problems> {
     let documents = yaml::parse(&file.text).map_err(|error| {
         let message = format!("This is not valid YAML or JSON: {}", error.message);
         Problems(vec![file.problem(
-            ValidationError::new(INVALID_MANIFEST, "", message),
+            ValidationError::new(rtq_codes::INVALID_MANIFEST, "", message),
             error.offset,
         )])
     })?;
@@ -164,7 +163,7 @@ fn display_name(path: &Path) -> String {
 
 fn whole_file(path: &Path, message: String) -> Problems {
     Problems(vec![Problem {
-        error: ValidationError::new(INVALID_MANIFEST, "", message),
+        error: ValidationError::new(rtq_codes::INVALID_MANIFEST, "", message),
         file: display_name(path),
     }])
 }
@@ -206,7 +205,7 @@ impl Resource {
         for (field, expected) in [("apiVersion", API_VERSION), ("kind", KIND)] {
             if self.value[field] != expected {
                 errors.push(ValidationError::new(
-                    INVALID_MANIFEST,
+                    rtq_codes::INVALID_MANIFEST,
                     field,
                     format!("Write `{field}: {expected}`."),
                 ));
@@ -233,7 +232,7 @@ impl Resource {
                 Err(error) => {
                     let message = format!("This can't be read: {}.", error.inner());
                     errors.push(ValidationError::new(
-                        "INVALID_FIELD_VALUE",
+                        rtq_codes::INVALID_FIELD_VALUE,
                         format!("spec.{}", error.path()),
                         message,
                     ));

@@ -31,7 +31,11 @@ pub fn check<'a>(
             let written = text_at(&field)?.split(|it| !is_in_number(it)).next()?;
             let advice = advice(written, number, leaf.data_type)?;
             let message = format!("YAML reads `{written}` as the number {number}. {advice}");
-            Some(ValidationError::new("INVALID_FIELD_VALUE", field, message))
+            Some(ValidationError::new(
+                rtq_codes::INVALID_FIELD_VALUE,
+                field,
+                message,
+            ))
         });
         errors.extend(first);
     }

@@ -44,7 +44,7 @@ pub fn check(resource: &mut Value) -> Vec<ValidationError> {
     let name = &resource["metadata"]["name"];
     if name.is_null() || name == "" {
         errors.push(ValidationError::new(
-            "MISSING_FIELD",
+            rtq_codes::MISSING_FIELD,
             "metadata.name",
             "Give the query a name.",
         ));
@@ -77,7 +77,7 @@ impl Field<'_> {
             (Some("object"), _) if self.names().any(|name| name == "secretKeyRef") => {
                 let message = "A credential can't be written in the query. Put it in a Secret, and write `{secretKeyRef: {name: SECRET, key: KEY}}` here.";
                 return errors.push(ValidationError::new(
-                    "LITERAL_CREDENTIAL",
+                    rtq_codes::LITERAL_CREDENTIAL,
                     self.path,
                     message,
                 ));
@@ -103,7 +103,7 @@ impl Field<'_> {
             _ => return,
         };
         errors.push(ValidationError::new(
-            "INVALID_FIELD_VALUE",
+            rtq_codes::INVALID_FIELD_VALUE,
             self.path,
             advice,
         ));
@@ -114,7 +114,7 @@ impl Field<'_> {
         for name in required.filter_map(Value::as_str) {
             if fields.get(name).is_none_or(Value::is_null) {
                 errors.push(ValidationError::new(
-                    "MISSING_FIELD",
+                    rtq_codes::MISSING_FIELD,
                     child_path(self.path, name),
                     format!("Set `{name}`."),
                 ));
@@ -133,14 +133,22 @@ impl Field<'_> {
                 // The operator refuses a null that the CRD keeps. Without `console` there would be no sink.
                 Some(schema) if schema["nullable"] == true || (name == "console" && is_alone) => {
                     let message = bare_field_advice(name);
-                    errors.push(ValidationError::new("INVALID_FIELD_VALUE", path, message));
+                    errors.push(ValidationError::new(
+                        rtq_codes::INVALID_FIELD_VALUE,
+                        path,
+                        message,
+                    ));
                 }
                 None if properties.is_some() && errors.len() < MAX_ERRORS => {
                     let message = match spark_options::advice(self.path, name) {
                         Some(advice) => format!("Spark's `{name}` is not supported. {advice}"),
                         None => format!("There is no field `{name}` here.{}", self.hint(name)),
                     };
-                    errors.push(ValidationError::new("UNKNOWN_FIELD", path, message));
+                    errors.push(ValidationError::new(
+                        rtq_codes::UNKNOWN_FIELD,
+                        path,
+                        message,
+                    ));
                 }
                 _ => {}
             }

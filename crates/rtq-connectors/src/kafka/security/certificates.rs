@@ -1,13 +1,12 @@
 //! A connection's certificates, and when they have been rotated.
 
 use rdkafka::ClientConfig;
-use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaType;
 use rtq_api::{Credential, Fault, KafkaTls, RealTimeQuerySpec, TextOrSecret};
 
 use crate::Secrets;
-use crate::kafka::native::Client;
 use crate::kafka::config_error;
+use crate::kafka::native::Client;
 
 /// librdkafka's settings, with their values.
 #[derive(PartialEq)]
@@ -41,7 +40,6 @@ impl Certificates {
         client.map(drop).map_err(config_error::refused)
     }
 }
-
 
 /// The certificates of all of a query's Kafka connections, as they were last seen.
 pub struct CertificateWatch {

@@ -12,8 +12,6 @@ use crate::kafka::native::Problem;
 /// librdkafka repeats an error that lasts every 30 s.
 const REMEMBERED_FOR: Duration = Duration::from_secs(40);
 
-const AUTHENTICATION_FAILED: &str = "KAFKA_AUTHENTICATION_FAILED";
-
 /// Words of librdkafka's or OpenSSL's, the code that they mean, and what Kafka does. The first
 /// that fits is taken. The error's own text changes at every try, and part of it is the broker's.
 const SIGNS: [(&[&str], &str, &str); 5] = [
@@ -22,7 +20,7 @@ const SIGNS: [(&[&str], &str, &str); 5] = [
             "certificate verify failed",
             "Failed to verify broker certificate",
         ],
-        "KAFKA_CERTIFICATE_NOT_TRUSTED",
+        rtq_codes::KAFKA_CERTIFICATE_NOT_TRUSTED,
         "shows a certificate that isn't trusted; check that `tls.ca` issued it, that it hasn't expired, \
          and that it names the host in bootstrapServers and those that the brokers advertise",
     ),
@@ -33,22 +31,22 @@ const SIGNS: [(&[&str], &str, &str); 5] = [
             "alert unknown ca",
             "alert unsupported certificate",
         ],
-        "KAFKA_CLIENT_CERTIFICATE_REFUSED",
+        rtq_codes::KAFKA_CLIENT_CERTIFICATE_REFUSED,
         "wants a client certificate that it trusts; check `tls.certificate` and `tls.key`",
     ),
     (
         &["Unsupported SASL mechanism"],
-        AUTHENTICATION_FAILED,
+        rtq_codes::KAFKA_AUTHENTICATION_FAILED,
         "doesn't offer this `sasl.mechanism` on this port",
     ),
     (
         &["not valid in current SASL state"],
-        AUTHENTICATION_FAILED,
+        rtq_codes::KAFKA_AUTHENTICATION_FAILED,
         "expects no login on this port; remove `sasl`, or name another port",
     ),
     (
         &["SASL authentication error"],
-        AUTHENTICATION_FAILED,
+        rtq_codes::KAFKA_AUTHENTICATION_FAILED,
         "refuses the login; check the credentials in `sasl` or `eventHubs`, and their Secret",
     ),
 ];
@@ -70,7 +68,7 @@ impl Diagnosis {
         let (code, what) = match SIGNS.iter().find(|(words, ..)| fits(words)) {
             Some((_, code, what)) => (*code, *what),
             None if problem.code == RDKafkaErrorCode::SSL && !fits(&["Disconnected", "eof"]) => (
-                "KAFKA_TLS_FAILED",
+                rtq_codes::KAFKA_TLS_FAILED,
                 "can't agree on TLS; check that this port speaks it, and see the log for OpenSSL's reason",
             ),
             None => return,
@@ -84,8 +82,9 @@ impl Diagnosis {
 
     /// Whether a login has been refused since then.
     pub fn refused_login_since(&self, time: Instant) -> bool {
-        (self.0.lock().refusal)
-            .is_some_and(|(at, code, _)| at > time && code == AUTHENTICATION_FAILED)
+        (self.0.lock().refusal).is_some_and(|(at, code, _)| {
+            at > time && code == rtq_codes::KAFKA_AUTHENTICATION_FAILED
+        })
     }
 
     /// The likely cause of an outage of the cluster at `servers`.

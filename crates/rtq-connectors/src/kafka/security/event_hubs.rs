@@ -55,7 +55,7 @@ fn read(hubs: &EventHubs, secrets: &Secrets) -> Result<(String, String), Fault> 
              `Endpoint=sb://NAMESPACE.servicebus.windows.net/;SharedAccessKeyName=...;SharedAccessKey=...`.",
             hubs.connection_string.secret_key_ref
         );
-        Fault::outage("SECRET_UNUSABLE", message)
+        Fault::outage(rtq_codes::SECRET_UNUSABLE, message)
     })?;
     Ok((address, whole))
 }

@@ -75,7 +75,7 @@ pub(super) fn request(oidc: &Oidc, secrets: &Secrets) -> Result<Token, Fault> {
                 None => "its Secret",
             }
         );
-        return Err(Fault::outage("KAFKA_TOKEN_REFUSED", message));
+        return Err(Fault::outage(rtq_codes::KAFKA_TOKEN_REFUSED, message));
     }
     let Some(value) = answer["access_token"]
         .as_str()
@@ -124,7 +124,7 @@ fn client(oidc: &Oidc, secrets: &Secrets) -> Result<Client, Fault> {
         builder =
             builder.tls_certs_only(authorities.filter(|it| !it.is_empty()).ok_or_else(|| {
                 let message = "Kafka's `sasl.oidc.ca` is not a list of certificates in PEM";
-                Fault::outage("KAFKA_CERTIFICATE_INVALID", message)
+                Fault::outage(rtq_codes::KAFKA_CERTIFICATE_INVALID, message)
             })?);
     }
     builder.build().map_err(unreachable)

@@ -74,5 +74,5 @@ fn login_of(sasl: &KafkaSasl) -> Arc<Mutex<Login>> {
 
 pub(super) fn unavailable(cause: impl std::fmt::Display) -> Fault {
     let message = format!("there is no token to log in to Kafka with: {cause}");
-    Fault::outage("KAFKA_TOKEN_UNAVAILABLE", message)
+    Fault::outage(rtq_codes::KAFKA_TOKEN_UNAVAILABLE, message)
 }

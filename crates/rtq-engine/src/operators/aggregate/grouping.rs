@@ -68,7 +68,7 @@ impl Grouping {
             .is_none()
         {
             return Err(Fault::terminal(
-                "ARITHMETIC_OVERFLOW",
+                rtq_codes::ARITHMETIC_OVERFLOW,
                 "A row's window is outside the range of TIMESTAMP.",
             ));
         }

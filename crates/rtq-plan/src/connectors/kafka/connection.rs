@@ -3,7 +3,7 @@
 use rtq_api::KafkaConnection;
 
 use super::{properties, security};
-use crate::fields::credentials::{self, LITERAL_CREDENTIAL};
+use crate::fields::credentials::{self};
 use crate::fields::format;
 use crate::report::Report;
 
@@ -13,7 +13,7 @@ pub(super) fn check(field: &str, connection: &KafkaConnection, report: &mut Repo
         let field = format!("{field}.bootstrapServers");
         if servers.contains('@') {
             report.error(
-                LITERAL_CREDENTIAL,
+                rtq_codes::LITERAL_CREDENTIAL,
                 field,
                 "An address can't hold a user or a password. Write `host:port`, and log in with `sasl`.",
             );

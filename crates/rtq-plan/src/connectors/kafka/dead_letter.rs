@@ -29,7 +29,7 @@ impl DeadLetterPlan {
         let most = (dead_letter.max_per_minute).unwrap_or(defaults::DEAD_LETTERS_PER_MINUTE);
         let max_per_minute = report.count("spec.deadLetter.maxPerMinute", most, 1..=u32::MAX);
         if let Some(message) = destination.find_loop(origins) {
-            report.error("TOPIC_LOOP", topic_field, message);
+            report.error(rtq_codes::TOPIC_LOOP, topic_field, message);
         }
         let Some(topic) = destination.topic else {
             report.missing(topic_field, "Name the topic that takes dead letters.");

@@ -181,7 +181,7 @@ pub(super) fn check(field: &str, properties: &BTreeMap<String, String>, report: 
         if let Some((_, harmless, reason)) = OWNED.iter().find(|(it, ..)| it.contains(&plain)) {
             if !harmless.contains(&value.to_ascii_lowercase().as_str()) {
                 let message = format!("Remove `{name}`: {reason}.");
-                report.error("KAFKA_PROPERTY_NOT_ALLOWED", field, message);
+                report.error(rtq_codes::KAFKA_PROPERTY_NOT_ALLOWED, field, message);
             }
         } else if let Some(ours) = renamed(name) {
             if properties.contains_key(ours) {
@@ -195,7 +195,7 @@ pub(super) fn check(field: &str, properties: &BTreeMap<String, String>, report: 
                 "`{name}` is not a property of librdkafka, rtq's Kafka client. {}",
                 instead_of(name)
             );
-            report.error("KAFKA_UNKNOWN_PROPERTY", field, message);
+            report.error(rtq_codes::KAFKA_UNKNOWN_PROPERTY, field, message);
         }
     }
 }

@@ -3,10 +3,8 @@
 use rtq_api::{KafkaConnection, KafkaSasl, KafkaTls, Oidc, SaslMechanism, TextOrSecret};
 use url::Url;
 
-use crate::fields::credentials::{LITERAL_CREDENTIAL, check_encrypted};
+use crate::fields::credentials::check_encrypted;
 use crate::report::{Report, quoted};
-
-const NOT_ENCRYPTED: &str = "KAFKA_LOGIN_NOT_ENCRYPTED";
 
 /// Checks what one part of the spec says.
 pub(super) fn check(field: &str, connection: &KafkaConnection, report: &mut Report) {
@@ -52,12 +50,12 @@ pub(super) fn settle(field: &str, connection: &mut KafkaConnection, report: &mut
     let is_exposed = !connection.is_encrypted() && stated.is_none();
     match connection.mechanism() {
         Some(SaslMechanism::Plain | SaslMechanism::OauthBearer) if is_exposed => report.error(
-            NOT_ENCRYPTED,
+            rtq_codes::KAFKA_LOGIN_NOT_ENCRYPTED,
             sasl_field,
             "The password or token would cross the network unencrypted. Add `tls: {}`, with a `ca` if it is private. If that is what you want, set the property `security.protocol: SASL_PLAINTEXT`.",
         ),
         Some(SaslMechanism::ScramSha256 | SaslMechanism::ScramSha512) if is_exposed => report.warn(
-            NOT_ENCRYPTED,
+            rtq_codes::KAFKA_LOGIN_NOT_ENCRYPTED,
             sasl_field,
             "SCRAM doesn't send the password, but an eavesdropper can test guesses at it, and read the records. Add `tls: {}`, or set the property `security.protocol: SASL_PLAINTEXT`.",
         ),
@@ -151,7 +149,7 @@ fn check_pem(field: String, value: &Option<TextOrSecret>, report: &mut Report) {
     };
     if text.contains("PRIVATE KEY-----") {
         let message = "This holds a private key, which can't be written in the query. Put it in a Secret, and refer to it from `tls.key`.";
-        report.error(LITERAL_CREDENTIAL, field, message);
+        report.error(rtq_codes::LITERAL_CREDENTIAL, field, message);
     } else if !text.contains("-----BEGIN CERTIFICATE-----") {
         report.invalid(
             field,
@@ -202,7 +200,7 @@ fn check_oidc(field: &str, oidc: &Oidc, report: &mut Report) {
     let endpoint = format!("{field}.tokenEndpoint");
     match Url::parse(&oidc.token_endpoint) {
         Ok(url) if url.password().is_some() || !url.username().is_empty() => report.error(
-            LITERAL_CREDENTIAL,
+            rtq_codes::LITERAL_CREDENTIAL,
             endpoint,
             "A URL can't hold a user or a password. Set `clientId` and `clientSecret`.",
         ),

@@ -69,7 +69,7 @@ impl KafkaDestination {
         };
         if !finder.has("value") {
             finder.report.error(
-                "SINK_VALUE_COLUMN_MISSING",
+                rtq_codes::SINK_VALUE_COLUMN_MISSING,
                 finder.field,
                 "A Kafka sink with no `format` writes the column `value`, and the result has none. \
                  Set `format: json` to write whole rows, or select a STRING or BINARY column as `value`.",
@@ -99,7 +99,7 @@ impl SinkSpec for KafkaSink {
         let destination = KafkaDestination::check(field, self, context.query, report);
         if let Some(message) = destination.find_loop(context.origins) {
             // A filter can end the loop, so this may be meant.
-            report.warn("TOPIC_LOOP", format!("{field}.topic"), message);
+            report.warn(rtq_codes::TOPIC_LOOP, format!("{field}.topic"), message);
         }
         Destination::Kafka(Box::new(destination))
     }
@@ -148,6 +148,8 @@ fn warn_of_ignored(finder: &mut ColumnFinder, used: &[usize]) {
             "A Kafka sink with no `format` doesn't write {}. Set `format: json` to write whole rows.",
             quoted(ignored.iter().take(8))
         );
-        finder.report.warn("UNUSED_COLUMN", finder.field, message);
+        finder
+            .report
+            .warn(rtq_codes::UNUSED_COLUMN, finder.field, message);
     }
 }

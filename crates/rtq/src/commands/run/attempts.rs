@@ -27,7 +27,9 @@ pub async fn retry(
         progress_bar::clear();
         has_run |= report.state == WorkerState::Running;
         failures = if report.committed { 1 } else { failures + 1 };
-        match outcome.map_err(|fault| lifecycle::lose_patience(fault, last.as_deref(), failures)) {
+        match outcome.map_err(|fault| {
+            lifecycle::fail_after_repeated_crashes(fault, last.as_deref(), failures)
+        }) {
             Err(fault)
                 if fault.kind == FaultKind::Outage
                     && has_run

@@ -42,7 +42,7 @@ impl Files {
         let message = match self.0.get(&record.topic) {
             Some(file) => {
                 let is_misshapen =
-                    fault.code == "MALFORMED_RECORD_IN_PARSING" && cause.contains("JSON");
+                    fault.code == rtq_codes::MALFORMED_RECORD_IN_PARSING && cause.contains("JSON");
                 let advice = match is_misshapen && file.has_bare_values {
                     true => "; --input takes one record on each line, as `jq -c` prints them",
                     false => "",

@@ -51,7 +51,7 @@ impl Storage {
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 bail!(Fault::terminal(
-                    "CHECKPOINT_IN_USE",
+                    rtq_codes::CHECKPOINT_IN_USE,
                     format!("Another run is using {name}.")
                 ))
             }

@@ -79,7 +79,7 @@ fn troubles(status: &RealTimeQueryStatus, now: Timestamp) -> Vec<String> {
             .filter(|it| is_untold(it))
             .map(|it| field("Error", &it)),
     );
-    let ignored = (status.warnings.iter()).filter(|it| it.code == rtq_plan::EDIT_HAS_NO_EFFECT);
+    let ignored = (status.warnings.iter()).filter(|it| it.code == rtq_codes::EDIT_HAS_NO_EFFECT);
     lines.extend(ignored.map(|it| field("Warning", &it.to_string())));
     let error = status.last_error.iter().filter(|it| is_untold(&it.message));
     lines.extend(error.map(|it| {

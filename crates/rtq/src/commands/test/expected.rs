@@ -39,7 +39,7 @@ pub fn read(path: &Path, reader: &Reader) -> anyhow::Result<Vec<Expected>> {
     };
     file.rows(reader).map_err(|error| {
         let message = format!("{name}:{}: {error}", file.line());
-        Fault::terminal("MALFORMED_EXPECTATION", message).into()
+        Fault::terminal(rtq_codes::MALFORMED_EXPECTATION, message).into()
     })
 }
 

@@ -99,7 +99,7 @@ impl Worker {
         // A checkpoint that was taken before the record was read again is no progress.
         let last_record = saved.fault.as_ref().and_then(|it| it.record.as_ref());
         let is_stuck = outcome.as_ref().is_err_and(|fault| {
-            fault.code == python::CRASHED
+            fault.code == rtq_codes::PYTHON_WORKER_CRASHED
                 && fault.record.is_some()
                 && fault.record.as_deref() == last_record
         });
@@ -120,7 +120,7 @@ impl Worker {
                 saved.restarts += 1;
                 saved.failures += 1;
                 let last = saved.fault.as_ref().map(|fault| fault.code.as_str());
-                let fault = lifecycle::lose_patience(fault, last, saved.failures);
+                let fault = lifecycle::fail_after_repeated_crashes(fault, last, saved.failures);
                 tracing::error!(code = fault.code, "{fault}");
                 saved.failed_in = (fault.kind == FaultKind::Terminal).then_some(generation);
                 let is_retry = (saved.fault.as_ref()).is_some_and(|last| last.code == fault.code);
@@ -217,7 +217,7 @@ impl Worker {
         let plan = rtq_plan::plan(&config.spec, &config.facts).map_err(|errors| {
             let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();
             Fault::terminal(
-                "QUERY_REFUSED_BY_WORKER",
+                rtq_codes::QUERY_REFUSED_BY_WORKER,
                 format!(
                     "The workers' image doesn't accept the query: {}",
                     errors.join(" ")
@@ -251,7 +251,7 @@ fn identity(folder: &Path) -> Result<Identity, Fault> {
         let path = folder.join(name);
         std::fs::read(&path).map_err(|error| {
             Fault::outage(
-                "WORKER_CERTIFICATE_INVALID",
+                rtq_codes::WORKER_CERTIFICATE_INVALID,
                 format!("Can't read {}: {error}", path.display()),
             )
         })
