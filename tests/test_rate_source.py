@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -25,7 +26,7 @@ def read(process, count):
 
 def gaps(found):
     times = [datetime.fromisoformat(row["timestamp"]) for row in found]
-    return [(b - a) / timedelta(milliseconds=1) for a, b in zip(times, times[1:], strict=False)]
+    return [(b - a) / timedelta(milliseconds=1) for a, b in pairwise(times)]
 
 
 @pytest.mark.parametrize("trigger", [{"realTime": "1s"}, {"processingTime": "100ms"}])

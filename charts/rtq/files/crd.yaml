@@ -533,17 +533,11 @@ spec:
                             description: >-
                               The scheduler will prefer to schedule pods to nodes that satisfy the affinity
                               expressions specified by this field, but it may choose a node that violates one or
-                              more of the expressions. The node that is most preferred is the one with the
-                              greatest sum of weights, i.e. for each node that meets all of the scheduling
-                              requirements (resource request, requiredDuringScheduling affinity expressions, etc.),
-                              compute a sum by iterating through the elements of this field and adding "weight"
-                              to the sum if the node matches the corresponding matchExpressions; the node(s)
-                              with the highest sum are the most preferred.
+                              more of the expressions.
                             items:
                               description: >-
                                 An empty preferred scheduling term matches all objects with implicit weight 0
-                                (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is
-                                also a no-op).
+                                (i.e. it's a no-op).
                               properties:
                                 preference:
                                   description: A node selector term, associated with the corresponding weight.
@@ -559,17 +553,10 @@ spec:
                                             description: The label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              Represents a key's relationship to a set of values. Valid operators are In,
-                                              NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            description: Represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              An array of string values. If the operator is In or NotIn, the values array
-                                              must be non-empty. If the operator is Exists or DoesNotExist, the values array must
-                                              be empty. If the operator is Gt or Lt, the values array must have a single
-                                              element, which will be interpreted as an integer. This array is replaced during a
-                                              strategic merge patch.
+                                            description: An array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -589,17 +576,10 @@ spec:
                                             description: The label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              Represents a key's relationship to a set of values. Valid operators are In,
-                                              NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            description: Represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              An array of string values. If the operator is In or NotIn, the values array
-                                              must be non-empty. If the operator is Exists or DoesNotExist, the values array must
-                                              be empty. If the operator is Gt or Lt, the values array must have a single
-                                              element, which will be interpreted as an integer. This array is replaced during a
-                                              strategic merge patch.
+                                            description: An array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -623,18 +603,12 @@ spec:
                           requiredDuringSchedulingIgnoredDuringExecution:
                             description: >-
                               If the affinity requirements specified by this field are not met at scheduling
-                              time, the pod will not be scheduled onto the node. If the affinity requirements
-                              specified by this field cease to be met at some point during pod execution (e.g.
-                              due to an update), the system may or may not try to eventually evict the pod from
-                              its node.
+                              time, the pod will not be scheduled onto the node.
                             properties:
                               nodeSelectorTerms:
-                                description: Required. A list of node selector terms. The terms are ORed.
+                                description: Required.
                                 items:
-                                  description: >-
-                                    A null or empty node selector term matches no objects. The requirements of them
-                                    are ANDed. The TopologySelectorTerm type implements a subset of the
-                                    NodeSelectorTerm.
+                                  description: A null or empty node selector term matches no objects.
                                   properties:
                                     matchExpressions:
                                       description: A list of node selector requirements by node's labels.
@@ -647,17 +621,10 @@ spec:
                                             description: The label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              Represents a key's relationship to a set of values. Valid operators are In,
-                                              NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            description: Represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              An array of string values. If the operator is In or NotIn, the values array
-                                              must be non-empty. If the operator is Exists or DoesNotExist, the values array must
-                                              be empty. If the operator is Gt or Lt, the values array must have a single
-                                              element, which will be interpreted as an integer. This array is replaced during a
-                                              strategic merge patch.
+                                            description: An array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -677,17 +644,10 @@ spec:
                                             description: The label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              Represents a key's relationship to a set of values. Valid operators are In,
-                                              NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            description: Represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              An array of string values. If the operator is In or NotIn, the values array
-                                              must be non-empty. If the operator is Exists or DoesNotExist, the values array must
-                                              be empty. If the operator is Gt or Lt, the values array must have a single
-                                              element, which will be interpreted as an integer. This array is replaced during a
-                                              strategic merge patch.
+                                            description: An array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -711,29 +671,20 @@ spec:
                             description: >-
                               The scheduler will prefer to schedule pods to nodes that satisfy the affinity
                               expressions specified by this field, but it may choose a node that violates one or
-                              more of the expressions. The node that is most preferred is the one with the
-                              greatest sum of weights, i.e. for each node that meets all of the scheduling
-                              requirements (resource request, requiredDuringScheduling affinity expressions, etc.),
-                              compute a sum by iterating through the elements of this field and adding "weight"
-                              to the sum if the node has pods which matches the corresponding podAffinityTerm;
-                              the node(s) with the highest sum are the most preferred.
+                              more of the expressions.
                             items:
                               description: >-
                                 The weights of all of the matched WeightedPodAffinityTerm fields are added
                                 per-node to find the most preferred node(s)
                               properties:
                                 podAffinityTerm:
-                                  description: Required. A pod affinity term, associated with the corresponding weight.
+                                  description: Required.
                                   properties:
                                     labelSelector:
-                                      description: >-
-                                        A label query over a set of resources, in this case pods. If it's null, this
-                                        PodAffinityTerm matches with no Pods.
+                                      description: A label query over a set of resources, in this case pods.
                                       properties:
                                         matchExpressions:
-                                          description: >-
-                                            matchExpressions is a list of label selector requirements. The requirements are
-                                            ANDed.
+                                          description: matchExpressions is a list of label selector requirements.
                                           items:
                                             description: >-
                                               A label selector requirement is a selector that contains values, a key, and an
@@ -743,15 +694,10 @@ spec:
                                                 description: key is the label key that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: >-
-                                                  operator represents a key's relationship to a set of values. Valid operators
-                                                  are In, NotIn, Exists and DoesNotExist.
+                                                description: operator represents a key's relationship to a set of values.
                                                 type: string
                                               values:
-                                                description: >-
-                                                  values is an array of string values. If the operator is In or NotIn, the values
-                                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                                  array must be empty. This array is replaced during a strategic merge patch.
+                                                description: values is an array of string values.
                                                 items:
                                                   type: string
                                                 type: array
@@ -763,50 +709,28 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: >-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                            "key", the operator is "In", and the values array contains only "value". The
-                                            requirements are ANDed.
+                                          description: matchLabels is a map of {key,value} pairs.
                                           type: object
                                       type: object
                                     matchLabelKeys:
                                       description: >-
                                         MatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                        into consideration. The keys are used to lookup values from the incoming pod
-                                        labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
-                                        select the group of existing pods which pods will be taken into consideration for
-                                        the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
-                                        labels will be ignored. The default value is empty. The same key is forbidden to
-                                        exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
-                                        set when labelSelector isn't set.
+                                        into consideration.
                                       items:
                                         type: string
                                       type: array
                                     mismatchLabelKeys:
                                       description: >-
                                         MismatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                        into consideration. The keys are used to lookup values from the incoming pod
-                                        labels, those key-value labels are merged with `labelSelector` as `key notin
-                                        (value)` to select the group of existing pods which pods will be taken into
-                                        consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
-                                        incoming pod labels will be ignored. The default value is empty. The same key is
-                                        forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
-                                        cannot be set when labelSelector isn't set.
+                                        into consideration.
                                       items:
                                         type: string
                                       type: array
                                     namespaceSelector:
-                                      description: >-
-                                        A label query over the set of namespaces that the term applies to. The term is
-                                        applied to the union of the namespaces selected by this field and the ones listed
-                                        in the namespaces field. null selector and null or empty namespaces list means
-                                        "this pod's namespace". An empty selector ({}) matches all namespaces.
+                                      description: A label query over the set of namespaces that the term applies to.
                                       properties:
                                         matchExpressions:
-                                          description: >-
-                                            matchExpressions is a list of label selector requirements. The requirements are
-                                            ANDed.
+                                          description: matchExpressions is a list of label selector requirements.
                                           items:
                                             description: >-
                                               A label selector requirement is a selector that contains values, a key, and an
@@ -816,15 +740,10 @@ spec:
                                                 description: key is the label key that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: >-
-                                                  operator represents a key's relationship to a set of values. Valid operators
-                                                  are In, NotIn, Exists and DoesNotExist.
+                                                description: operator represents a key's relationship to a set of values.
                                                 type: string
                                               values:
-                                                description: >-
-                                                  values is an array of string values. If the operator is In or NotIn, the values
-                                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                                  array must be empty. This array is replaced during a strategic merge patch.
+                                                description: values is an array of string values.
                                                 items:
                                                   type: string
                                                 type: array
@@ -836,19 +755,11 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: >-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                            "key", the operator is "In", and the values array contains only "value". The
-                                            requirements are ANDed.
+                                          description: matchLabels is a map of {key,value} pairs.
                                           type: object
                                       type: object
                                     namespaces:
-                                      description: >-
-                                        namespaces specifies a static list of namespace names that the term applies to.
-                                        The term is applied to the union of the namespaces listed in this field and the
-                                        ones selected by namespaceSelector. null or empty namespaces list and null
-                                        namespaceSelector means "this pod's namespace".
+                                      description: namespaces specifies a static list of namespace names that the term applies to.
                                       items:
                                         type: string
                                       type: array
@@ -857,8 +768,7 @@ spec:
                                         This pod should be co-located (affinity) or not co-located (anti-affinity) with
                                         the pods matching the labelSelector in the specified namespaces, where
                                         co-located is defined as running on a node whose value of the label with key topologyKey
-                                        matches that of any node on which any of the selected pods is running. Empty
-                                        topologyKey is not allowed.
+                                        matches that of any node on which any of the selected pods is running.
                                       type: string
                                   required:
                                   - topologyKey
@@ -877,11 +787,7 @@ spec:
                           requiredDuringSchedulingIgnoredDuringExecution:
                             description: >-
                               If the affinity requirements specified by this field are not met at scheduling
-                              time, the pod will not be scheduled onto the node. If the affinity requirements
-                              specified by this field cease to be met at some point during pod execution (e.g.
-                              due to a pod label update), the system may or may not try to eventually evict the
-                              pod from its node. When there are multiple elements, the lists of nodes
-                              corresponding to each podAffinityTerm are intersected, i.e. all terms must be satisfied.
+                              time, the pod will not be scheduled onto the node.
                             items:
                               description: >-
                                 Defines a set of pods (namely those matching the labelSelector relative to the
@@ -891,14 +797,10 @@ spec:
                                 of the set of pods is running
                               properties:
                                 labelSelector:
-                                  description: >-
-                                    A label query over a set of resources, in this case pods. If it's null, this
-                                    PodAffinityTerm matches with no Pods.
+                                  description: A label query over a set of resources, in this case pods.
                                   properties:
                                     matchExpressions:
-                                      description: >-
-                                        matchExpressions is a list of label selector requirements. The requirements are
-                                        ANDed.
+                                      description: matchExpressions is a list of label selector requirements.
                                       items:
                                         description: >-
                                           A label selector requirement is a selector that contains values, a key, and an
@@ -908,15 +810,10 @@ spec:
                                             description: key is the label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              operator represents a key's relationship to a set of values. Valid operators
-                                              are In, NotIn, Exists and DoesNotExist.
+                                            description: operator represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              values is an array of string values. If the operator is In or NotIn, the values
-                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            description: values is an array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -928,50 +825,28 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: >-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                        "key", the operator is "In", and the values array contains only "value". The
-                                        requirements are ANDed.
+                                      description: matchLabels is a map of {key,value} pairs.
                                       type: object
                                   type: object
                                 matchLabelKeys:
                                   description: >-
                                     MatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                    into consideration. The keys are used to lookup values from the incoming pod
-                                    labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
-                                    select the group of existing pods which pods will be taken into consideration for
-                                    the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
-                                    labels will be ignored. The default value is empty. The same key is forbidden to
-                                    exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
-                                    set when labelSelector isn't set.
+                                    into consideration.
                                   items:
                                     type: string
                                   type: array
                                 mismatchLabelKeys:
                                   description: >-
                                     MismatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                    into consideration. The keys are used to lookup values from the incoming pod
-                                    labels, those key-value labels are merged with `labelSelector` as `key notin
-                                    (value)` to select the group of existing pods which pods will be taken into
-                                    consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
-                                    incoming pod labels will be ignored. The default value is empty. The same key is
-                                    forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
-                                    cannot be set when labelSelector isn't set.
+                                    into consideration.
                                   items:
                                     type: string
                                   type: array
                                 namespaceSelector:
-                                  description: >-
-                                    A label query over the set of namespaces that the term applies to. The term is
-                                    applied to the union of the namespaces selected by this field and the ones listed
-                                    in the namespaces field. null selector and null or empty namespaces list means
-                                    "this pod's namespace". An empty selector ({}) matches all namespaces.
+                                  description: A label query over the set of namespaces that the term applies to.
                                   properties:
                                     matchExpressions:
-                                      description: >-
-                                        matchExpressions is a list of label selector requirements. The requirements are
-                                        ANDed.
+                                      description: matchExpressions is a list of label selector requirements.
                                       items:
                                         description: >-
                                           A label selector requirement is a selector that contains values, a key, and an
@@ -981,15 +856,10 @@ spec:
                                             description: key is the label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              operator represents a key's relationship to a set of values. Valid operators
-                                              are In, NotIn, Exists and DoesNotExist.
+                                            description: operator represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              values is an array of string values. If the operator is In or NotIn, the values
-                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            description: values is an array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -1001,19 +871,11 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: >-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                        "key", the operator is "In", and the values array contains only "value". The
-                                        requirements are ANDed.
+                                      description: matchLabels is a map of {key,value} pairs.
                                       type: object
                                   type: object
                                 namespaces:
-                                  description: >-
-                                    namespaces specifies a static list of namespace names that the term applies to.
-                                    The term is applied to the union of the namespaces listed in this field and the
-                                    ones selected by namespaceSelector. null or empty namespaces list and null
-                                    namespaceSelector means "this pod's namespace".
+                                  description: namespaces specifies a static list of namespace names that the term applies to.
                                   items:
                                     type: string
                                   type: array
@@ -1022,8 +884,7 @@ spec:
                                     This pod should be co-located (affinity) or not co-located (anti-affinity) with
                                     the pods matching the labelSelector in the specified namespaces, where
                                     co-located is defined as running on a node whose value of the label with key topologyKey
-                                    matches that of any node on which any of the selected pods is running. Empty
-                                    topologyKey is not allowed.
+                                    matches that of any node on which any of the selected pods is running.
                                   type: string
                               required:
                               - topologyKey
@@ -1039,29 +900,20 @@ spec:
                             description: >-
                               The scheduler will prefer to schedule pods to nodes that satisfy the
                               anti-affinity expressions specified by this field, but it may choose a node that violates
-                              one or more of the expressions. The node that is most preferred is the one with
-                              the greatest sum of weights, i.e. for each node that meets all of the scheduling
-                              requirements (resource request, requiredDuringScheduling anti-affinity expressions,
-                              etc.), compute a sum by iterating through the elements of this field and adding
-                              "weight" to the sum if the node has pods which matches the corresponding
-                              podAffinityTerm; the node(s) with the highest sum are the most preferred.
+                              one or more of the expressions.
                             items:
                               description: >-
                                 The weights of all of the matched WeightedPodAffinityTerm fields are added
                                 per-node to find the most preferred node(s)
                               properties:
                                 podAffinityTerm:
-                                  description: Required. A pod affinity term, associated with the corresponding weight.
+                                  description: Required.
                                   properties:
                                     labelSelector:
-                                      description: >-
-                                        A label query over a set of resources, in this case pods. If it's null, this
-                                        PodAffinityTerm matches with no Pods.
+                                      description: A label query over a set of resources, in this case pods.
                                       properties:
                                         matchExpressions:
-                                          description: >-
-                                            matchExpressions is a list of label selector requirements. The requirements are
-                                            ANDed.
+                                          description: matchExpressions is a list of label selector requirements.
                                           items:
                                             description: >-
                                               A label selector requirement is a selector that contains values, a key, and an
@@ -1071,15 +923,10 @@ spec:
                                                 description: key is the label key that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: >-
-                                                  operator represents a key's relationship to a set of values. Valid operators
-                                                  are In, NotIn, Exists and DoesNotExist.
+                                                description: operator represents a key's relationship to a set of values.
                                                 type: string
                                               values:
-                                                description: >-
-                                                  values is an array of string values. If the operator is In or NotIn, the values
-                                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                                  array must be empty. This array is replaced during a strategic merge patch.
+                                                description: values is an array of string values.
                                                 items:
                                                   type: string
                                                 type: array
@@ -1091,50 +938,28 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: >-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                            "key", the operator is "In", and the values array contains only "value". The
-                                            requirements are ANDed.
+                                          description: matchLabels is a map of {key,value} pairs.
                                           type: object
                                       type: object
                                     matchLabelKeys:
                                       description: >-
                                         MatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                        into consideration. The keys are used to lookup values from the incoming pod
-                                        labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
-                                        select the group of existing pods which pods will be taken into consideration for
-                                        the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
-                                        labels will be ignored. The default value is empty. The same key is forbidden to
-                                        exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
-                                        set when labelSelector isn't set.
+                                        into consideration.
                                       items:
                                         type: string
                                       type: array
                                     mismatchLabelKeys:
                                       description: >-
                                         MismatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                        into consideration. The keys are used to lookup values from the incoming pod
-                                        labels, those key-value labels are merged with `labelSelector` as `key notin
-                                        (value)` to select the group of existing pods which pods will be taken into
-                                        consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
-                                        incoming pod labels will be ignored. The default value is empty. The same key is
-                                        forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
-                                        cannot be set when labelSelector isn't set.
+                                        into consideration.
                                       items:
                                         type: string
                                       type: array
                                     namespaceSelector:
-                                      description: >-
-                                        A label query over the set of namespaces that the term applies to. The term is
-                                        applied to the union of the namespaces selected by this field and the ones listed
-                                        in the namespaces field. null selector and null or empty namespaces list means
-                                        "this pod's namespace". An empty selector ({}) matches all namespaces.
+                                      description: A label query over the set of namespaces that the term applies to.
                                       properties:
                                         matchExpressions:
-                                          description: >-
-                                            matchExpressions is a list of label selector requirements. The requirements are
-                                            ANDed.
+                                          description: matchExpressions is a list of label selector requirements.
                                           items:
                                             description: >-
                                               A label selector requirement is a selector that contains values, a key, and an
@@ -1144,15 +969,10 @@ spec:
                                                 description: key is the label key that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: >-
-                                                  operator represents a key's relationship to a set of values. Valid operators
-                                                  are In, NotIn, Exists and DoesNotExist.
+                                                description: operator represents a key's relationship to a set of values.
                                                 type: string
                                               values:
-                                                description: >-
-                                                  values is an array of string values. If the operator is In or NotIn, the values
-                                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                                  array must be empty. This array is replaced during a strategic merge patch.
+                                                description: values is an array of string values.
                                                 items:
                                                   type: string
                                                 type: array
@@ -1164,19 +984,11 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: >-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                            "key", the operator is "In", and the values array contains only "value". The
-                                            requirements are ANDed.
+                                          description: matchLabels is a map of {key,value} pairs.
                                           type: object
                                       type: object
                                     namespaces:
-                                      description: >-
-                                        namespaces specifies a static list of namespace names that the term applies to.
-                                        The term is applied to the union of the namespaces listed in this field and the
-                                        ones selected by namespaceSelector. null or empty namespaces list and null
-                                        namespaceSelector means "this pod's namespace".
+                                      description: namespaces specifies a static list of namespace names that the term applies to.
                                       items:
                                         type: string
                                       type: array
@@ -1185,8 +997,7 @@ spec:
                                         This pod should be co-located (affinity) or not co-located (anti-affinity) with
                                         the pods matching the labelSelector in the specified namespaces, where
                                         co-located is defined as running on a node whose value of the label with key topologyKey
-                                        matches that of any node on which any of the selected pods is running. Empty
-                                        topologyKey is not allowed.
+                                        matches that of any node on which any of the selected pods is running.
                                       type: string
                                   required:
                                   - topologyKey
@@ -1205,12 +1016,7 @@ spec:
                           requiredDuringSchedulingIgnoredDuringExecution:
                             description: >-
                               If the anti-affinity requirements specified by this field are not met at
-                              scheduling time, the pod will not be scheduled onto the node. If the anti-affinity
-                              requirements specified by this field cease to be met at some point during pod
-                              execution (e.g. due to a pod label update), the system may or may not try to eventually
-                              evict the pod from its node. When there are multiple elements, the lists of nodes
-                              corresponding to each podAffinityTerm are intersected, i.e. all terms must be
-                              satisfied.
+                              scheduling time, the pod will not be scheduled onto the node.
                             items:
                               description: >-
                                 Defines a set of pods (namely those matching the labelSelector relative to the
@@ -1220,14 +1026,10 @@ spec:
                                 of the set of pods is running
                               properties:
                                 labelSelector:
-                                  description: >-
-                                    A label query over a set of resources, in this case pods. If it's null, this
-                                    PodAffinityTerm matches with no Pods.
+                                  description: A label query over a set of resources, in this case pods.
                                   properties:
                                     matchExpressions:
-                                      description: >-
-                                        matchExpressions is a list of label selector requirements. The requirements are
-                                        ANDed.
+                                      description: matchExpressions is a list of label selector requirements.
                                       items:
                                         description: >-
                                           A label selector requirement is a selector that contains values, a key, and an
@@ -1237,15 +1039,10 @@ spec:
                                             description: key is the label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              operator represents a key's relationship to a set of values. Valid operators
-                                              are In, NotIn, Exists and DoesNotExist.
+                                            description: operator represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              values is an array of string values. If the operator is In or NotIn, the values
-                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            description: values is an array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -1257,50 +1054,28 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: >-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                        "key", the operator is "In", and the values array contains only "value". The
-                                        requirements are ANDed.
+                                      description: matchLabels is a map of {key,value} pairs.
                                       type: object
                                   type: object
                                 matchLabelKeys:
                                   description: >-
                                     MatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                    into consideration. The keys are used to lookup values from the incoming pod
-                                    labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
-                                    select the group of existing pods which pods will be taken into consideration for
-                                    the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
-                                    labels will be ignored. The default value is empty. The same key is forbidden to
-                                    exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
-                                    set when labelSelector isn't set.
+                                    into consideration.
                                   items:
                                     type: string
                                   type: array
                                 mismatchLabelKeys:
                                   description: >-
                                     MismatchLabelKeys is a set of pod label keys to select which pods will be taken
-                                    into consideration. The keys are used to lookup values from the incoming pod
-                                    labels, those key-value labels are merged with `labelSelector` as `key notin
-                                    (value)` to select the group of existing pods which pods will be taken into
-                                    consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
-                                    incoming pod labels will be ignored. The default value is empty. The same key is
-                                    forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
-                                    cannot be set when labelSelector isn't set.
+                                    into consideration.
                                   items:
                                     type: string
                                   type: array
                                 namespaceSelector:
-                                  description: >-
-                                    A label query over the set of namespaces that the term applies to. The term is
-                                    applied to the union of the namespaces selected by this field and the ones listed
-                                    in the namespaces field. null selector and null or empty namespaces list means
-                                    "this pod's namespace". An empty selector ({}) matches all namespaces.
+                                  description: A label query over the set of namespaces that the term applies to.
                                   properties:
                                     matchExpressions:
-                                      description: >-
-                                        matchExpressions is a list of label selector requirements. The requirements are
-                                        ANDed.
+                                      description: matchExpressions is a list of label selector requirements.
                                       items:
                                         description: >-
                                           A label selector requirement is a selector that contains values, a key, and an
@@ -1310,15 +1085,10 @@ spec:
                                             description: key is the label key that the selector applies to.
                                             type: string
                                           operator:
-                                            description: >-
-                                              operator represents a key's relationship to a set of values. Valid operators
-                                              are In, NotIn, Exists and DoesNotExist.
+                                            description: operator represents a key's relationship to a set of values.
                                             type: string
                                           values:
-                                            description: >-
-                                              values is an array of string values. If the operator is In or NotIn, the values
-                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            description: values is an array of string values.
                                             items:
                                               type: string
                                             type: array
@@ -1330,19 +1100,11 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: >-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                        "key", the operator is "In", and the values array contains only "value". The
-                                        requirements are ANDed.
+                                      description: matchLabels is a map of {key,value} pairs.
                                       type: object
                                   type: object
                                 namespaces:
-                                  description: >-
-                                    namespaces specifies a static list of namespace names that the term applies to.
-                                    The term is applied to the union of the namespaces listed in this field and the
-                                    ones selected by namespaceSelector. null or empty namespaces list and null
-                                    namespaceSelector means "this pod's namespace".
+                                  description: namespaces specifies a static list of namespace names that the term applies to.
                                   items:
                                     type: string
                                   type: array
@@ -1351,8 +1113,7 @@ spec:
                                     This pod should be co-located (affinity) or not co-located (anti-affinity) with
                                     the pods matching the labelSelector in the specified namespaces, where
                                     co-located is defined as running on a node whose value of the label with key topologyKey
-                                    matches that of any node on which any of the selected pods is running. Empty
-                                    topologyKey is not allowed.
+                                    matches that of any node on which any of the selected pods is running.
                                   type: string
                               required:
                               - topologyKey
@@ -1626,26 +1387,32 @@ spec:
                         in the pod.
                       properties:
                         awsElasticBlockStore:
-                          description: "awsElasticBlockStore represents an AWS Disk resource that is attached to a kubelet's host machine and then exposed to the pod. Deprecated: AWSElasticBlockStore is deprecated. All operations for the in-tree awsElasticBlockStore type are redirected to the ebs.csi.aws.com CSI driver. More info: https://kubernetes.io/docs/concepts/storage/volumes#awselasticblockstore"
+                          description: >-
+                            awsElasticBlockStore represents an AWS Disk resource that is attached to a
+                            kubelet's host machine and then exposed to the pod.
                           properties:
                             fsType:
-                              description: "fsType is the filesystem type of the volume that you want to mount. Tip: Ensure that the filesystem type is supported by the host operating system. Examples: \"ext4\", \"xfs\", \"ntfs\". Implicitly inferred to be \"ext4\" if unspecified. More info: https://kubernetes.io/docs/concepts/storage/volumes#awselasticblockstore"
+                              description: fsType is the filesystem type of the volume that you want to mount.
                               type: string
                             partition:
-                              description: "partition is the partition in the volume that you want to mount. If omitted, the default is to mount by volume name. Examples: For volume /dev/sda1, you specify the partition as \"1\". Similarly, the volume partition for /dev/sda is \"0\" (or you can leave the property empty)."
+                              description: partition is the partition in the volume that you want to mount.
                               format: int32
                               type: integer
                             readOnly:
-                              description: "readOnly value true will force the readOnly setting in VolumeMounts. More info: https://kubernetes.io/docs/concepts/storage/volumes#awselasticblockstore"
+                              description: readOnly value true will force the readOnly setting in VolumeMounts.
                               type: boolean
                             volumeID:
-                              description: "volumeID is unique ID of the persistent disk resource in AWS (Amazon EBS volume). More info: https://kubernetes.io/docs/concepts/storage/volumes#awselasticblockstore"
+                              description: >-
+                                volumeID is unique ID of the persistent disk resource in AWS (Amazon EBS
+                                volume).
                               type: string
                           required:
                           - volumeID
                           type: object
                         azureDisk:
-                          description: "azureDisk represents an Azure Data Disk mount on the host and bind mount to the pod. Deprecated: AzureDisk is deprecated. All operations for the in-tree azureDisk type are redirected to the disk.csi.azure.com CSI driver."
+                          description: >-
+                            azureDisk represents an Azure Data Disk mount on the host and bind mount to the
+                            pod.
                           properties:
                             cachingMode:
                               description: "cachingMode is the Host Caching mode: None, Read Only, Read Write."
@@ -1657,30 +1424,25 @@ spec:
                               description: diskURI is the URI of data disk in the blob storage
                               type: string
                             fsType:
-                              description: >-
-                                fsType is Filesystem type to mount. Must be a filesystem type supported by the
-                                host operating system. Ex. "ext4", "xfs", "ntfs". Implicitly inferred to be
-                                "ext4" if unspecified.
+                              description: fsType is Filesystem type to mount.
                               type: string
                             kind:
                               description: "kind expected values are Shared: multiple blob disks per storage account Dedicated: single blob disk per storage account Managed: azure managed data disk (only in managed availability set). defaults to shared"
                               type: string
                             readOnly:
-                              description: >-
-                                readOnly Defaults to false (read/write). ReadOnly here will force the ReadOnly
-                                setting in VolumeMounts.
+                              description: readOnly Defaults to false (read/write).
                               type: boolean
                           required:
                           - diskName
                           - diskURI
                           type: object
                         azureFile:
-                          description: "azureFile represents an Azure File Service mount on the host and bind mount to the pod. Deprecated: AzureFile is deprecated. All operations for the in-tree azureFile type are redirected to the file.csi.azure.com CSI driver."
+                          description: >-
+                            azureFile represents an Azure File Service mount on the host and bind mount to
+                            the pod.
                           properties:
                             readOnly:
-                              description: >-
-                                readOnly defaults to false (read/write). ReadOnly here will force the ReadOnly
-                                setting in VolumeMounts.
+                              description: readOnly defaults to false (read/write).
                               type: boolean
                             secretName:
                               description: >-
@@ -1695,7 +1457,7 @@ spec:
                           - shareName
                           type: object
                         cephfs:
-                          description: "cephFS represents a Ceph FS mount on the host that shares a pod's lifetime. Deprecated: CephFS is deprecated and the in-tree cephfs type is no longer supported."
+                          description: cephFS represents a Ceph FS mount on the host that shares a pod's lifetime.
                           properties:
                             monitors:
                               description: "monitors is Required: Monitors is a collection of Ceph monitors More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it"
@@ -1706,16 +1468,16 @@ spec:
                               description: "path is Optional: Used as the mounted root, rather than the full Ceph tree, default is /"
                               type: string
                             readOnly:
-                              description: "readOnly is Optional: Defaults to false (read/write). ReadOnly here will force the ReadOnly setting in VolumeMounts. More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it"
+                              description: "readOnly is Optional: Defaults to false (read/write)."
                               type: boolean
                             secretFile:
                               description: "secretFile is Optional: SecretFile is the path to key ring for User, default is /etc/ceph/user.secret More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it"
                               type: string
                             secretRef:
-                              description: "secretRef is Optional: SecretRef is reference to the authentication secret for User, default is empty. More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it"
+                              description: "secretRef is Optional: SecretRef is reference to the authentication secret for User, default is empty."
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
@@ -1727,25 +1489,25 @@ spec:
                           - monitors
                           type: object
                         cinder:
-                          description: "cinder represents a cinder volume attached and mounted on kubelets host machine. Deprecated: Cinder is deprecated. All operations for the in-tree cinder type are redirected to the cinder.csi.openstack.org CSI driver. More info: https://examples.k8s.io/mysql-cinder-pd/README.md"
+                          description: cinder represents a cinder volume attached and mounted on kubelets host machine.
                           properties:
                             fsType:
-                              description: "fsType is the filesystem type to mount. Must be a filesystem type supported by the host operating system. Examples: \"ext4\", \"xfs\", \"ntfs\". Implicitly inferred to be \"ext4\" if unspecified. More info: https://examples.k8s.io/mysql-cinder-pd/README.md"
+                              description: fsType is the filesystem type to mount.
                               type: string
                             readOnly:
-                              description: "readOnly defaults to false (read/write). ReadOnly here will force the ReadOnly setting in VolumeMounts. More info: https://examples.k8s.io/mysql-cinder-pd/README.md"
+                              description: readOnly defaults to false (read/write).
                               type: boolean
                             secretRef:
                               description: "secretRef is optional: points to a secret object containing parameters used to connect to OpenStack."
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
                               type: object
                             volumeID:
-                              description: "volumeID used to identify the volume in cinder. More info: https://examples.k8s.io/mysql-cinder-pd/README.md"
+                              description: volumeID used to identify the volume in cinder.
                               type: string
                           required:
                           - volumeID
@@ -1754,18 +1516,14 @@ spec:
                           description: configMap represents a configMap that should populate this volume
                           properties:
                             defaultMode:
-                              description: "defaultMode is optional: mode bits used to set permissions on created files by default. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. Defaults to 0644. Directories within the path are not affected by this setting. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                              description: "defaultMode is optional: mode bits used to set permissions on created files by default."
                               format: int32
                               type: integer
                             items:
                               description: >-
                                 items if unspecified, each key-value pair in the Data field of the referenced
                                 ConfigMap will be projected into the volume as a file whose name is the key and
-                                content is the value. If specified, the listed keys will be projected into the
-                                specified paths, and unlisted keys will not be present. If a key is specified which
-                                is not present in the ConfigMap, the volume setup will error unless it is marked
-                                optional. Paths must be relative and may not contain the '..' path or start with
-                                '..'.
+                                content is the value.
                               items:
                                 description: Maps a string key to a path within a volume.
                                 properties:
@@ -1773,13 +1531,11 @@ spec:
                                     description: key is the key to project.
                                     type: string
                                   mode:
-                                    description: "mode is Optional: mode bits used to set permissions on this file. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. If not specified, the volume defaultMode will be used. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                                    description: "mode is Optional: mode bits used to set permissions on this file."
                                     format: int32
                                     type: integer
                                   path:
-                                    description: >-
-                                      path is the relative path of the file to map the key to. May not be an absolute
-                                      path. May not contain the path element '..'. May not start with the string '..'.
+                                    description: path is the relative path of the file to map the key to.
                                     type: string
                                 required:
                                 - key
@@ -1787,7 +1543,7 @@ spec:
                                 type: object
                               type: array
                             name:
-                              description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                              description: Name of the referent.
                               type: string
                             optional:
                               description: optional specify whether the ConfigMap or its keys must be defined
@@ -1801,41 +1557,32 @@ spec:
                             by certain external CSI drivers.
                           properties:
                             driver:
-                              description: >-
-                                driver is the name of the CSI driver that handles this volume. Consult with
-                                your admin for the correct name as registered in the cluster.
+                              description: driver is the name of the CSI driver that handles this volume.
                               type: string
                             fsType:
-                              description: >-
-                                fsType to mount. Ex. "ext4", "xfs", "ntfs". If not provided, the empty value is
-                                passed to the associated CSI driver which will determine the default filesystem
-                                to apply.
+                              description: fsType to mount.
                               type: string
                             nodePublishSecretRef:
                               description: >-
                                 nodePublishSecretRef is a reference to the secret object containing sensitive
                                 information to pass to the CSI driver to complete the CSI NodePublishVolume and
-                                NodeUnpublishVolume calls. This field is optional, and may be empty if no secret is
-                                required. If the secret object contains more than one secret, all secret
-                                references are passed.
+                                NodeUnpublishVolume calls.
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
                               type: object
                             readOnly:
-                              description: >-
-                                readOnly specifies a read-only configuration for the volume. Defaults to false
-                                (read/write).
+                              description: readOnly specifies a read-only configuration for the volume.
                               type: boolean
                             volumeAttributes:
                               additionalProperties:
                                 type: string
                               description: >-
                                 volumeAttributes stores driver-specific properties that are passed to the CSI
-                                driver. Consult your driver's documentation for supported values.
+                                driver.
                               type: object
                           required:
                           - driver
@@ -1846,7 +1593,7 @@ spec:
                             volume
                           properties:
                             defaultMode:
-                              description: "Optional: mode bits to use on created files by default. Must be a Optional: mode bits used to set permissions on created files by default. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. Defaults to 0644. Directories within the path are not affected by this setting. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                              description: "Optional: mode bits to use on created files by default."
                               format: int32
                               type: integer
                             items:
@@ -1869,11 +1616,11 @@ spec:
                                     - fieldPath
                                     type: object
                                   mode:
-                                    description: "Optional: mode bits used to set permissions on this file, must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. If not specified, the volume defaultMode will be used. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                                    description: "Optional: mode bits used to set permissions on this file, must be an octal value between 0000 and 0777 or a decimal value between 0 and 511."
                                     format: int32
                                     type: integer
                                   path:
-                                    description: "Required: Path is the relative path name of the file to be created. Must not be absolute or contain the '..' path. Must be utf-8 encoded. The first item of the relative path must not start with '..'"
+                                    description: "Required: Path is the relative path name of the file to be created."
                                     type: string
                                   resourceFieldRef:
                                     description: "Selects a resource of the container: only resources limits and requests (limits.cpu, limits.memory, requests.cpu and requests.memory) are currently supported."
@@ -1896,112 +1643,88 @@ spec:
                               type: array
                           type: object
                         emptyDir:
-                          description: "emptyDir represents a temporary directory that shares a pod's lifetime. More info: https://kubernetes.io/docs/concepts/storage/volumes#emptydir"
+                          description: emptyDir represents a temporary directory that shares a pod's lifetime.
                           properties:
                             medium:
-                              description: "medium represents what type of storage medium should back this directory. The default is \"\" which means to use the node's default medium. Must be an empty string (default) or Memory. More info: https://kubernetes.io/docs/concepts/storage/volumes#emptydir"
+                              description: medium represents what type of storage medium should back this directory.
                               type: string
                             sizeLimit:
-                              description: "sizeLimit is the total amount of local storage required for this EmptyDir volume. The size limit is also applicable for memory medium. The maximum usage on memory medium EmptyDir would be the minimum value between the SizeLimit specified here and the sum of memory limits of all containers in a pod. The default is nil which means that the limit is undefined. More info: https://kubernetes.io/docs/concepts/storage/volumes#emptydir"
+                              description: >-
+                                sizeLimit is the total amount of local storage required for this EmptyDir
+                                volume.
                               x-kubernetes-int-or-string: true
                           type: object
                         ephemeral:
-                          description: "ephemeral represents a volume that is handled by a cluster storage driver. The volume's lifecycle is tied to the pod that defines it - it will be created before the pod starts, and deleted when the pod is removed. Use this if: a) the volume is only needed while the pod runs, b) features of normal volumes like restoring from snapshot or capacity tracking are needed, c) the storage driver is specified through a storage class, and d) the storage driver supports dynamic volume provisioning through a PersistentVolumeClaim (see EphemeralVolumeSource for more information on the connection between this volume type and PersistentVolumeClaim). Use PersistentVolumeClaim or one of the vendor-specific APIs for volumes that persist for longer than the lifecycle of an individual pod. Use CSI for light-weight local ephemeral volumes if the CSI driver is meant to be used that way - see the documentation of the driver for more information. A pod can use both types of ephemeral volumes and persistent volumes at the same time."
+                          description: ephemeral represents a volume that is handled by a cluster storage driver.
                           properties:
                             volumeClaimTemplate:
-                              description: >-
-                                Will be used to create a stand-alone PVC to provision the volume. The pod in
-                                which this EphemeralVolumeSource is embedded will be the owner of the PVC, i.e. the
-                                PVC will be deleted together with the pod. The name of the PVC will be `<pod
-                                name>-<volume name>` where `<volume name>` is the name from the `PodSpec.Volumes`
-                                array entry. Pod validation will reject the pod if the concatenated name is not
-                                valid for a PVC (for example, too long). An existing PVC with that name that is not
-                                owned by the pod will *not* be used for the pod to avoid using an unrelated
-                                volume by mistake. Starting the pod is then blocked until the unrelated PVC is
-                                removed. If such a pre-created PVC is meant to be used by the pod, the PVC has to
-                                updated with an owner reference to the pod once the pod exists. Normally this should
-                                not be necessary, but it may be useful when manually reconstructing a broken
-                                cluster. This field is read-only and no changes will be made by Kubernetes to the PVC
-                                after it has been created. Required, must not be nil.
+                              description: Will be used to create a stand-alone PVC to provision the volume.
                               properties:
                                 metadata:
                                   description: >-
                                     May contain labels and annotations that will be copied into the PVC when
-                                    creating it. No other fields are allowed and will be rejected during validation.
+                                    creating it.
                                   properties:
                                     annotations:
                                       additionalProperties:
                                         type: string
-                                      description: "Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations"
+                                      description: >-
+                                        Annotations is an unstructured key value map stored with a resource that may be
+                                        set by external tools to store and retrieve arbitrary metadata.
                                       type: object
                                     creationTimestamp:
-                                      description: "CreationTimestamp is a timestamp representing the server time when this object was created. It is not guaranteed to be set in happens-before order across separate operations. Clients may not set this value. It is represented in RFC3339 form and is in UTC. Populated by the system. Read-only. Null for lists. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata"
+                                      description: >-
+                                        CreationTimestamp is a timestamp representing the server time when this object
+                                        was created.
                                       format: date-time
                                       type: string
                                     deletionGracePeriodSeconds:
                                       description: >-
                                         Number of seconds allowed for this object to gracefully terminate before it
-                                        will be removed from the system. Only set when deletionTimestamp is also set. May
-                                        only be shortened. Read-only.
+                                        will be removed from the system.
                                       format: int64
                                       type: integer
                                     deletionTimestamp:
-                                      description: "DeletionTimestamp is RFC 3339 date and time at which this resource will be deleted. This field is set by the server when a graceful deletion is requested by the user, and is not directly settable by a client. The resource is expected to be deleted (no longer visible from resource lists, and not reachable by name) after the time in this field, once the finalizers list is empty. As long as the finalizers list contains items, deletion is blocked. Once the deletionTimestamp is set, this value may not be unset or be set further into the future, although it may be shortened or the resource may be deleted prior to this time. For example, a user may request that a pod is deleted in 30 seconds. The Kubelet will react by sending a graceful termination signal to the containers in the pod. After that 30 seconds, the Kubelet will send a hard termination signal (SIGKILL) to the container and after cleanup, remove the pod from the API. In the presence of network partitions, this object may still exist after this timestamp, until an administrator or automated process can determine the resource is fully terminated. If not set, graceful deletion of the object has not been requested. Populated by the system when a graceful deletion is requested. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata"
+                                      description: >-
+                                        DeletionTimestamp is RFC 3339 date and time at which this resource will be
+                                        deleted.
                                       format: date-time
                                       type: string
                                     finalizers:
-                                      description: >-
-                                        Must be empty before the object is deleted from the registry. Each entry is an
-                                        identifier for the responsible component that will remove the entry from the
-                                        list. If the deletionTimestamp of the object is non-nil, entries in this list can
-                                        only be removed. Finalizers may be processed and removed in any order. Order is NOT
-                                        enforced because it introduces significant risk of stuck finalizers. finalizers
-                                        is a shared field, any actor with permission can reorder it. If the finalizer list
-                                        is processed in order, then this can lead to a situation in which the component
-                                        responsible for the first finalizer in the list is waiting for a signal (field
-                                        value, external system, or other) produced by a component responsible for a
-                                        finalizer later in the list, resulting in a deadlock. Without enforced ordering
-                                        finalizers are free to order amongst themselves and are not vulnerable to ordering
-                                        changes in the list.
+                                      description: Must be empty before the object is deleted from the registry.
                                       items:
                                         type: string
                                       type: array
                                     generateName:
-                                      description: "GenerateName is an optional prefix, used by the server, to generate a unique name ONLY IF the Name field has not been provided. If this field is used, the name returned to the client will be different than the name passed. This value will also be combined with a unique suffix. The provided value has the same validation rules as the Name field, and may be truncated by the length of the suffix required to make the value unique on the server. If this field is specified and the generated name exists, the server will return a 409. Applied only if Name is not specified. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#idempotency"
+                                      description: >-
+                                        GenerateName is an optional prefix, used by the server, to generate a unique
+                                        name ONLY IF the Name field has not been provided.
                                       type: string
                                     generation:
-                                      description: >-
-                                        A sequence number representing a specific generation of the desired state.
-                                        Populated by the system. Read-only.
+                                      description: A sequence number representing a specific generation of the desired state.
                                       format: int64
                                       type: integer
                                     labels:
                                       additionalProperties:
                                         type: string
-                                      description: "Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels"
+                                      description: >-
+                                        Map of string keys and values that can be used to organize and categorize
+                                        (scope and select) objects.
                                       type: object
                                     managedFields:
                                       description: >-
                                         ManagedFields maps workflow-id and version to the set of fields that are
-                                        managed by that workflow. This is mostly for internal housekeeping, and users typically
-                                        shouldn't need to set or understand this field. A workflow can be the user's
-                                        name, a controller's name, or the name of a specific apply path like "ci-cd". The
-                                        set of fields is always in the version that the workflow used when modifying the
-                                        object.
+                                        managed by that workflow.
                                       items:
                                         description: >-
                                           ManagedFieldsEntry is a workflow-id, a FieldSet and the group version of the
                                           resource that the fieldset applies to.
                                         properties:
                                           apiVersion:
-                                            description: >-
-                                              APIVersion defines the version of this resource that this field set applies to.
-                                              The format is "group/version" just like the top-level APIVersion field. It is
-                                              necessary to track the version of a field set because it cannot be automatically
-                                              converted.
+                                            description: APIVersion defines the version of this resource that this field set applies to.
                                             type: string
                                           fieldsType:
-                                            description: "FieldsType is the discriminator for the different fields format and version. There is currently only one possible value: \"FieldsV1\""
+                                            description: FieldsType is the discriminator for the different fields format and version.
                                             type: string
                                           fieldsV1:
                                             description: >-
@@ -2014,44 +1737,29 @@ spec:
                                           operation:
                                             description: >-
                                               Operation is the type of operation which lead to this ManagedFieldsEntry being
-                                              created. The only valid values for this field are 'Apply' and 'Update'.
+                                              created.
                                             type: string
                                           subresource:
                                             description: >-
                                               Subresource is the name of the subresource used to update that object, or empty
-                                              string if the object was updated through the main resource. The value of this
-                                              field is used to distinguish between managers, even if they share the same name.
-                                              For example, a status update will be distinct from a regular update using the same
-                                              manager name. Note that the APIVersion field is not related to the Subresource
-                                              field and it always corresponds to the version of the main resource.
+                                              string if the object was updated through the main resource.
                                             type: string
                                           time:
-                                            description: >-
-                                              Time is the timestamp of when the ManagedFields entry was added. The timestamp
-                                              will also be updated if a field is added, the manager changes any of the owned
-                                              fields value or removes a field. The timestamp does not update when a field is
-                                              removed from the entry because another manager took it over.
+                                            description: Time is the timestamp of when the ManagedFields entry was added.
                                             format: date-time
                                             type: string
                                         type: object
                                       type: array
                                     name:
-                                      description: "Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names"
+                                      description: Name must be unique within a namespace.
                                       type: string
                                     namespace:
-                                      description: "Namespace defines the space within which each name must be unique. An empty namespace is equivalent to the \"default\" namespace, but \"default\" is the canonical representation. Not all objects are required to be scoped to a namespace - the value of this field for those objects will be empty. Must be a DNS_LABEL. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces"
+                                      description: Namespace defines the space within which each name must be unique.
                                       type: string
                                     ownerReferences:
-                                      description: >-
-                                        List of objects depended by this object. If ALL objects in the list have been
-                                        deleted, this object will be garbage collected. If this object is managed by a
-                                        controller, then an entry in this list will point to this controller, with the
-                                        controller field set to true. There cannot be more than one managing controller.
+                                      description: List of objects depended by this object.
                                       items:
-                                        description: >-
-                                          OwnerReference contains enough information to let you identify an owning
-                                          object. An owning object must be in the same namespace as the dependent, or be
-                                          cluster-scoped, so there is no namespace field.
+                                        description: OwnerReference contains enough information to let you identify an owning object.
                                         properties:
                                           apiVersion:
                                             description: API version of the referent.
@@ -2059,20 +1767,19 @@ spec:
                                           blockOwnerDeletion:
                                             description: >-
                                               If true, AND if the owner has the "foregroundDeletion" finalizer, then the
-                                              owner cannot be deleted from the key-value store until this reference is removed. See
-                                              https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion for how the garbage collector interacts with this field and enforces the foreground deletion. Defaults to false. To set this field, a user needs "delete" permission of the owner, otherwise 422 (Unprocessable Entity) will be returned.
+                                              owner cannot be deleted from the key-value store until this reference is removed.
                                             type: boolean
                                           controller:
                                             description: If true, this reference points to the managing controller.
                                             type: boolean
                                           kind:
-                                            description: "Kind of the referent. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds"
+                                            description: Kind of the referent.
                                             type: string
                                           name:
-                                            description: "Name of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names"
+                                            description: Name of the referent.
                                             type: string
                                           uid:
-                                            description: "UID of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids"
+                                            description: UID of the referent.
                                             type: string
                                         required:
                                         - apiVersion
@@ -2082,34 +1789,30 @@ spec:
                                         type: object
                                       type: array
                                     resourceVersion:
-                                      description: "An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources. Populated by the system. Read-only. Value must be treated as opaque by clients and . More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency"
+                                      description: >-
+                                        An opaque value that represents the internal version of this object that can be
+                                        used by clients to determine when objects have changed.
                                       type: string
                                     selfLink:
                                       description: "Deprecated: selfLink is a legacy read-only field that is no longer populated by the system."
                                       type: string
                                     uid:
-                                      description: "UID is the unique in time and space value for this object. It is typically generated by the server on successful creation of a resource and is not allowed to change on PUT operations. Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids"
+                                      description: UID is the unique in time and space value for this object.
                                       type: string
                                   type: object
                                 spec:
-                                  description: >-
-                                    The specification for the PersistentVolumeClaim. The entire content is copied
-                                    unchanged into the PVC that gets created from this template. The same fields as in
-                                    a PersistentVolumeClaim are also valid here.
+                                  description: The specification for the PersistentVolumeClaim.
                                   properties:
                                     accessModes:
-                                      description: "accessModes contains the desired access modes the volume should have. More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#access-modes-1"
+                                      description: accessModes contains the desired access modes the volume should have.
                                       items:
                                         type: string
                                       type: array
                                     dataSource:
-                                      description: "dataSource field can be used to specify either: * An existing VolumeSnapshot object (snapshot.storage.k8s.io/VolumeSnapshot) * An existing PVC (PersistentVolumeClaim) If the provisioner or an external controller can support the specified data source, it will create a new volume based on the contents of the specified data source. When the AnyVolumeDataSource feature gate is enabled, dataSource contents will be copied to dataSourceRef, and dataSourceRef contents will be copied to dataSource when dataSourceRef.namespace is not specified. If the namespace is specified, then dataSourceRef will not be copied to dataSource."
+                                      description: "dataSource field can be used to specify either: * An existing VolumeSnapshot object (snapshot.storage.k8s.io/VolumeSnapshot) * An existing PVC (PersistentVolumeClaim) If the provisioner or an external controller can support the specified data source, it will create a new volume based on the contents of the specified data source."
                                       properties:
                                         apiGroup:
-                                          description: >-
-                                            APIGroup is the group for the resource being referenced. If APIGroup is not
-                                            specified, the specified Kind must be in the core API group. For any other
-                                            third-party types, APIGroup is required.
+                                          description: APIGroup is the group for the resource being referenced.
                                           type: string
                                         kind:
                                           description: Kind is the type of resource being referenced
@@ -2122,13 +1825,12 @@ spec:
                                       - name
                                       type: object
                                     dataSourceRef:
-                                      description: "dataSourceRef specifies the object from which to populate the volume with data, if a non-empty volume is desired. This may be any object from a non-empty API group (non core object) or a PersistentVolumeClaim object. When this field is specified, volume binding will only succeed if the type of the specified object matches some installed volume populator or dynamic provisioner. This field will replace the functionality of the dataSource field and as such if both fields are non-empty, they must have the same value. For backwards compatibility, when namespace isn't specified in dataSourceRef, both fields (dataSource and dataSourceRef) will be set to the same value automatically if one of them is empty and the other is non-empty. When namespace is specified in dataSourceRef, dataSource isn't set to the same value and must be empty. There are three important differences between dataSource and dataSourceRef: * While dataSource only allows two specific types of objects, dataSourceRef allows any non-core object, as well as PersistentVolumeClaim objects. * While dataSource ignores disallowed values (dropping them), dataSourceRef preserves all values, and generates an error if a disallowed value is specified. * While dataSource only allows local objects, dataSourceRef allows objects in any namespaces. (Beta) Using this field requires the AnyVolumeDataSource feature gate to be enabled. (Alpha) Using the namespace field of dataSourceRef requires the CrossNamespaceVolumeDataSource feature gate to be enabled."
+                                      description: >-
+                                        dataSourceRef specifies the object from which to populate the volume with data,
+                                        if a non-empty volume is desired.
                                       properties:
                                         apiGroup:
-                                          description: >-
-                                            APIGroup is the group for the resource being referenced. If APIGroup is not
-                                            specified, the specified Kind must be in the core API group. For any other
-                                            third-party types, APIGroup is required.
+                                          description: APIGroup is the group for the resource being referenced.
                                           type: string
                                         kind:
                                           description: Kind is the type of resource being referenced
@@ -2141,36 +1843,32 @@ spec:
                                             Namespace is the namespace of resource being referenced Note that when a
                                             namespace is specified, a gateway.networking.k8s.io/ReferenceGrant object is required
                                             in the referent namespace to allow that namespace's owner to accept the reference.
-                                            See the ReferenceGrant documentation for details. (Alpha) This field requires
-                                            the CrossNamespaceVolumeDataSource feature gate to be enabled.
                                           type: string
                                       required:
                                       - kind
                                       - name
                                       type: object
                                     resources:
-                                      description: "resources represents the minimum resources the volume should have. If RecoverVolumeExpansionFailure feature is enabled users are allowed to specify resource requirements that are lower than previous value but must still be higher than capacity recorded in the status field of the claim. More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#resources"
+                                      description: resources represents the minimum resources the volume should have.
                                       properties:
                                         limits:
                                           additionalProperties:
                                             description: "Quantity is a fixed-point representation of a number. It provides convenient marshaling/unmarshaling in JSON and YAML, in addition to String() and AsInt64() accessors. The serialization format is: ``` <quantity> ::= <signedNumber><suffix> (Note that <suffix> may be empty, from the \"\" case in <decimalSI>.) <digit> ::= 0 | 1 | ... | 9 <digits> ::= <digit> | <digit><digits> <number> ::= <digits> | <digits>.<digits> | <digits>. | .<digits> <sign> ::= \"+\" | \"-\" <signedNumber> ::= <number> | <sign><number> <suffix> ::= <binarySI> | <decimalExponent> | <decimalSI> <binarySI> ::= Ki | Mi | Gi | Ti | Pi | Ei (International System of units; See: http://physics.nist.gov/cuu/Units/binary.html) <decimalSI> ::= m | \"\" | k | M | G | T | P | E (Note that 1024 = 1Ki but 1000 = 1k; I didn't choose the capitalization.) <decimalExponent> ::= \"e\" <signedNumber> | \"E\" <signedNumber> ``` No matter which of the three exponent forms is used, no quantity may represent a number greater than 2^63-1 in magnitude, nor may it have more than 3 decimal places. Numbers larger or more precise will be capped or rounded up. (E.g.: 0.1m will rounded up to 1m.) This may be extended in the future if we require larger or smaller quantities. When a Quantity is parsed from a string, it will remember the type of suffix it had, and will use the same type again when it is serialized. Before serializing, Quantity will be put in \"canonical form\". This means that Exponent/suffix will be adjusted up or down (with a corresponding increase or decrease in Mantissa) such that: - No precision is lost - No fractional digits will be emitted - The exponent (or suffix) is as large as possible. The sign will be omitted unless the number is negative. Examples: - 1.5 will be serialized as \"1500m\" - 1.5Gi will be serialized as \"1536Mi\" Note that the quantity will NEVER be internally represented by a floating point number. That is the whole point of this exercise. Non-canonical values will still parse as long as they are well formed, but will be re-emitted in their canonical form. (So always use canonical form, or don't diff.) This format is intended to make it difficult to use these numbers without writing some sort of special handling code in the hopes that that will cause implementors to also use a fixed point implementation."
                                             x-kubernetes-int-or-string: true
-                                          description: "Limits describes the maximum amount of compute resources allowed. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/"
+                                          description: Limits describes the maximum amount of compute resources allowed.
                                           type: object
                                         requests:
                                           additionalProperties:
                                             description: "Quantity is a fixed-point representation of a number. It provides convenient marshaling/unmarshaling in JSON and YAML, in addition to String() and AsInt64() accessors. The serialization format is: ``` <quantity> ::= <signedNumber><suffix> (Note that <suffix> may be empty, from the \"\" case in <decimalSI>.) <digit> ::= 0 | 1 | ... | 9 <digits> ::= <digit> | <digit><digits> <number> ::= <digits> | <digits>.<digits> | <digits>. | .<digits> <sign> ::= \"+\" | \"-\" <signedNumber> ::= <number> | <sign><number> <suffix> ::= <binarySI> | <decimalExponent> | <decimalSI> <binarySI> ::= Ki | Mi | Gi | Ti | Pi | Ei (International System of units; See: http://physics.nist.gov/cuu/Units/binary.html) <decimalSI> ::= m | \"\" | k | M | G | T | P | E (Note that 1024 = 1Ki but 1000 = 1k; I didn't choose the capitalization.) <decimalExponent> ::= \"e\" <signedNumber> | \"E\" <signedNumber> ``` No matter which of the three exponent forms is used, no quantity may represent a number greater than 2^63-1 in magnitude, nor may it have more than 3 decimal places. Numbers larger or more precise will be capped or rounded up. (E.g.: 0.1m will rounded up to 1m.) This may be extended in the future if we require larger or smaller quantities. When a Quantity is parsed from a string, it will remember the type of suffix it had, and will use the same type again when it is serialized. Before serializing, Quantity will be put in \"canonical form\". This means that Exponent/suffix will be adjusted up or down (with a corresponding increase or decrease in Mantissa) such that: - No precision is lost - No fractional digits will be emitted - The exponent (or suffix) is as large as possible. The sign will be omitted unless the number is negative. Examples: - 1.5 will be serialized as \"1500m\" - 1.5Gi will be serialized as \"1536Mi\" Note that the quantity will NEVER be internally represented by a floating point number. That is the whole point of this exercise. Non-canonical values will still parse as long as they are well formed, but will be re-emitted in their canonical form. (So always use canonical form, or don't diff.) This format is intended to make it difficult to use these numbers without writing some sort of special handling code in the hopes that that will cause implementors to also use a fixed point implementation."
                                             x-kubernetes-int-or-string: true
-                                          description: "Requests describes the minimum amount of compute resources required. If Requests is omitted for a container, it defaults to Limits if that is explicitly specified, otherwise to an implementation-defined value. Requests cannot exceed Limits. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/"
+                                          description: Requests describes the minimum amount of compute resources required.
                                           type: object
                                       type: object
                                     selector:
                                       description: selector is a label query over volumes to consider for binding.
                                       properties:
                                         matchExpressions:
-                                          description: >-
-                                            matchExpressions is a list of label selector requirements. The requirements are
-                                            ANDed.
+                                          description: matchExpressions is a list of label selector requirements.
                                           items:
                                             description: >-
                                               A label selector requirement is a selector that contains values, a key, and an
@@ -2180,15 +1878,10 @@ spec:
                                                 description: key is the label key that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: >-
-                                                  operator represents a key's relationship to a set of values. Valid operators
-                                                  are In, NotIn, Exists and DoesNotExist.
+                                                description: operator represents a key's relationship to a set of values.
                                                 type: string
                                               values:
-                                                description: >-
-                                                  values is an array of string values. If the operator is In or NotIn, the values
-                                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                                  array must be empty. This array is replaced during a strategic merge patch.
+                                                description: values is an array of string values.
                                                 items:
                                                   type: string
                                                 type: array
@@ -2200,23 +1893,19 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: >-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                            "key", the operator is "In", and the values array contains only "value". The
-                                            requirements are ANDed.
+                                          description: matchLabels is a map of {key,value} pairs.
                                           type: object
                                       type: object
                                     storageClassName:
-                                      description: "storageClassName is the name of the StorageClass required by the claim. More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#class-1"
+                                      description: storageClassName is the name of the StorageClass required by the claim.
                                       type: string
                                     volumeAttributesClassName:
-                                      description: "volumeAttributesClassName may be used to set the VolumeAttributesClass used by this claim. If specified, the CSI driver will create or update the volume with the attributes defined in the corresponding VolumeAttributesClass. This has a different purpose than storageClassName, it can be changed after the claim is created. An empty string value means that no VolumeAttributesClass will be applied to the claim but it's not allowed to reset this field to empty string once it is set. If unspecified and the PersistentVolumeClaim is unbound, the default VolumeAttributesClass will be set by the persistentvolume controller if it exists. If the resource referred to by volumeAttributesClass does not exist, this PersistentVolumeClaim will be set to a Pending state, as reflected by the modifyVolumeStatus field, until such as a resource exists. More info: https://kubernetes.io/docs/concepts/storage/volume-attributes-classes/ (Beta) Using this field requires the VolumeAttributesClass feature gate to be enabled (off by default)."
+                                      description: >-
+                                        volumeAttributesClassName may be used to set the VolumeAttributesClass used by
+                                        this claim.
                                       type: string
                                     volumeMode:
-                                      description: >-
-                                        volumeMode defines what type of volume is required by the claim. Value of
-                                        Filesystem is implied when not included in claim spec.
+                                      description: volumeMode defines what type of volume is required by the claim.
                                       type: string
                                     volumeName:
                                       description: volumeName is the binding reference to the PersistentVolume backing this claim.
@@ -2232,17 +1921,14 @@ spec:
                             machine and then exposed to the pod.
                           properties:
                             fsType:
-                              description: >-
-                                fsType is the filesystem type to mount. Must be a filesystem type supported by
-                                the host operating system. Ex. "ext4", "xfs", "ntfs". Implicitly inferred to be
-                                "ext4" if unspecified.
+                              description: fsType is the filesystem type to mount.
                               type: string
                             lun:
                               description: "lun is Optional: FC target lun number"
                               format: int32
                               type: integer
                             readOnly:
-                              description: "readOnly is Optional: Defaults to false (read/write). ReadOnly here will force the ReadOnly setting in VolumeMounts."
+                              description: "readOnly is Optional: Defaults to false (read/write)."
                               type: boolean
                             targetWWNs:
                               description: "targetWWNs is Optional: FC target worldwide names (WWNs)"
@@ -2256,16 +1942,15 @@ spec:
                               type: array
                           type: object
                         flexVolume:
-                          description: "flexVolume represents a generic volume resource that is provisioned/attached using an exec based plugin. Deprecated: FlexVolume is deprecated. Consider using a CSIDriver instead."
+                          description: >-
+                            flexVolume represents a generic volume resource that is provisioned/attached
+                            using an exec based plugin.
                           properties:
                             driver:
                               description: driver is the name of the driver to use for this volume.
                               type: string
                             fsType:
-                              description: >-
-                                fsType is the filesystem type to mount. Must be a filesystem type supported by
-                                the host operating system. Ex. "ext4", "xfs", "ntfs". The default filesystem
-                                depends on FlexVolume script.
+                              description: fsType is the filesystem type to mount.
                               type: string
                             options:
                               additionalProperties:
@@ -2273,13 +1958,13 @@ spec:
                               description: "options is Optional: this field holds extra command options if any."
                               type: object
                             readOnly:
-                              description: "readOnly is Optional: defaults to false (read/write). ReadOnly here will force the ReadOnly setting in VolumeMounts."
+                              description: "readOnly is Optional: defaults to false (read/write)."
                               type: boolean
                             secretRef:
-                              description: "secretRef is Optional: secretRef is reference to the secret object containing sensitive information to pass to the plugin scripts. This may be empty if no secret object is specified. If the secret object contains more than one secret, all secrets are passed to the plugin scripts."
+                              description: "secretRef is Optional: secretRef is reference to the secret object containing sensitive information to pass to the plugin scripts."
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
@@ -2288,7 +1973,7 @@ spec:
                           - driver
                           type: object
                         flocker:
-                          description: "flocker represents a Flocker volume attached to a kubelet's host machine. This depends on the Flocker control service being running. Deprecated: Flocker is deprecated and the in-tree flocker type is no longer supported."
+                          description: flocker represents a Flocker volume attached to a kubelet's host machine.
                           properties:
                             datasetName:
                               description: >-
@@ -2296,39 +1981,35 @@ spec:
                                 for Flocker should be considered as deprecated
                               type: string
                             datasetUUID:
-                              description: >-
-                                datasetUUID is the UUID of the dataset. This is unique identifier of a Flocker
-                                dataset
+                              description: datasetUUID is the UUID of the dataset.
                               type: string
                           type: object
                         gcePersistentDisk:
-                          description: "gcePersistentDisk represents a GCE Disk resource that is attached to a kubelet's host machine and then exposed to the pod. Deprecated: GCEPersistentDisk is deprecated. All operations for the in-tree gcePersistentDisk type are redirected to the pd.csi.storage.gke.io CSI driver. More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk"
+                          description: >-
+                            gcePersistentDisk represents a GCE Disk resource that is attached to a
+                            kubelet's host machine and then exposed to the pod.
                           properties:
                             fsType:
-                              description: "fsType is filesystem type of the volume that you want to mount. Tip: Ensure that the filesystem type is supported by the host operating system. Examples: \"ext4\", \"xfs\", \"ntfs\". Implicitly inferred to be \"ext4\" if unspecified. More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk"
+                              description: fsType is filesystem type of the volume that you want to mount.
                               type: string
                             partition:
-                              description: "partition is the partition in the volume that you want to mount. If omitted, the default is to mount by volume name. Examples: For volume /dev/sda1, you specify the partition as \"1\". Similarly, the volume partition for /dev/sda is \"0\" (or you can leave the property empty). More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk"
+                              description: partition is the partition in the volume that you want to mount.
                               format: int32
                               type: integer
                             pdName:
-                              description: "pdName is unique name of the PD resource in GCE. Used to identify the disk in GCE. More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk"
+                              description: pdName is unique name of the PD resource in GCE.
                               type: string
                             readOnly:
-                              description: "readOnly here will force the ReadOnly setting in VolumeMounts. Defaults to false. More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk"
+                              description: readOnly here will force the ReadOnly setting in VolumeMounts.
                               type: boolean
                           required:
                           - pdName
                           type: object
                         gitRepo:
-                          description: "gitRepo represents a git repository at a particular revision. Deprecated: GitRepo is deprecated. To provision a container with a git repo, mount an EmptyDir into an InitContainer that clones the repo using git, then mount the EmptyDir into the Pod's container."
+                          description: gitRepo represents a git repository at a particular revision.
                           properties:
                             directory:
-                              description: >-
-                                directory is the target directory name. Must not contain or start with '..'. If
-                                '.' is supplied, the volume directory will be the git repository. Otherwise, if
-                                specified, the volume will contain the git repository in the subdirectory with
-                                the given name.
+                              description: directory is the target directory name.
                               type: string
                             repository:
                               description: repository is the URL
@@ -2340,26 +2021,30 @@ spec:
                           - repository
                           type: object
                         glusterfs:
-                          description: "glusterfs represents a Glusterfs mount on the host that shares a pod's lifetime. Deprecated: Glusterfs is deprecated and the in-tree glusterfs type is no longer supported. More info: https://examples.k8s.io/volumes/glusterfs/README.md"
+                          description: glusterfs represents a Glusterfs mount on the host that shares a pod's lifetime.
                           properties:
                             endpoints:
-                              description: "endpoints is the endpoint name that details Glusterfs topology. More info: https://examples.k8s.io/volumes/glusterfs/README.md#create-a-pod"
+                              description: endpoints is the endpoint name that details Glusterfs topology.
                               type: string
                             path:
-                              description: "path is the Glusterfs volume path. More info: https://examples.k8s.io/volumes/glusterfs/README.md#create-a-pod"
+                              description: path is the Glusterfs volume path.
                               type: string
                             readOnly:
-                              description: "readOnly here will force the Glusterfs volume to be mounted with read-only permissions. Defaults to false. More info: https://examples.k8s.io/volumes/glusterfs/README.md#create-a-pod"
+                              description: >-
+                                readOnly here will force the Glusterfs volume to be mounted with read-only
+                                permissions.
                               type: boolean
                           required:
                           - endpoints
                           - path
                           type: object
                         hostPath:
-                          description: "hostPath represents a pre-existing file or directory on the host machine that is directly exposed to the container. This is generally used for system agents or other privileged things that are allowed to see the host machine. Most containers will NOT need this. More info: https://kubernetes.io/docs/concepts/storage/volumes#hostpath"
+                          description: >-
+                            hostPath represents a pre-existing file or directory on the host machine that
+                            is directly exposed to the container.
                           properties:
                             path:
-                              description: "path of the directory on the host. If the path is a symlink, it will follow the link to the real path. More info: https://kubernetes.io/docs/concepts/storage/volumes#hostpath"
+                              description: path of the directory on the host.
                               type: string
                             type:
                               description: "type for HostPath Volume Defaults to \"\" More info: https://kubernetes.io/docs/concepts/storage/volumes#hostpath"
@@ -2368,17 +2053,21 @@ spec:
                           - path
                           type: object
                         image:
-                          description: "image represents an OCI object (a container image or artifact) pulled and mounted on the kubelet's host machine. The volume is resolved at pod startup depending on which PullPolicy value is provided: - Always: the kubelet always attempts to pull the reference. Container creation will fail If the pull fails. - Never: the kubelet never pulls the reference and only uses a local image or artifact. Container creation will fail if the reference isn't present. - IfNotPresent: the kubelet pulls if the reference isn't already present on disk. Container creation will fail if the reference isn't present and the pull fails. The volume gets re-resolved if the pod gets deleted and recreated, which means that new remote content will become available on pod recreation. A failure to resolve or pull the image during pod startup will block containers from starting and may add significant latency. Failures will be retried using normal volume backoff and will be reported on the pod reason and message. The types of objects that may be mounted by this volume are defined by the container runtime implementation on a host machine and at minimum must include all valid types supported by the container image field. The OCI object gets mounted in a single directory (spec.containers[*].volumeMounts.mountPath) by merging the manifest layers in the same way as for container images. The volume will be mounted read-only (ro) and non-executable files (noexec). Sub path mounts for containers are not supported (spec.containers[*].volumeMounts.subpath) before 1.33. The field spec.securityContext.fsGroupChangePolicy has no effect on this volume type."
+                          description: >-
+                            image represents an OCI object (a container image or artifact) pulled and
+                            mounted on the kubelet's host machine.
                           properties:
                             pullPolicy:
-                              description: "Policy for pulling OCI objects. Possible values are: Always: the kubelet always attempts to pull the reference. Container creation will fail If the pull fails. Never: the kubelet never pulls the reference and only uses a local image or artifact. Container creation will fail if the reference isn't present. IfNotPresent: the kubelet pulls if the reference isn't already present on disk. Container creation will fail if the reference isn't present and the pull fails. Defaults to Always if :latest tag is specified, or IfNotPresent otherwise."
+                              description: Policy for pulling OCI objects.
                               type: string
                             reference:
-                              description: "Required: Image or artifact reference to be used. Behaves in the same way as pod.spec.containers[*].image. Pull secrets will be assembled in the same way as for the container image by looking up node credentials, SA image pull secrets, and pod spec image pull secrets. More info: https://kubernetes.io/docs/concepts/containers/images This field is optional to allow higher level config management to default or override container images in workload controllers like Deployments and StatefulSets."
+                              description: "Required: Image or artifact reference to be used."
                               type: string
                           type: object
                         iscsi:
-                          description: "iscsi represents an ISCSI Disk resource that is attached to a kubelet's host machine and then exposed to the pod. More info: https://examples.k8s.io/volumes/iscsi/README.md"
+                          description: >-
+                            iscsi represents an ISCSI Disk resource that is attached to a kubelet's host
+                            machine and then exposed to the pod.
                           properties:
                             chapAuthDiscovery:
                               description: chapAuthDiscovery defines whether support iSCSI Discovery CHAP authentication
@@ -2387,51 +2076,40 @@ spec:
                               description: chapAuthSession defines whether support iSCSI Session CHAP authentication
                               type: boolean
                             fsType:
-                              description: "fsType is the filesystem type of the volume that you want to mount. Tip: Ensure that the filesystem type is supported by the host operating system. Examples: \"ext4\", \"xfs\", \"ntfs\". Implicitly inferred to be \"ext4\" if unspecified. More info: https://kubernetes.io/docs/concepts/storage/volumes#iscsi"
+                              description: fsType is the filesystem type of the volume that you want to mount.
                               type: string
                             initiatorName:
-                              description: >-
-                                initiatorName is the custom iSCSI Initiator Name. If initiatorName is specified
-                                with iscsiInterface simultaneously, new iSCSI interface <target portal>:<volume
-                                name> will be created for the connection.
+                              description: initiatorName is the custom iSCSI Initiator Name.
                               type: string
                             iqn:
                               description: iqn is the target iSCSI Qualified Name.
                               type: string
                             iscsiInterface:
-                              description: >-
-                                iscsiInterface is the interface Name that uses an iSCSI transport. Defaults to
-                                'default' (tcp).
+                              description: iscsiInterface is the interface Name that uses an iSCSI transport.
                               type: string
                             lun:
                               description: lun represents iSCSI Target Lun number.
                               format: int32
                               type: integer
                             portals:
-                              description: >-
-                                portals is the iSCSI Target Portal List. The portal is either an IP or
-                                ip_addr:port if the port is other than default (typically TCP ports 860 and 3260).
+                              description: portals is the iSCSI Target Portal List.
                               items:
                                 type: string
                               type: array
                             readOnly:
-                              description: >-
-                                readOnly here will force the ReadOnly setting in VolumeMounts. Defaults to
-                                false.
+                              description: readOnly here will force the ReadOnly setting in VolumeMounts.
                               type: boolean
                             secretRef:
                               description: secretRef is the CHAP Secret for iSCSI target and initiator authentication
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
                               type: object
                             targetPortal:
-                              description: >-
-                                targetPortal is iSCSI Target Portal. The Portal is either an IP or ip_addr:port
-                                if the port is other than default (typically TCP ports 860 and 3260).
+                              description: targetPortal is iSCSI Target Portal.
                               type: string
                           required:
                           - iqn
@@ -2439,44 +2117,49 @@ spec:
                           - targetPortal
                           type: object
                         name:
-                          description: "name of the volume. Must be a DNS_LABEL and unique within the pod. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                          description: name of the volume.
                           type: string
                         nfs:
                           description: "nfs represents an NFS mount on the host that shares a pod's lifetime More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
                           properties:
                             path:
-                              description: "path that is exported by the NFS server. More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
+                              description: path that is exported by the NFS server.
                               type: string
                             readOnly:
-                              description: "readOnly here will force the NFS export to be mounted with read-only permissions. Defaults to false. More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
+                              description: >-
+                                readOnly here will force the NFS export to be mounted with read-only
+                                permissions.
                               type: boolean
                             server:
-                              description: "server is the hostname or IP address of the NFS server. More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
+                              description: server is the hostname or IP address of the NFS server.
                               type: string
                           required:
                           - path
                           - server
                           type: object
                         persistentVolumeClaim:
-                          description: "persistentVolumeClaimVolumeSource represents a reference to a PersistentVolumeClaim in the same namespace. More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#persistentvolumeclaims"
+                          description: >-
+                            persistentVolumeClaimVolumeSource represents a reference to a
+                            PersistentVolumeClaim in the same namespace.
                           properties:
                             claimName:
-                              description: "claimName is the name of a PersistentVolumeClaim in the same namespace as the pod using this volume. More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#persistentvolumeclaims"
+                              description: >-
+                                claimName is the name of a PersistentVolumeClaim in the same namespace as the
+                                pod using this volume.
                               type: string
                             readOnly:
-                              description: readOnly Will force the ReadOnly setting in VolumeMounts. Default false.
+                              description: readOnly Will force the ReadOnly setting in VolumeMounts.
                               type: boolean
                           required:
                           - claimName
                           type: object
                         photonPersistentDisk:
-                          description: "photonPersistentDisk represents a PhotonController persistent disk attached and mounted on kubelets host machine. Deprecated: PhotonPersistentDisk is deprecated and the in-tree photonPersistentDisk type is no longer supported."
+                          description: >-
+                            photonPersistentDisk represents a PhotonController persistent disk attached and
+                            mounted on kubelets host machine.
                           properties:
                             fsType:
-                              description: >-
-                                fsType is the filesystem type to mount. Must be a filesystem type supported by
-                                the host operating system. Ex. "ext4", "xfs", "ntfs". Implicitly inferred to be
-                                "ext4" if unspecified.
+                              description: fsType is the filesystem type to mount.
                               type: string
                             pdID:
                               description: pdID is the ID that identifies Photon Controller persistent disk
@@ -2485,18 +2168,17 @@ spec:
                           - pdID
                           type: object
                         portworxVolume:
-                          description: "portworxVolume represents a portworx volume attached and mounted on kubelets host machine. Deprecated: PortworxVolume is deprecated. All operations for the in-tree portworxVolume type are redirected to the pxd.portworx.com CSI driver when the CSIMigrationPortworx feature-gate is on."
+                          description: >-
+                            portworxVolume represents a portworx volume attached and mounted on kubelets
+                            host machine.
                           properties:
                             fsType:
                               description: >-
                                 fSType represents the filesystem type to mount Must be a filesystem type
-                                supported by the host operating system. Ex. "ext4", "xfs". Implicitly inferred to be
-                                "ext4" if unspecified.
+                                supported by the host operating system.
                               type: string
                             readOnly:
-                              description: >-
-                                readOnly defaults to false (read/write). ReadOnly here will force the ReadOnly
-                                setting in VolumeMounts.
+                              description: readOnly defaults to false (read/write).
                               type: boolean
                             volumeID:
                               description: volumeID uniquely identifies a Portworx volume
@@ -2510,43 +2192,24 @@ spec:
                             defaultMode:
                               description: >-
                                 defaultMode are the mode bits used to set permissions on created files by
-                                default. Must be an octal value between 0000 and 0777 or a decimal value between 0 and
-                                511. YAML accepts both octal and decimal values, JSON requires decimal values
-                                for mode bits. Directories within the path are not affected by this setting. This
-                                might be in conflict with other options that affect the file mode, like fsGroup,
-                                and the result can be other mode bits set.
+                                default.
                               format: int32
                               type: integer
                             sources:
-                              description: >-
-                                sources is the list of volume projections. Each entry in this list handles one
-                                source.
+                              description: sources is the list of volume projections.
                               items:
-                                description: >-
-                                  Projection that may be projected along with other supported volume types.
-                                  Exactly one of these fields must be set.
+                                description: Projection that may be projected along with other supported volume types.
                                 properties:
                                   clusterTrustBundle:
                                     description: >-
                                       ClusterTrustBundle allows a pod to access the `.spec.trustBundle` field of
-                                      ClusterTrustBundle objects in an auto-updating file. Alpha, gated by the
-                                      ClusterTrustBundleProjection feature gate. ClusterTrustBundle objects can either be selected
-                                      by name, or by the combination of signer name and a label selector. Kubelet
-                                      performs aggressive normalization of the PEM contents written into the pod filesystem.
-                                      Esoteric PEM features such as inter-block comments and block headers are
-                                      stripped. Certificates are deduplicated. The ordering of certificates within the file is
-                                      arbitrary, and Kubelet may change the order over time.
+                                      ClusterTrustBundle objects in an auto-updating file.
                                     properties:
                                       labelSelector:
-                                        description: >-
-                                          Select all ClusterTrustBundles that match this label selector. Only has effect
-                                          if signerName is set. Mutually-exclusive with name. If unset, interpreted as
-                                          "match nothing". If set but empty, interpreted as "match everything".
+                                        description: Select all ClusterTrustBundles that match this label selector.
                                         properties:
                                           matchExpressions:
-                                            description: >-
-                                              matchExpressions is a list of label selector requirements. The requirements are
-                                              ANDed.
+                                            description: matchExpressions is a list of label selector requirements.
                                             items:
                                               description: >-
                                                 A label selector requirement is a selector that contains values, a key, and an
@@ -2556,15 +2219,10 @@ spec:
                                                   description: key is the label key that the selector applies to.
                                                   type: string
                                                 operator:
-                                                  description: >-
-                                                    operator represents a key's relationship to a set of values. Valid operators
-                                                    are In, NotIn, Exists and DoesNotExist.
+                                                  description: operator represents a key's relationship to a set of values.
                                                   type: string
                                                 values:
-                                                  description: >-
-                                                    values is an array of string values. If the operator is In or NotIn, the values
-                                                    array must be non-empty. If the operator is Exists or DoesNotExist, the values
-                                                    array must be empty. This array is replaced during a strategic merge patch.
+                                                  description: values is an array of string values.
                                                   items:
                                                     type: string
                                                   type: array
@@ -2576,33 +2234,22 @@ spec:
                                           matchLabels:
                                             additionalProperties:
                                               type: string
-                                            description: >-
-                                              matchLabels is a map of {key,value} pairs. A single {key,value} in the
-                                              matchLabels map is equivalent to an element of matchExpressions, whose key field is
-                                              "key", the operator is "In", and the values array contains only "value". The
-                                              requirements are ANDed.
+                                            description: matchLabels is a map of {key,value} pairs.
                                             type: object
                                         type: object
                                       name:
-                                        description: >-
-                                          Select a single ClusterTrustBundle by object name. Mutually-exclusive with
-                                          signerName and labelSelector.
+                                        description: Select a single ClusterTrustBundle by object name.
                                         type: string
                                       optional:
                                         description: >-
                                           If true, don't block pod startup if the referenced ClusterTrustBundle(s) aren't
-                                          available. If using name, then the named ClusterTrustBundle is allowed not to
-                                          exist. If using signerName, then the combination of signerName and labelSelector is
-                                          allowed to match zero ClusterTrustBundles.
+                                          available.
                                         type: boolean
                                       path:
                                         description: Relative path from the volume root to write the bundle.
                                         type: string
                                       signerName:
-                                        description: >-
-                                          Select all ClusterTrustBundles that match this signer name. Mutually-exclusive
-                                          with name. The contents of all selected ClusterTrustBundles will be unified and
-                                          deduplicated.
+                                        description: Select all ClusterTrustBundles that match this signer name.
                                         type: string
                                     required:
                                     - path
@@ -2614,11 +2261,7 @@ spec:
                                         description: >-
                                           items if unspecified, each key-value pair in the Data field of the referenced
                                           ConfigMap will be projected into the volume as a file whose name is the key and
-                                          content is the value. If specified, the listed keys will be projected into the
-                                          specified paths, and unlisted keys will not be present. If a key is specified which
-                                          is not present in the ConfigMap, the volume setup will error unless it is marked
-                                          optional. Paths must be relative and may not contain the '..' path or start with
-                                          '..'.
+                                          content is the value.
                                         items:
                                           description: Maps a string key to a path within a volume.
                                           properties:
@@ -2626,13 +2269,11 @@ spec:
                                               description: key is the key to project.
                                               type: string
                                             mode:
-                                              description: "mode is Optional: mode bits used to set permissions on this file. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. If not specified, the volume defaultMode will be used. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                                              description: "mode is Optional: mode bits used to set permissions on this file."
                                               format: int32
                                               type: integer
                                             path:
-                                              description: >-
-                                                path is the relative path of the file to map the key to. May not be an absolute
-                                                path. May not contain the path element '..'. May not start with the string '..'.
+                                              description: path is the relative path of the file to map the key to.
                                               type: string
                                           required:
                                           - key
@@ -2640,7 +2281,7 @@ spec:
                                           type: object
                                         type: array
                                       name:
-                                        description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                        description: Name of the referent.
                                         type: string
                                       optional:
                                         description: optional specify whether the ConfigMap or its keys must be defined
@@ -2671,11 +2312,11 @@ spec:
                                               - fieldPath
                                               type: object
                                             mode:
-                                              description: "Optional: mode bits used to set permissions on this file, must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. If not specified, the volume defaultMode will be used. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                                              description: "Optional: mode bits used to set permissions on this file, must be an octal value between 0000 and 0777 or a decimal value between 0 and 511."
                                               format: int32
                                               type: integer
                                             path:
-                                              description: "Required: Path is the relative path name of the file to be created. Must not be absolute or contain the '..' path. Must be utf-8 encoded. The first item of the relative path must not start with '..'"
+                                              description: "Required: Path is the relative path name of the file to be created."
                                               type: string
                                             resourceFieldRef:
                                               description: "Selects a resource of the container: only resources limits and requests (limits.cpu, limits.memory, requests.cpu and requests.memory) are currently supported."
@@ -2704,10 +2345,7 @@ spec:
                                         description: >-
                                           items if unspecified, each key-value pair in the Data field of the referenced
                                           Secret will be projected into the volume as a file whose name is the key and
-                                          content is the value. If specified, the listed keys will be projected into the
-                                          specified paths, and unlisted keys will not be present. If a key is specified which is
-                                          not present in the Secret, the volume setup will error unless it is marked
-                                          optional. Paths must be relative and may not contain the '..' path or start with '..'.
+                                          content is the value.
                                         items:
                                           description: Maps a string key to a path within a volume.
                                           properties:
@@ -2715,13 +2353,11 @@ spec:
                                               description: key is the key to project.
                                               type: string
                                             mode:
-                                              description: "mode is Optional: mode bits used to set permissions on this file. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. If not specified, the volume defaultMode will be used. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                                              description: "mode is Optional: mode bits used to set permissions on this file."
                                               format: int32
                                               type: integer
                                             path:
-                                              description: >-
-                                                path is the relative path of the file to map the key to. May not be an absolute
-                                                path. May not contain the path element '..'. May not start with the string '..'.
+                                              description: path is the relative path of the file to map the key to.
                                               type: string
                                           required:
                                           - key
@@ -2729,7 +2365,7 @@ spec:
                                           type: object
                                         type: array
                                       name:
-                                        description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                        description: Name of the referent.
                                         type: string
                                       optional:
                                         description: optional field specify whether the Secret or its key must be defined
@@ -2741,19 +2377,12 @@ spec:
                                     description: serviceAccountToken is information about the serviceAccountToken data to project
                                     properties:
                                       audience:
-                                        description: >-
-                                          audience is the intended audience of the token. A recipient of a token must
-                                          identify itself with an identifier specified in the audience of the token, and
-                                          otherwise should reject the token. The audience defaults to the identifier of the
-                                          apiserver.
+                                        description: audience is the intended audience of the token.
                                         type: string
                                       expirationSeconds:
                                         description: >-
                                           expirationSeconds is the requested duration of validity of the service account
-                                          token. As the token approaches expiration, the kubelet volume plugin will
-                                          proactively rotate the service account token. The kubelet will start trying to rotate
-                                          the token if the token is older than 80 percent of its time to live or if the token
-                                          is older than 24 hours.Defaults to 1 hour and must be at least 10 minutes.
+                                          token.
                                         format: int64
                                         type: integer
                                       path:
@@ -2768,7 +2397,7 @@ spec:
                               type: array
                           type: object
                         quobyte:
-                          description: "quobyte represents a Quobyte mount on the host that shares a pod's lifetime. Deprecated: Quobyte is deprecated and the in-tree quobyte type is no longer supported."
+                          description: quobyte represents a Quobyte mount on the host that shares a pod's lifetime.
                           properties:
                             group:
                               description: group to map volume access to Default is no group
@@ -2776,7 +2405,7 @@ spec:
                             readOnly:
                               description: >-
                                 readOnly here will force the Quobyte volume to be mounted with read-only
-                                permissions. Defaults to false.
+                                permissions.
                               type: boolean
                             registry:
                               description: >-
@@ -2800,51 +2429,53 @@ spec:
                           - volume
                           type: object
                         rbd:
-                          description: "rbd represents a Rados Block Device mount on the host that shares a pod's lifetime. Deprecated: RBD is deprecated and the in-tree rbd type is no longer supported. More info: https://examples.k8s.io/volumes/rbd/README.md"
+                          description: >-
+                            rbd represents a Rados Block Device mount on the host that shares a pod's
+                            lifetime.
                           properties:
                             fsType:
-                              description: "fsType is the filesystem type of the volume that you want to mount. Tip: Ensure that the filesystem type is supported by the host operating system. Examples: \"ext4\", \"xfs\", \"ntfs\". Implicitly inferred to be \"ext4\" if unspecified. More info: https://kubernetes.io/docs/concepts/storage/volumes#rbd"
+                              description: fsType is the filesystem type of the volume that you want to mount.
                               type: string
                             image:
-                              description: "image is the rados image name. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: image is the rados image name.
                               type: string
                             keyring:
-                              description: "keyring is the path to key ring for RBDUser. Default is /etc/ceph/keyring. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: keyring is the path to key ring for RBDUser.
                               type: string
                             monitors:
-                              description: "monitors is a collection of Ceph monitors. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: monitors is a collection of Ceph monitors.
                               items:
                                 type: string
                               type: array
                             pool:
-                              description: "pool is the rados pool name. Default is rbd. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: pool is the rados pool name.
                               type: string
                             readOnly:
-                              description: "readOnly here will force the ReadOnly setting in VolumeMounts. Defaults to false. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: readOnly here will force the ReadOnly setting in VolumeMounts.
                               type: boolean
                             secretRef:
-                              description: "secretRef is name of the authentication secret for RBDUser. If provided overrides keyring. Default is nil. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: secretRef is name of the authentication secret for RBDUser.
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
                               type: object
                             user:
-                              description: "user is the rados user name. Default is admin. More info: https://examples.k8s.io/volumes/rbd/README.md#how-to-use-it"
+                              description: user is the rados user name.
                               type: string
                           required:
                           - image
                           - monitors
                           type: object
                         scaleIO:
-                          description: "scaleIO represents a ScaleIO persistent volume attached and mounted on Kubernetes nodes. Deprecated: ScaleIO is deprecated and the in-tree scaleIO type is no longer supported."
+                          description: >-
+                            scaleIO represents a ScaleIO persistent volume attached and mounted on
+                            Kubernetes nodes.
                           properties:
                             fsType:
-                              description: >-
-                                fsType is the filesystem type to mount. Must be a filesystem type supported by
-                                the host operating system. Ex. "ext4", "xfs", "ntfs". Default is "xfs".
+                              description: fsType is the filesystem type to mount.
                               type: string
                             gateway:
                               description: gateway is the host address of the ScaleIO API Gateway.
@@ -2855,17 +2486,15 @@ spec:
                                 configured storage.
                               type: string
                             readOnly:
-                              description: >-
-                                readOnly Defaults to false (read/write). ReadOnly here will force the ReadOnly
-                                setting in VolumeMounts.
+                              description: readOnly Defaults to false (read/write).
                               type: boolean
                             secretRef:
                               description: >-
                                 secretRef references to the secret for ScaleIO user and other sensitive
-                                information. If this is not provided, Login operation will fail.
+                                information.
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
@@ -2876,7 +2505,7 @@ spec:
                             storageMode:
                               description: >-
                                 storageMode indicates whether the storage for a volume should be
-                                ThickProvisioned or ThinProvisioned. Default is ThinProvisioned.
+                                ThickProvisioned or ThinProvisioned.
                               type: string
                             storagePool:
                               description: storagePool is the ScaleIO Storage Pool associated with the protection domain.
@@ -2895,20 +2524,17 @@ spec:
                           - system
                           type: object
                         secret:
-                          description: "secret represents a secret that should populate this volume. More info: https://kubernetes.io/docs/concepts/storage/volumes#secret"
+                          description: secret represents a secret that should populate this volume.
                           properties:
                             defaultMode:
-                              description: "defaultMode is Optional: mode bits used to set permissions on created files by default. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. Defaults to 0644. Directories within the path are not affected by this setting. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                              description: "defaultMode is Optional: mode bits used to set permissions on created files by default."
                               format: int32
                               type: integer
                             items:
                               description: >-
                                 items If unspecified, each key-value pair in the Data field of the referenced
                                 Secret will be projected into the volume as a file whose name is the key and
-                                content is the value. If specified, the listed keys will be projected into the
-                                specified paths, and unlisted keys will not be present. If a key is specified which is
-                                not present in the Secret, the volume setup will error unless it is marked
-                                optional. Paths must be relative and may not contain the '..' path or start with '..'.
+                                content is the value.
                               items:
                                 description: Maps a string key to a path within a volume.
                                 properties:
@@ -2916,13 +2542,11 @@ spec:
                                     description: key is the key to project.
                                     type: string
                                   mode:
-                                    description: "mode is Optional: mode bits used to set permissions on this file. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. If not specified, the volume defaultMode will be used. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set."
+                                    description: "mode is Optional: mode bits used to set permissions on this file."
                                     format: int32
                                     type: integer
                                   path:
-                                    description: >-
-                                      path is the relative path of the file to map the key to. May not be an absolute
-                                      path. May not contain the path element '..'. May not start with the string '..'.
+                                    description: path is the relative path of the file to map the key to.
                                     type: string
                                 required:
                                 - key
@@ -2933,57 +2557,45 @@ spec:
                               description: optional field specify whether the Secret or its keys must be defined
                               type: boolean
                             secretName:
-                              description: "secretName is the name of the secret in the pod's namespace to use. More info: https://kubernetes.io/docs/concepts/storage/volumes#secret"
+                              description: secretName is the name of the secret in the pod's namespace to use.
                               type: string
                           type: object
                         storageos:
-                          description: "storageOS represents a StorageOS volume attached and mounted on Kubernetes nodes. Deprecated: StorageOS is deprecated and the in-tree storageos type is no longer supported."
+                          description: >-
+                            storageOS represents a StorageOS volume attached and mounted on Kubernetes
+                            nodes.
                           properties:
                             fsType:
-                              description: >-
-                                fsType is the filesystem type to mount. Must be a filesystem type supported by
-                                the host operating system. Ex. "ext4", "xfs", "ntfs". Implicitly inferred to be
-                                "ext4" if unspecified.
+                              description: fsType is the filesystem type to mount.
                               type: string
                             readOnly:
-                              description: >-
-                                readOnly defaults to false (read/write). ReadOnly here will force the ReadOnly
-                                setting in VolumeMounts.
+                              description: readOnly defaults to false (read/write).
                               type: boolean
                             secretRef:
                               description: >-
                                 secretRef specifies the secret to use for obtaining the StorageOS API
-                                credentials. If not specified, default values will be attempted.
+                                credentials.
                               properties:
                                 name:
-                                  description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                  description: Name of the referent.
                                   type: string
                               required:
                               - name
                               type: object
                             volumeName:
-                              description: >-
-                                volumeName is the human-readable name of the StorageOS volume. Volume names are
-                                only unique within a namespace.
+                              description: volumeName is the human-readable name of the StorageOS volume.
                               type: string
                             volumeNamespace:
-                              description: >-
-                                volumeNamespace specifies the scope of the volume within StorageOS. If no
-                                namespace is specified then the Pod's namespace will be used. This allows the
-                                Kubernetes name scoping to be mirrored within StorageOS for tighter integration. Set
-                                VolumeName to any name to override the default behaviour. Set to "default" if you are
-                                not using namespaces within StorageOS. Namespaces that do not pre-exist within
-                                StorageOS will be created.
+                              description: volumeNamespace specifies the scope of the volume within StorageOS.
                               type: string
                           type: object
                         vsphereVolume:
-                          description: "vsphereVolume represents a vSphere volume attached and mounted on kubelets host machine. Deprecated: VsphereVolume is deprecated. All operations for the in-tree vsphereVolume type are redirected to the csi.vsphere.vmware.com CSI driver."
+                          description: >-
+                            vsphereVolume represents a vSphere volume attached and mounted on kubelets host
+                            machine.
                           properties:
                             fsType:
-                              description: >-
-                                fsType is filesystem type to mount. Must be a filesystem type supported by the
-                                host operating system. Ex. "ext4", "xfs", "ntfs". Implicitly inferred to be
-                                "ext4" if unspecified.
+                              description: fsType is filesystem type to mount.
                               type: string
                             storagePolicyID:
                               description: >-
@@ -3110,7 +2722,7 @@ spec:
                 minimum: 1.0
                 type: integer
               sink:
-                description: Where the result goes. Required on a cluster.
+                description: Where the result goes. On a cluster, this or `sinks` is required.
                 properties:
                   console:
                     description: Print each row as a line of JSON on the workers' standard output.
@@ -3186,6 +2798,9 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   format:
                     description: "How a row becomes a record's value: `json`, `csv` or `avro`. Without it the columns are Spark's: `value`, and optionally `key`, `topic`, `partition` and `headers`."
+                    type: string
+                  from:
+                    description: "The step or source whose rows it writes. Default: `sql`, the main query."
                     type: string
                   headersColumn:
                     description: A column that holds each record's headers, and is left out of the value.
@@ -3415,6 +3030,14 @@ spec:
                   keySubject:
                     description: "The registry's subject of an Avro key. Default: `TOPIC-key`."
                     type: string
+                  name:
+                    description: "The name that status, metrics, `rtq run` and `rtq test` know the sink by. Required in `sinks`. Default: `sink`."
+                    type: string
+                  outputMode:
+                    description: >-
+                      Not supported on a sink; refused by validation. All sinks have
+                      `spec.outputMode`.
+                    x-kubernetes-preserve-unknown-fields: true
                   postgres:
                     description: Write to a Postgres table.
                     properties:
@@ -3513,6 +3136,425 @@ spec:
                 x-kubernetes-validations:
                 - message: set only one of kafka, postgres, foreach and console
                   rule: "(has(self.kafka) ? 1 : 0) + (has(self.postgres) ? 1 : 0) + (has(self.foreach) ? 1 : 0) + (has(self.console) ? 1 : 0) <= 1"
+              sinks:
+                description: Several sinks in place of `sink`, each with a `name`. They share one checkpoint.
+                items:
+                  description: "Where a result goes: one of `kafka`, `postgres`, `foreach` and `console`."
+                  properties:
+                    console:
+                      description: Print each row as a line of JSON on the workers' standard output.
+                      type: object
+                    csv:
+                      description: How CSV is spelled.
+                      properties:
+                        dateFormat:
+                          description: "The pattern of dates. Default: ISO 8601."
+                          type: string
+                        escape:
+                          description: "The character before a quote within quotes. Default: another quote, as in RFC 4180."
+                          type: string
+                        header:
+                          description: "Whether a table's files name their columns. Default: yes, unless the first row plainly holds values."
+                          type: boolean
+                        ignoreLeadingWhiteSpace:
+                          description: "Drop white space before each value. Default: false."
+                          type: boolean
+                        ignoreTrailingWhiteSpace:
+                          description: "Drop white space after each value. Default: false."
+                          type: boolean
+                        multiLine:
+                          description: "In a file, let a value in quotes span even lines that look like rows. Default: false."
+                          type: boolean
+                        nullValue:
+                          description: "What stands for a null. Default: nothing."
+                          type: string
+                        quote:
+                          description: "The character around a value that needs it. Default: `\"`. A source may have none: `\"\"`."
+                          type: string
+                        quoteAll:
+                          description: "A sink quotes every value. Default: false."
+                          type: boolean
+                        sep:
+                          description: "What is between values. Default: `,`."
+                          type: string
+                        timestampFormat:
+                          description: "The pattern of timestamps. Default: ISO 8601."
+                          type: string
+                        timestampNTZFormat:
+                          description: "The pattern of timestamps with no zone. Default: ISO 8601."
+                          type: string
+                      type: object
+                    deleteWhen:
+                      description: >-
+                        A boolean column. A row in which it is true is written as a tombstone, or
+                        deletes its key's row in Postgres.
+                      type: string
+                    delta:
+                      description: Not supported with any trigger; refused by validation.
+                      x-kubernetes-preserve-unknown-fields: true
+                    files:
+                      description: Not supported with any trigger; refused by validation.
+                      x-kubernetes-preserve-unknown-fields: true
+                    foreach:
+                      description: Give each row to a Python class.
+                      properties:
+                        args:
+                          description: Keyword arguments for the class.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        writer:
+                          description: >-
+                            A class with `process`, and optionally `open` and `close`, as `module:Class`;
+                            or a function of one row.
+                          type: string
+                      required:
+                      - writer
+                      type: object
+                    foreachBatch:
+                      description: Not supported with any trigger; refused by validation.
+                      x-kubernetes-preserve-unknown-fields: true
+                    format:
+                      description: "How a row becomes a record's value: `json`, `csv` or `avro`. Without it the columns are Spark's: `value`, and optionally `key`, `topic`, `partition` and `headers`."
+                      type: string
+                    from:
+                      description: "The step or source whose rows it writes. Default: `sql`, the main query."
+                      type: string
+                    headersColumn:
+                      description: A column that holds each record's headers, and is left out of the value.
+                      type: string
+                    kafka:
+                      description: Write to Kafka.
+                      properties:
+                        bootstrapServers:
+                          description: "Brokers for this topic. Default: `spec.kafka.bootstrapServers`."
+                          type: string
+                        eventHubs:
+                          description: Azure Event Hubs, in place of `bootstrapServers`, `tls` and `sasl`.
+                          properties:
+                            connectionString:
+                              description: A connection string, which starts with `Endpoint=sb://`.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret.
+                                  properties:
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                                    name:
+                                      description: The Secret's name.
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                          required:
+                          - connectionString
+                          type: object
+                        properties:
+                          additionalProperties:
+                            type: string
+                          description: Settings for librdkafka, over those of `spec.kafka`.
+                          type: object
+                        sasl:
+                          description: "How to log in. Default: `spec.kafka.sasl`, for its brokers."
+                          properties:
+                            mechanism:
+                              description: "`PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512`, `OAUTHBEARER` or `AWS_MSK_IAM`."
+                              type: string
+                            oidc:
+                              description: Where OAUTHBEARER gets its tokens.
+                              properties:
+                                allowHttp:
+                                  description: "Lets the secret and the tokens go to an `http://` address, unencrypted. Default: false."
+                                  type: boolean
+                                audience:
+                                  description: The audience to ask for.
+                                  type: string
+                                ca:
+                                  description: "The provider's authorities, as PEM or a `secretKeyRef`. Default: the public ones."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                clientAssertionFile:
+                                  description: "In place of `clientSecret`: a file in the pod with a JWT, such as a workload identity's token."
+                                  type: string
+                                clientId:
+                                  description: As text or a `secretKeyRef`.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                clientSecret:
+                                  description: The client's secret.
+                                  properties:
+                                    secretKeyRef:
+                                      description: A key of a Secret.
+                                      properties:
+                                        key:
+                                          description: The key within it.
+                                          type: string
+                                        name:
+                                          description: The Secret's name.
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                  required:
+                                  - secretKeyRef
+                                  type: object
+                                extensions:
+                                  additionalProperties:
+                                    type: string
+                                  description: SASL extensions for the broker, such as `logicalCluster`.
+                                  type: object
+                                scope:
+                                  description: Scopes to ask for, separated by spaces.
+                                  type: string
+                                tokenEndpoint:
+                                  description: The provider's token URL.
+                                  type: string
+                              required:
+                              - clientId
+                              - tokenEndpoint
+                              type: object
+                            password:
+                              description: The user's password, or the access key's secret.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret.
+                                  properties:
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                                    name:
+                                      description: The Secret's name.
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                            region:
+                              description: "For AWS_MSK_IAM. Default: the region in the brokers' names."
+                              type: string
+                            username:
+                              description: As text or a `secretKeyRef`. For AWS_MSK_IAM, an optional access key's id.
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - mechanism
+                          type: object
+                        schemaRegistry:
+                          description: "The Schema Registry. Default: that of `spec.kafka`."
+                          properties:
+                            allowHttp:
+                              description: "Lets the password go to an `http://` address, unencrypted. Default: false."
+                              type: boolean
+                            ca:
+                              description: "The CA to trust, as PEM text or a `secretKeyRef`. Default: the image's."
+                              x-kubernetes-preserve-unknown-fields: true
+                            password:
+                              description: The password or API secret.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret.
+                                  properties:
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                                    name:
+                                      description: The Secret's name.
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                            url:
+                              description: Its address, such as `https://registry:8081`.
+                              type: string
+                            username:
+                              description: The user or API key, as text or a `secretKeyRef`.
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - url
+                          type: object
+                        tls:
+                          description: "Encrypts the connection. Default: `spec.kafka.tls`, for its brokers."
+                          properties:
+                            ca:
+                              description: "The authorities to trust, as PEM or a `secretKeyRef`. Default: the public ones."
+                              x-kubernetes-preserve-unknown-fields: true
+                            certificate:
+                              description: The client's certificate for mutual TLS, as PEM or a `secretKeyRef`.
+                              x-kubernetes-preserve-unknown-fields: true
+                            key:
+                              description: The certificate's private key, in PEM.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret.
+                                  properties:
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                                    name:
+                                      description: The Secret's name.
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                            keyPassword:
+                              description: The password of an encrypted `key`.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret.
+                                  properties:
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                                    name:
+                                      description: The Secret's name.
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                          type: object
+                          nullable: true
+                        topic:
+                          description: >-
+                            The topic, which must exist. A sink may leave it out if a column names each
+                            record's topic.
+                          type: string
+                      type: object
+                    key:
+                      description: "The columns of the record key: one as its text or bytes, several as a JSON object. Default: the keys of the last aggregate, so that one key's updates stay in order. Postgres upserts by it, and with `[]` only inserts."
+                      items:
+                        type: string
+                      type: array
+                    keyFormat:
+                      description: "How the key's columns, however many, are written: `json`, `csv` or `avro`."
+                      type: string
+                    keySubject:
+                      description: "The registry's subject of an Avro key. Default: `TOPIC-key`."
+                      type: string
+                    name:
+                      description: "The name that status, metrics, `rtq run` and `rtq test` know the sink by. Required in `sinks`. Default: `sink`."
+                      type: string
+                    outputMode:
+                      description: >-
+                        Not supported on a sink; refused by validation. All sinks have
+                        `spec.outputMode`.
+                      x-kubernetes-preserve-unknown-fields: true
+                    postgres:
+                      description: Write to a Postgres table.
+                      properties:
+                        database:
+                          description: The database's name.
+                          type: string
+                        host:
+                          description: The primary's host name or IP address.
+                          type: string
+                        password:
+                          description: The role's password, which is read again for each connection.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  type: string
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                        port:
+                          description: "Default: 5432."
+                          format: int32
+                          maximum: 65535.0
+                          minimum: 1.0
+                          type: integer
+                        table:
+                          description: "`TABLE`, on the role's search path, or `SCHEMA.TABLE`."
+                          type: string
+                        tls:
+                          description: "How the connection is encrypted. Default: with TLS, to a server whose certificate and name are verified."
+                          properties:
+                            ca:
+                              description: "The authorities to trust, as PEM text or a `secretKeyRef`. Default: the image's."
+                              x-kubernetes-preserve-unknown-fields: true
+                            certificate:
+                              description: The client's certificate, as PEM text or a `secretKeyRef`.
+                              x-kubernetes-preserve-unknown-fields: true
+                            key:
+                              description: That certificate's private key, in PEM and not encrypted.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret.
+                                  properties:
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                                    name:
+                                      description: The Secret's name.
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                            mode:
+                              description: "As libpq's `sslmode`: `verify-full`, `verify-ca`, `require`, `prefer` or `disable`. Default: `verify-full`."
+                              type: string
+                          type: object
+                          nullable: true
+                        username:
+                          description: "The role to log in as: text, or a `secretKeyRef`."
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - database
+                      - host
+                      - table
+                      - username
+                      type: object
+                    pubsub:
+                      description: Not supported with any trigger; refused by validation.
+                      x-kubernetes-preserve-unknown-fields: true
+                    pulsar:
+                      description: Not supported with any trigger; refused by validation.
+                      x-kubernetes-preserve-unknown-fields: true
+                    registerSchema:
+                      description: "Whether Avro is written with a schema made from the columns, which is registered if it is new. If not, it is written with the subject's latest. Default: true."
+                      type: boolean
+                    subject:
+                      description: "The registry's subject of an Avro value. Default: `TOPIC-value`."
+                      type: string
+                    topicColumn:
+                      description: A column that names each record's topic, and is left out of the value.
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set only one of kafka, postgres, foreach and console
+                    rule: "(has(self.kafka) ? 1 : 0) + (has(self.postgres) ? 1 : 0) + (has(self.foreach) ? 1 : 0) + (has(self.console) ? 1 : 0) <= 1"
+                maxItems: 16
+                type: array
               sources:
                 description: The streams that the query reads, by name.
                 items:
@@ -3916,6 +3958,15 @@ spec:
                     pulsar:
                       description: Not supported with any trigger; refused by validation.
                       x-kubernetes-preserve-unknown-fields: true
+                    rate:
+                      description: Generated rows, in place of `kafka`, for trying a query out.
+                      properties:
+                        rowsPerSecond:
+                          description: "How many rows it gives in a second. Default: 1."
+                          format: int32
+                          minimum: 1.0
+                          type: integer
+                      type: object
                     schema:
                       description: >-
                         The columns of a decoded value, in Spark DDL, such as `card STRING, ts
@@ -3979,7 +4030,7 @@ spec:
                 minItems: 1
                 type: array
               sql:
-                description: "One Spark SQL SELECT, whose result goes to the sink. Default: all of the last step, or of the only source."
+                description: "One Spark SQL SELECT, whose result goes to each sink that has no `from`. Default: all of the last step, or of the only source."
                 type: string
               steps:
                 description: >-
@@ -4201,6 +4252,9 @@ spec:
             required:
             - sources
             type: object
+            x-kubernetes-validations:
+            - message: set only one of sink and sinks
+              rule: "!(has(self.sink) && has(self.sinks) && size(self.sinks) > 0)"
           status:
             description: >-
               What the operator last saw of the query. The checkpoint store is the truth;
@@ -4569,8 +4623,11 @@ spec:
                     - numOutputRows
                     type: object
                   sink:
-                    description: What the sink wrote.
+                    description: What the sink wrote, or all the sinks together.
                     properties:
+                      name:
+                        description: The sink's name, in `sinks`.
+                        type: string
                       numOutputRows:
                         description: Rows written in the interval.
                         format: int64
@@ -4584,6 +4641,28 @@ spec:
                     required:
                     - numOutputRows
                     type: object
+                  sinks:
+                    description: What each of `spec.sinks` wrote.
+                    items:
+                      description: What a sink wrote.
+                      properties:
+                        name:
+                          description: The sink's name, in `sinks`.
+                          type: string
+                        numOutputRows:
+                          description: Rows written in the interval.
+                          format: int64
+                          minimum: 0.0
+                          type: integer
+                        outputRowsPerSecond:
+                          default: 0.0
+                          description: The rate at which rows were written.
+                          format: double
+                          type: number
+                      required:
+                      - numOutputRows
+                      type: object
+                    type: array
                   sources:
                     description: Each source's progress.
                     items:

@@ -98,8 +98,8 @@ pub const PLANNING_ABORTED: &str = "PLANNING_ABORTED";
 /// log. The operator tries again.
 pub const PREFLIGHT_FAILED: &str = "PREFLIGHT_FAILED";
 
-/// (spec) The preflight pod's report is past its limit on size. Declare an Avro source's columns in
-/// `schema`, or shorten the sources' names.
+/// (spec) The schemas that the query takes from its registries come to more than 512 KiB. Declare the
+/// columns that the query needs in `schema`.
 pub const PREFLIGHT_REPORT_TOO_LARGE: &str = "PREFLIGHT_REPORT_TOO_LARGE";
 
 /// (fatal) The workers' image is too old for the spec. Change or remove `pod.image`.

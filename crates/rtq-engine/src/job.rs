@@ -36,7 +36,7 @@ impl Job {
 
 pub struct Checkpoints {
     pub store: Store,
-    /// The operator's. A revision that comes back undoes the checkpoints of one that failed its trial.
+    /// The operator's. A revision that comes back undoes the checkpoints of one that failed its probation.
     pub revision: Option<String>,
     /// The time zone of this store's checkpoints, where they don't tell.
     pub earlier_time_zone: Option<String>,
