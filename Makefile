@@ -23,7 +23,7 @@ CASES := tests/conformance/expressions.jsonl tests/conformance/queries.jsonl
 # How many tests pytest runs at once. These suit two cores, on which workers must still answer their
 # peers within three seconds.
 LOCAL_JOBS ?= 3
-CLUSTER_JOBS ?= 3
+CLUSTER_JOBS ?= 2
 PYTEST = $(VENV)/pytest $(if $(RTQ_REPORTS),--junitxml="$(RTQ_REPORTS)/$@.xml")
 PHASE := dev/timings.sh phase
 REPORT := dev/timings.sh report
@@ -79,18 +79,19 @@ test-tools: local-tools
 	dev/install.sh prometheus health
 	if dev/cluster.sh check 2>/dev/null; then dev/install.sh nodes; fi
 
+# One after another, as the cores are full anyway, and a starved server makes a test time out.
 local: build local-tools
-	$(DEBUG) dev/with-services.sh dev/side-by-side.sh cargo-test pytest-local conformance
+	$(DEBUG) dev/with-services.sh $(MAKE) --keep-going cargo-test conformance pytest-local
 
 cargo-test:
-	$(CARGO) test $(WORKSPACE) --tests --no-fail-fast \
+	$(PHASE) $@ $(CARGO) test $(WORKSPACE) --tests --no-fail-fast \
 		--config 'target."cfg(all())".runner = ["$(CURDIR)/dev/timings.sh", "phase", "cargo-test/"]'
 
 conformance:
-	$(VENV)/python tests/conformance/check.py "$$RTQ_BIN" $(CASES) --sample 20
+	$(PHASE) $@ $(VENV)/python tests/conformance/check.py "$$RTQ_BIN" $(CASES) --sample 20
 
 pytest-local:
-	$(PYTEST) --ignore=tests/cluster --numprocesses=$(LOCAL_JOBS)
+	$(PHASE) $@ $(PYTEST) --ignore=tests/cluster --numprocesses=$(LOCAL_JOBS)
 
 # The serial tests go first, as they leave the most CPU to the local half.
 cluster: build

@@ -28,7 +28,7 @@ def test_every_phase_is_explained():
 def test_every_reason_of_a_condition_or_an_event_is_explained_and_no_other():
     patterns = [
         r'reason: "(\w+)"',
-        r'(?:Health::\w+,|reconciling\(|Notice::\w+\()\s*"(\w+)"',
+        r'(?:Health::\w+,|reconciling\(|Event::\w+\()\s*"(\w+)"',
         # A reason beside its message.
         r'\(\s*"((?:[A-Z][a-z]+)+)",\s*(?:format!\(\s*)?"[A-Z]\w* ',
     ]

@@ -35,6 +35,12 @@ def _relay(job: Job) -> Iterator[Engine]:
         yield Engine(pids, lambda: None)
 
 
+@contextmanager
+def _baseline(job: Job) -> Iterator[Engine]:
+    with job.rig.using_baseline(), rtq(job) as engine:
+        yield engine
+
+
 def _spark_long_batches(job: Job) -> AbstractContextManager[Engine]:
     """Spark pauses at each checkpoint, so its guide advises few. This is its default interval."""
     return spark(replace(job, checkpoint_seconds=300), tuned=True)
@@ -45,6 +51,7 @@ CONTENDERS = {
     for each in (
         Contender("relay", "floor", _relay),
         Contender("rtq", "ours", rtq),
+        Contender("rtq-baseline", "ours", _baseline),
         Contender("spark", "peer", partial(spark, tuned=True)),
         Contender("flink", "peer", partial(flink, tuned=True)),
         Contender("kafka-streams", "peer", partial(kafka_streams, tuned=True)),

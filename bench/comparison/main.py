@@ -40,6 +40,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.prog = "bench/run"
     add = parser.add_argument
     add("--quick", action="store_true", help="only tuned engines, and one short sample of each")
+    add("--baseline", type=Path, metavar="RTQ", help="another build, measured as rtq-baseline")
     add("--samples", type=Path, default=DEFAULT_FILE, help="for bench/report")
     for name, names in (("engines", CONTENDERS), ("workloads", WORKLOADS), ("phases", PHASES)):
         every = list(names)
@@ -67,6 +68,8 @@ def parse_arguments() -> argparse.Namespace:
     if parser.parse_args().quick:
         parser.set_defaults(**QUICK)
     options = parser.parse_args()
+    if not options.baseline:
+        options.engines = [name for name in options.engines if name != "rtq-baseline"]
     jvms = [name for name in options.engines if CONTENDERS[name].is_jvm]
     if jvms and not (peers.PEERS / "kafka-streams" / "compiled").exists():
         parser.error("the other engines are not installed; `make bench` installs them")
@@ -76,6 +79,10 @@ def parse_arguments() -> argparse.Namespace:
 def _words(name: str, value: object) -> list[str]:
     values = [] if value is True else value if isinstance(value, list) else [value]
     return [f"--{name.replace('_', '-')}", *map(str, values)]
+
+
+def _without_baseline(value: object) -> object:
+    return [it for it in value if it != "rtq-baseline"] if isinstance(value, list) else value
 
 
 def describe_run(options: argparse.Namespace) -> Json:
@@ -98,7 +105,8 @@ def describe_run(options: argparse.Namespace) -> Json:
         "arguments": [
             word
             for name, value in settings.items()
-            if value != (QUICK if options.quick else {}).get(name, defaults[name])
+            if value
+            != _without_baseline((QUICK if options.quick else {}).get(name, defaults[name]))
             for word in _words(name, value)
         ],
     }

@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+from contextlib import nullcontext
+from pathlib import Path
 from statistics import median
 
 from latency.report import spread, table
@@ -27,6 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--plain", type=int, default=150, help="MB of records that are random")
     parser.add_argument("--compressed", type=int, default=2000, help="MB of records that compress")
     parser.add_argument("--repeats", type=int, default=3, help="drains with each setting")
+    parser.add_argument("--baseline", type=Path, help="another build, for the runs with 1 MiB")
     return parser.parse_args()
 
 
@@ -61,7 +64,8 @@ def main() -> None:
             for number in range(arguments.repeats):
                 for name in sorted(SETTINGS, reverse=number % 2 == 1):
                     say(f"Round {number + 1}: {name}")
-                    run = drain(rig.folder, rig.kafka, topic, SETTINGS[name])
+                    with rig.using_baseline() if SETTINGS[name] else nullcontext():
+                        run = drain(rig.folder, rig.kafka, topic, SETTINGS[name])
                     sample = {"seconds": run.seconds, "peak_bytes": run.peak_bytes}
                     sample |= {"fetches": len(run.fetches), "bytes": run.bytes_received}
                     samples[backlog][name].append(sample)

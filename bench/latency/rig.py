@@ -31,6 +31,17 @@ class Rig:
     folder: Path
     partitions: int
     broker_pids: list[int]
+    # Another build of rtq, to be measured beside this one.
+    baseline: Path | None = None
+
+    @contextmanager
+    def using_baseline(self) -> Iterator[None]:
+        """Processes that are started meanwhile are the baseline's, if there is one."""
+        os.environ["RTQ_BIN"] = str(self.baseline or self.binaries / "rtq")
+        try:
+            yield
+        finally:
+            os.environ["RTQ_BIN"] = str(self.binaries / "rtq")
 
 
 def say(text: str) -> None:
@@ -66,4 +77,5 @@ def open_rig(arguments: argparse.Namespace, partitions: int) -> Iterator[Rig]:
         broker = stack.enter_context(kafka_server(folder / "kafka", properties=BROKER_PROPERTIES))
         pid = int((folder / "kafka" / "broker-1.pid").read_text().split()[0])
         kafka = stack.enter_context(Kafka(broker.address))
-        yield Rig(kafka, arguments.binaries, folder, partitions, [pid])
+        baseline = vars(arguments).get("baseline")
+        yield Rig(kafka, arguments.binaries, folder, partitions, [pid], baseline)

@@ -150,8 +150,9 @@ class Drain:
         return sum(fetch.answer_bytes for fetch in self.fetches)
 
 
-def peak_private_bytes(process: Process) -> int:
-    return process.memory_bytes("VmHWM") - process.memory_bytes("RssFile")
+def private_bytes(process: Process) -> int:
+    """The peak has to be sampled. VmHWM less RssFile is too high once the kernel has dropped pages."""
+    return process.memory_bytes("RssAnon")
 
 
 def drain(
@@ -171,7 +172,7 @@ def drain(
             def has_ended() -> bool:
                 # A process that is ending has no figures.
                 with suppress(OSError, IndexError):
-                    peaks.append((process.memory_bytes("VmHWM"), peak_private_bytes(process)))
+                    peaks.append((process.memory_bytes("VmHWM"), private_bytes(process)))
                 return not process.running
 
             wait_for("the run's end", has_ended, interval=0.01, explain=lambda: process.stderr)

@@ -117,7 +117,7 @@ class Job:
         ends = {f"{self.input}-{n}": end for n, end in self.kafka.end_offsets(self.input).items()}
         return self.await_progress(f"{ends}", lambda it: it["sources"][0]["offsets"] == ends)
 
-    def await_trouble(self) -> Json:
+    def await_degraded(self) -> Json:
         """Waits until the running worker reports an outage, and returns that."""
         fault: Json = self.await_status("an outage", lambda it: it.get("degraded"))["degraded"][0]
         return fault

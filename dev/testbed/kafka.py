@@ -78,7 +78,7 @@ class Kafka:
 
     @cached_property
     def admin(self) -> AdminClient:
-        return AdminClient(self.config())
+        return AdminClient(self.config({"topic.metadata.refresh.interval.ms": 2000}))
 
     def producer(self, settings: Mapping[str, Any] = {}) -> Producer:
         defaults = {

@@ -28,9 +28,9 @@ def test_records_wait_for_a_registry_that_is_down_and_none_is_a_dead_letter(
         optional = dict.fromkeys(more, ("int", {"default": 0}))
         return registry.serializer(job.input, record_schema("R", id="int", **optional))
 
-    def await_trouble(code, text):
+    def await_degraded(code, text):
         job.await_status(text, lambda it: text in json.dumps(it.get("degraded", [])))
-        assert job.await_trouble()["code"] == code
+        assert job.await_degraded()["code"] == code
 
     dead = kafka.topic()
     job.spec["deadLetter"] = {"kafka": {"topic": dead}}
@@ -42,20 +42,20 @@ def test_records_wait_for_a_registry_that_is_down_and_none_is_a_dead_letter(
     kafka.produce(job.input, [first({"id": 2})])
     job.output.read(2)
     kafka.produce(job.input, [second({"id": 3}), first({"id": 4})])
-    await_trouble("SCHEMA_REGISTRY_UNAVAILABLE", "503")
+    await_degraded("SCHEMA_REGISTRY_UNAVAILABLE", "503")
     # Checkpoints go on in front of the waiting records, so a restart reads those again.
     job.workers.await_checkpoint()
     gateway.outage = 404
     job.start()
-    await_trouble("SCHEMA_REGISTRY_UNAVAILABLE", "its path")
+    await_degraded("SCHEMA_REGISTRY_UNAVAILABLE", "its path")
     gateway.outage = 403
-    await_trouble("SCHEMA_REGISTRY_ACCESS_DENIED", "denied")
+    await_degraded("SCHEMA_REGISTRY_ACCESS_DENIED", "denied")
     gateway.outage = None
     job.output.read(4)
 
     old_password, gateway.password = gateway.password, "canary-rotated"
     kafka.produce(job.input, [third({"id": 5})])
-    await_trouble("SCHEMA_REGISTRY_AUTHENTICATION_FAILED", "password")
+    await_degraded("SCHEMA_REGISTRY_AUTHENTICATION_FAILED", "password")
     told = job.workers.told()
     job.workers.set_secret("registry", {"password": gateway.password})
     job.await_caught_up()

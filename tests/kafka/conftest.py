@@ -5,6 +5,7 @@ import pytest
 from testbed.job import Job
 from testbed.kafka import Kafka
 from testbed.servers import kafka_server
+from testbed.waiting import TIMEOUT, wait_for
 
 
 @pytest.fixture
@@ -38,6 +39,9 @@ def fragile_server(tmp_path_factory):
 def fragile(fragile_server, cleanup):
     """`broker, kafka = fragile`: a cluster to freeze or stop, which creates topics on demand."""
     kafka = cleanup.enter_context(Kafka(fragile_server.address))
+    # A broker that the last test froze has no controller to name until it has registered again, and
+    # an admin request that met it then would wait for minutes.
+    wait_for("the controller", lambda: kafka.admin.list_topics(timeout=TIMEOUT).controller_id > 0)
     yield fragile_server, kafka
     fragile_server("start")
     fragile_server("thaw")

@@ -74,7 +74,7 @@ def test_a_blocked_sink_makes_no_row_late(kafka, counting, fragile):
     broker("freeze")
     kafka.produce(job.input, [event(n / 5, partition) for n in range(9000) for partition in (0, 1)])
     # That takes three seconds, which is three idle timeouts.
-    job.await_trouble()
+    job.await_degraded()
     broker("thaw")
 
     assert counts(job) == dict.fromkeys(range(30), 600)

@@ -10,7 +10,7 @@ from testbed.distant_broker import (
     POD_BYTES,
     distant_broker,
     drain,
-    peak_private_bytes,
+    private_bytes,
     sampling,
     write_backlog,
     write_batches,
@@ -103,15 +103,22 @@ def test_what_a_stalled_query_has_no_room_for_is_fetched_again(kafka, topic, pro
         "sink": {"kafka": {"topic": output}, "format": "json"},
     }
     with proxy.write_lock:
-        process = rtq_run(spec)
+        process, sizes = rtq_run(spec), []
+
+        def measured(outcome):
+            sizes.append(private_bytes(process))
+            return outcome
+
         # A source asks for two offsets every three seconds, on the connection that it fetches by.
         wait_for(
             "a source that has stopped fetching, and still answers",
-            lambda: proxy.fetches and proxy.offset_requests_since_fetch >= 4,
+            lambda: measured(proxy.fetches and proxy.offset_requests_since_fetch >= 4),
             explain=lambda: process.stderr,
         )
-    reader = kafka.reader(output).read(len(committed))
-    assert peak_private_bytes(process) + EXECUTABLE_BYTES < POD_BYTES / 2
+    reader = kafka.reader(output)
+    reader.read_until("all rows", lambda: measured(len(reader.messages) >= len(committed)))
+    print(max(sizes) >> 20, "MiB")
+    assert max(sizes) + EXECUTABLE_BYTES < POD_BYTES / 2
     assert process.stop() == 0
     assert sorted(row["number"] for row in reader.read_to_end().rows) == committed
     assert min(fetch.max_bytes for fetch in proxy.fetches) <= MIB / 2

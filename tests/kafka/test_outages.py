@@ -44,7 +44,7 @@ def test_a_tiny_queue_and_a_stalled_broker_only_slow_the_query(kafka, new_job, f
     job.start()
     broker("freeze")
     kafka.produce(job.input, rows(range(100_000)))
-    job.await_trouble()
+    job.await_degraded()
     broker("thaw")
 
     job.await_caught_up()
@@ -70,7 +70,7 @@ def test_a_compressed_backlog_behind_a_stalled_sink_fits_the_pod(
 
     job.start()
     broker("freeze")
-    job.await_trouble()
+    job.await_degraded()
     assert job.workers[0].memory_bytes("VmHWM") < job.memory_bytes
 
 
@@ -87,7 +87,7 @@ def test_a_broker_that_restarts_is_waited_for_and_nothing_is_dead_lettered(
     broker("stop")
     kafka.produce(writing.input, rows(range(100, 200)))
     for job in (writing, reading):
-        assert job.await_trouble()["code"] == "KAFKA_UNAVAILABLE"
+        assert job.await_degraded()["code"] == "KAFKA_UNAVAILABLE"
     broker("start")
     other.produce(reading.input, rows(range(100, 200)))
 
@@ -117,7 +117,7 @@ def test_leaders_change_and_a_partition_is_away_during_a_restore(new_job, fragil
     moving.await_caught_up()
     assert moving.output.read_to_end().rows == rows(range(21_000))
 
-    assert "partition 1" in away.start().await_trouble()["message"]
+    assert "partition 1" in away.start().await_degraded()["message"]
     other.produce(away.input, [Record({"a": 10}, partition=0)])
     away.output.read(11)
     away.workers.await_checkpoint()

@@ -27,7 +27,7 @@ class Stream:
     def await_written(self):
         self.postgres.await_rows(f"TABLE {self.table}", [(n, self.round) for n in range(KEYS)])
 
-    def await_trouble(self, code, words=""):
+    def await_degraded(self, code, words=""):
         def says(report):
             return any(
                 it["code"] == code and words in it["message"] for it in report.get("degraded", [])
@@ -63,17 +63,17 @@ def test_rows_wait_through_a_crash_a_standby_a_full_server_and_a_rotated_passwor
     postgres.server("kill")
     try:
         stream.send()
-        stream.await_trouble("POSTGRES_UNAVAILABLE", "can't be reached")
+        stream.await_degraded("POSTGRES_UNAVAILABLE", "can't be reached")
     finally:
         postgres.server("start")
-    stream.await_trouble("POSTGRES_AUTHENTICATION_FAILED")
+    stream.await_degraded("POSTGRES_AUTHENTICATION_FAILED")
     stream.job.workers.set_secret("postgres", {"password": "rotated"})
-    stream.await_trouble("POSTGRES_UNAVAILABLE", "too many connections")
+    stream.await_degraded("POSTGRES_UNAVAILABLE", "too many connections")
     postgres.run(f"ALTER ROLE {stream.table} CONNECTION LIMIT -1")
     postgres.server("standby")
     try:
         stream.send()
-        stream.await_trouble("POSTGRES_READ_ONLY")
+        stream.await_degraded("POSTGRES_READ_ONLY")
     finally:
         postgres.run("SELECT pg_promote()")
 
@@ -86,7 +86,7 @@ def test_a_migration_that_breaks_every_write_makes_rows_wait(postgres, stream):
         ALTER TABLE {table} ADD more int NOT NULL DEFAULT 0;
         ALTER TABLE {table} ALTER more DROP DEFAULT""")
     stream.send()
-    stream.await_trouble("POSTGRES_COLUMN_NOT_SELECTED", "`more`")
+    stream.await_degraded("POSTGRES_COLUMN_NOT_SELECTED", "`more`")
 
     def define(body):
         return f"""CREATE OR REPLACE FUNCTION {table}() RETURNS trigger
@@ -97,9 +97,9 @@ def test_a_migration_that_breaks_every_write_makes_rows_wait(postgres, stream):
         CREATE TABLE {table}_audit (id int);
         {define(f"INSERT INTO {table}_audit SELECT NEW.*; RETURN NEW;")}
         CREATE TRIGGER audit BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION {table}()""")
-    stream.await_trouble("POSTGRES_UNAVAILABLE", "42601")
+    stream.await_degraded("POSTGRES_UNAVAILABLE", "42601")
     postgres.run(define(""))
-    stream.await_trouble("POSTGRES_UNAVAILABLE", "2F005")
+    stream.await_degraded("POSTGRES_UNAVAILABLE", "2F005")
     postgres.run(define("RETURN NEW;"))
 
     stream.await_recovery()
@@ -165,7 +165,7 @@ def test_a_silent_session_is_replaced_and_its_statement_never_lands_late(postgre
     os.kill(backend, signal.SIGSTOP)
     try:
         stream.send()
-        stream.await_trouble("POSTGRES_UNAVAILABLE", "not answering")
+        stream.await_degraded("POSTGRES_UNAVAILABLE", "not answering")
         stream.send()
         fencing = f"{stream.sessions()} AND query ~ 'pg_terminate_backend'"
         wait_for("a new session to end the old", lambda: postgres.run(fencing), interval=0.02)

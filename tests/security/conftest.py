@@ -106,7 +106,7 @@ class SecuredJob(Job):
         )
         return [row["a"] for row in self.output.rows]
 
-    def assert_untroubled(self):
+    def assert_healthy(self):
         """Every number came once and in order, and no attempt failed after the start."""
         assert self.await_copy() == list(range(self.sent))
         assert self.workers[0].status()["restart"] == self.restart

@@ -42,7 +42,7 @@ def test_a_token_file_logs_in_and_is_read_again_for_each_token(federated):
     file.with_suffix(".new").write_text("eyJa.canary-2.c_g")
     file.with_suffix(".new").replace(file)
     wait_for("the new token", lambda: "canary-2" in requests[-1].fields["client_assertion"])
-    job.assert_untroubled()
+    job.assert_healthy()
     job.assert_no_leak()
 
 

@@ -9,6 +9,12 @@ from testbed.manifests import secret, unique
 from testbed.waiting import wait_for
 
 
+@pytest.fixture(autouse=True)
+def _preflight_tries_again(monkeypatch, _preflight_tries_once):
+    """As on a cluster. A new JVM's first handshakes can take longer than one try."""
+    monkeypatch.delenv("RTQ_PREFLIGHT_RETRY_SECONDS")
+
+
 def over_plaintext(job, _):
     job.with_password("PLAIN", "CLEAR")
     job.spec["kafka"]["properties"] = {"security.protocol": "SASL_PLAINTEXT"}
@@ -41,7 +47,7 @@ def test_preflight_source_sink_dead_letters_and_group_all_connect(
     job.rights += [("WRITE", dead), ("READ", group, "GROUP")]
     MECHANISMS[mechanism](job, provider)
     broker.kafka.produce(job.input, ["not JSON"])
-    job.start().assert_untroubled()
+    job.start().assert_healthy()
 
     def committed():
         asked = broker.kafka.admin.list_consumer_group_offsets(

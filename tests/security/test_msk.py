@@ -89,7 +89,7 @@ def test_a_pods_identity_logs_in_and_its_token_is_renewed_before_it_expires(
     job.start().await_copy()
     first = set(msk.logins)
     wait_for("a login with newer credentials", lambda: set(msk.logins) - first)
-    job.assert_untroubled()
+    job.assert_healthy()
     job.assert_no_leak()
     assert "aHR0cHM6" not in job.workers.told()
 
@@ -119,6 +119,6 @@ def test_an_access_key_in_a_secret_logs_in(msk, new_job, cleanup):
     job.env |= without_keys(cleanup.enter_context(http_server(lambda _: (404, ""))))
     on_msk(
         job, username="AKIA", password=job.secret("password", "canary")
-    ).start().assert_untroubled()
+    ).start().assert_healthy()
     assert job.workers.preflight() == []
     job.assert_no_leak()

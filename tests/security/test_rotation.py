@@ -20,11 +20,11 @@ def test_a_scram_password_and_then_its_user_are_rotated_under_load(new_job, brok
     with repeating(lambda: job.send(50), every=0.05):
         # The broker changes first, and the Secret lags behind it as a kubelet's does.
         broker.set_password(job.user, "canary-second")
-        fault = job.await_trouble()
+        fault = job.await_degraded()
         assert fault["code"] == "KAFKA_AUTHENTICATION_FAILED", fault
         job.rotate({"password": "canary-second"})
         job.await_status("it to recover", lambda it: not it["degraded"])
-    job.assert_untroubled()
+    job.assert_healthy()
 
     # A broker ends a session whose user changes, which MSK's roles also run into.
     first, second = job.user, unique("user")
@@ -35,7 +35,7 @@ def test_a_scram_password_and_then_its_user_are_rotated_under_load(new_job, brok
         broker.set_password(first, "forgotten")
         job.workers.await_checkpoint()
     outlast(job, SESSION_SECONDS)
-    job.assert_untroubled()
+    job.assert_healthy()
     job.assert_no_leak()
 
 
@@ -52,7 +52,7 @@ def test_a_new_certificate_is_taken_at_a_checkpoint_and_a_broken_one_is_not(new_
         for right in job.rights:
             broker.revoke(first, *right)
         job.workers.await_checkpoint()
-    job.assert_untroubled()
+    job.assert_healthy()
     job.assert_no_leak()
 
 
@@ -65,9 +65,9 @@ def test_tokens_are_renewed_with_a_rotated_secret_and_after_the_providers_outage
         job.rotate({"client-secret": "canary-second"})
         wait_for("a token for the new secret", lambda: "canary-second" in provider.issued)
         provider.is_down = True
-        fault = job.await_trouble()
+        fault = job.await_degraded()
     assert (fault["code"], "HTTP 503" in fault["message"]) == ("KAFKA_TOKEN_UNAVAILABLE", True)
     provider.seconds = provider.true_seconds = 600
     provider.is_down = False
-    job.assert_untroubled()
+    job.assert_healthy()
     job.assert_no_leak()

@@ -36,9 +36,13 @@ pub type Committable = ConnectorState;
 
 /// Makes prepared output visible. There is one for each sink, and it may wait for the network.
 pub trait Committer: Send {
-    /// Called once the checkpoint `batch_id` is stored with these committables of all the workers,
-    /// and again by every attempt that starts from that checkpoint. So it must be idempotent.
-    fn commit(&mut self, batch_id: u64, committables: &[Committable]) -> Result<(), Fault>;
+    /// Called once the epoch's checkpoint is stored with these committables of all the workers.
+    ///
+    /// Every attempt that starts from that checkpoint calls it again, and a worker that was frozen may
+    /// call it after later epochs are committed. Neither may change anything. A starting attempt passes
+    /// the committables of all the query's sinks, as an edit may have renamed or redirected them. So
+    /// each must say where its output belongs, and one that this committer can't serve is passed over.
+    fn commit(&mut self, epoch: u64, committables: &[Committable]) -> Result<(), Fault>;
 }
 
 /// Something that a sink could not write.

@@ -59,12 +59,12 @@ pub trait Enumerator: Send {
 
     /// What a checkpoint is to hold, given the readers' positions. This is where splits are added
     /// and removed: readers learn of the result through [`SplitReader::on_checkpoint`].
-    fn before_commit(&mut self, positions: Vec<Position>) -> Result<Vec<Position>, Fault> {
+    fn before_store(&mut self, positions: Vec<Position>) -> Result<Vec<Position>, Fault> {
         Ok(positions)
     }
 
     /// The checkpoint is stored, so the service may be told what has been read.
-    fn after_commit(&mut self, _positions: &[Position]) {}
+    fn after_store(&mut self, _positions: &[Position]) {}
 }
 
 /// Where a run of the `availableNow` trigger ends. It is the same for every attempt at the run.

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
-/// After this much silence a worker counts as lost, and has stopped writing.
+/// After this much silence a worker counts as lost, and gives its sinks no more rows.
 pub const PEER_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The wall clock, in Unix microseconds.

@@ -136,3 +136,17 @@ def test_what_a_function_prints_or_reads_leaves_the_channel_alone(run, python):
     assert outcome.rows == numbers(2), outcome.log[-2000:]
     for text in ("while importing", " raw", "from C", "from a program"):
         assert text in outcome.log
+
+
+def test_a_function_in_the_condition_of_an_inner_join_fails_only_its_own_pair(run, python):
+    sql = """
+        WITH t AS (SELECT * FROM s WATERMARK timestamp_seconds(a) AS ts DELAY OF INTERVAL 1 HOUR)
+        SELECT l.a AS l, r.a AS r FROM t AS l JOIN t AS r
+        ON l.a DIV 10 = r.a DIV 10 AND r.ts BETWEEN l.ts AND l.ts + INTERVAL 1 MINUTE
+            AND fits(l.a, r.a)"""
+    code = "fits = lambda l, r: l < r and 6 // (r - l - 2) != 0"
+
+    outcome = run(sql, python(code, {"fits": "BOOLEAN"}), numbers(3), deadLetter=DEAD_LETTERS)
+
+    assert sorted((row["l"], row["r"]) for row in outcome.rows) == [(0, 1), (1, 2)], outcome.log
+    assert outcome.log.count("The function `fits` raised ZeroDivisionError") == 1

@@ -30,7 +30,7 @@ impl Enumerator for KafkaEnumerator {
         find_ends(&self.plan, start, &self.secrets)
     }
 
-    fn after_commit(&mut self, positions: &[Position]) {
+    fn after_store(&mut self, positions: &[Position]) {
         self.group.iter().for_each(|group| group.commit(positions));
     }
 }

@@ -20,7 +20,7 @@ impl Enumerator for KinesisEnumerator {
         Ok(shards.map(ShardPosition::into_position).collect())
     }
 
-    fn before_commit(&mut self, positions: Vec<Position>) -> Result<Vec<Position>, Fault> {
+    fn before_store(&mut self, positions: Vec<Position>) -> Result<Vec<Position>, Fault> {
         let shards = succeed(ShardPosition::read_all(&positions)?).into_iter();
         Ok(shards.map(ShardPosition::into_position).collect())
     }

@@ -8,7 +8,7 @@ use rtq_api::Fault;
 use super::cursor::Cursor;
 use super::service::Stream;
 use super::shard::{Child, Shard, ShardPosition};
-use super::subscription::Order;
+use super::subscription::SubscriptionRequest;
 use crate::records::ReaderOutput;
 use crate::waker::WakerSlot;
 use crate::{End, Position, Record, Share, Split, SplitReader, Waker};
@@ -88,7 +88,7 @@ impl KinesisReader {
 
     fn open(&mut self, start: &ShardPosition, is_closed: bool, bytes: u64) -> Result<(), Fault> {
         let ShardPosition { position, shard } = start;
-        let order = Order {
+        let request = SubscriptionRequest {
             stream: self.stream.clone(),
             stream_id: position.topic_id.clone(),
             number: position.partition,
@@ -101,7 +101,7 @@ impl KinesisReader {
             .filter(|it| it.topic == position.topic && it.partition == position.partition)
             .filter_map(|it| Some((it.sequence_number.clone()?, it.offset as usize)));
         let index = self.splits.len();
-        let cursor = Cursor::new(index, order.subscribe()?, skip.collect());
+        let cursor = Cursor::new(index, request.subscribe()?, skip.collect());
         self.cursors.insert(index, cursor);
         self.splits.push(Split {
             by_time: Some(shard.progress()),

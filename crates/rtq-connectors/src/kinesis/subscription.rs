@@ -64,7 +64,7 @@ impl Drop for Subscription {
 }
 
 /// What to subscribe to.
-pub(super) struct Order {
+pub(super) struct SubscriptionRequest {
     pub stream: Arc<Stream>,
     /// Of the stream that the position is in.
     pub stream_id: Option<String>,
@@ -76,7 +76,7 @@ pub(super) struct Order {
     pub waker: Arc<WakerSlot>,
 }
 
-impl Order {
+impl SubscriptionRequest {
     pub fn subscribe(self) -> Result<Subscription, Fault> {
         let (sender, events) = mpsc::unbounded_channel();
         let health = Arc::<Mutex<Health>>::default();
@@ -84,7 +84,7 @@ impl Order {
             // On a shared HTTP/2 connection, a paused shard would use up the others' window.
             http: aws::http_client(),
             room: Arc::new(Semaphore::new(self.max_bytes as usize)),
-            order: self,
+            request: self,
             events: sender,
             health: health.clone(),
             failing_since: None,
@@ -99,7 +99,7 @@ impl Order {
 
 struct Follower {
     /// Its shard is after the last event that was handed on.
-    order: Order,
+    request: SubscriptionRequest,
     http: SharedHttpClient,
     room: Arc<Semaphore>,
     events: mpsc::UnboundedSender<Result<Event, Fault>>,
@@ -126,7 +126,7 @@ impl From<Fault> for Failure {
 
 impl Follower {
     async fn run(mut self) {
-        while !self.order.shard.has_ended() {
+        while !self.request.shard.has_ended() {
             let began = Instant::now();
             let outcome = match self.follow().await {
                 Err(Failure::Final(fault))
@@ -166,23 +166,23 @@ impl Follower {
     fn send(&self, message: Result<Event, Fault>) {
         // If nobody listens, this task is about to be aborted.
         let _ = self.events.send(message);
-        self.order.waker.wake();
+        self.request.waker.wake();
     }
 
     /// Runs one subscription, until it expires or the shard ends.
     async fn follow(&mut self) -> Result<(), Failure> {
-        let stream = self.order.stream.clone();
+        let stream = self.request.stream.clone();
         let description = stream.describe(Duration::MAX).await?;
         self.check_stream(&description.id())?;
         let consumer = stream.consumer(&description).await?;
-        let from = starting_position(&self.order.shard.next);
+        let from = starting_position(&self.request.shard.next);
         let silent = |_| faults::unavailable(&stream.plan, ACTION, "the subscription fell silent");
-        let call = stream.subscribe(&self.http, consumer, self.order.number, from);
+        let call = stream.subscribe(&self.http, consumer, self.request.number, from);
         let mut answer = timeout(SILENCE, call).await.map_err(silent)??;
 
         // Under backpressure, events grow old in the connection's buffers.
         let (mut sent_after, mut is_backed_up) = (stream.clock.now(), false);
-        while !self.order.shard.has_ended() {
+        while !self.request.shard.has_ended() {
             let asked = Instant::now();
             let received = timeout(SILENCE, answer.event_stream.recv()).await;
             let received = received.map_err(silent)?;
@@ -205,7 +205,7 @@ impl Follower {
 
     /// An error within a subscription has its kind in the frame, and not always in its metadata.
     fn explain<R>(&self, error: &SdkError<StreamError, R>) -> Fault {
-        let plan = &self.order.stream.plan;
+        let plan = &self.request.stream.plan;
         let code = match error.as_service_error() {
             Some(StreamError::ResourceNotFoundException(_)) => "ResourceNotFoundException",
             Some(StreamError::ResourceInUseException(_)) => "ResourceInUseException",
@@ -222,7 +222,7 @@ impl Follower {
     }
 
     async fn interpret(&self, event: SubscribeToShardEvent, sent: i64) -> Result<Event, Fault> {
-        let Order { stream, .. } = &self.order;
+        let SubscriptionRequest { stream, .. } = &self.request;
         let children = (event.child_shards.unwrap_or_default().into_iter())
             .map(|child| stream.shard(ACTION, &child.shard_id, child.hash_key_range))
             .collect::<Result<Vec<_>, _>>()?;
@@ -234,7 +234,7 @@ impl Follower {
             Next::After(event.continuation_sequence_number)
         };
         // The end of a closed shard says nothing of the time, and its children inherit this.
-        let is_closed = self.order.is_closed || matches!(next, Next::Children(_));
+        let is_closed = self.request.is_closed || matches!(next, Next::Children(_));
         let millis_behind = event.millis_behind_latest.max(0);
         let read_until = match event.records.last() {
             last if is_closed || (millis_behind > 0 && last.is_some()) => last.and_then(arrival),
@@ -257,11 +257,11 @@ impl Follower {
     async fn hand_on(&mut self, mut event: Event) -> bool {
         let size = |it: &Record| 2 * size_of::<Record>() + it.data.as_ref().len();
         let bytes = size_of::<Event>() + event.records.iter().map(size).sum::<usize>();
-        let bytes = bytes.min(self.order.max_bytes as usize);
+        let bytes = bytes.min(self.request.max_bytes as usize);
         let waits = self.room.available_permits() < bytes;
         event.room = (self.room.clone().acquire_many_owned(bytes as u32).await).ok();
 
-        let shard = &mut self.order.shard;
+        let shard = &mut self.request.shard;
         shard.read_until = shard.read_until.max(event.read_until);
         shard.next = event.next.clone();
         self.failing_since = None;
@@ -274,8 +274,8 @@ impl Follower {
     }
 
     fn check_stream(&self, id: &str) -> Result<(), Failure> {
-        let Order { stream, .. } = &self.order;
-        if self.order.stream_id.as_deref() == Some(id) {
+        let SubscriptionRequest { stream, .. } = &self.request;
+        if self.request.stream_id.as_deref() == Some(id) {
             return Ok(());
         }
         let mut fault = faults::recreated(&stream.plan);
@@ -288,21 +288,21 @@ impl Follower {
 
     /// Before an event is believed to follow on from the last.
     async fn check_expiry(&mut self) -> Result<(), Fault> {
-        let stream = self.order.stream.clone();
-        let age = stream.clock.now() - self.order.shard.read_until;
+        let stream = self.request.stream.clone();
+        let age = stream.clock.now() - self.request.shard.read_until;
         if age > LEAST_RETENTION_MS {
             let retention = (stream.describe(Duration::from_secs(60)).await?).retention_ms;
             if age > retention {
                 self.lose_records()?;
-                self.order.shard.read_until += age - retention + EXPIRY_MARGIN_MS;
+                self.request.shard.read_until += age - retention + EXPIRY_MARGIN_MS;
             }
         }
         Ok(())
     }
 
     fn lose_records(&self) -> Result<(), Fault> {
-        let Order { stream, number, .. } = &self.order;
-        let fault = faults::expired(&stream.plan, *number, self.order.shard.read_until);
+        let SubscriptionRequest { stream, number, .. } = &self.request;
+        let fault = faults::expired(&stream.plan, *number, self.request.shard.read_until);
         if stream.plan.fail_on_data_loss {
             return Err(fault);
         }
@@ -312,10 +312,10 @@ impl Follower {
 
     /// Whether the shard is listed, and which of its descendants are.
     async fn listed(&self) -> Result<(bool, Vec<Child>), Fault> {
-        let Order { stream, number, .. } = &self.order;
+        let SubscriptionRequest { stream, number, .. } = &self.request;
         let ours = Child {
             number: *number,
-            hash_keys: self.order.shard.hash_keys,
+            hash_keys: self.request.shard.hash_keys,
         };
         let listed = stream.list(&stream.describe(Duration::MAX).await?).await?;
         let is_listed = listed.iter().any(|it| it.shard == ours);
@@ -328,13 +328,13 @@ impl Follower {
 
     /// One error stands for a missing stream, consumer and shard alike.
     async fn look_into(&mut self, fault: Fault) -> Result<(), Failure> {
-        let stream = self.order.stream.clone();
+        let stream = self.request.stream.clone();
         self.check_stream(&stream.describe(FRESH).await?.id())?;
         let (is_listed, descendants) = self.listed().await?;
         if is_listed && fault.code == rtq_codes::KINESIS_REQUEST_REFUSED {
             // The service's time is known only to the second, so `latest` may be just ahead of it.
             let recent = stream.clock.now() - OUTAGE_THRESHOLD.as_millis() as i64;
-            return Err(match self.order.shard.next {
+            return Err(match self.request.shard.next {
                 Next::Time(time) if time > recent => {
                     faults::unavailable(&stream.plan, ACTION, "it is too early").into()
                 }
@@ -347,12 +347,12 @@ impl Follower {
             return Err(faults::unavailable(&stream.plan, ACTION, cause).into());
         }
         // Kinesis keeps a closed shard for as long as its records. An emulator may drop it at once.
-        if stream.clock.now() - self.order.shard.read_until > LEAST_RETENTION_MS {
+        if stream.clock.now() - self.request.shard.read_until > LEAST_RETENTION_MS {
             self.lose_records()?;
         } else {
             tracing::warn!(
                 "{} of {} is gone before its time, with whatever was unread; going on with its children",
-                shard_id(self.order.number),
+                shard_id(self.request.number),
                 faults::the_stream(&stream.plan)
             );
         }

@@ -6,6 +6,7 @@
 //! ```
 
 mod batch;
+mod connection;
 mod errors;
 mod fence;
 mod layout;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rtq_api::Fault;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use super::{Target, errors, session};
+use super::{Target, connection, errors};
 
 /// A pool in session mode with no connection to spare makes a client wait.
 const SECOND_CONNECTION_TIMEOUT: Duration = Duration::from_secs(3);
@@ -15,7 +15,7 @@ const SECOND_CONNECTION_TIMEOUT: Duration = Duration::from_secs(3);
 pub(super) async fn refuse_shared_session(target: &Target, client: &Client) -> Result<(), Fault> {
     let own = process_id(target, client).await?;
     let ask_another = async {
-        let (other, _connection) = session::connect(target).await?;
+        let (other, _connection) = connection::connect(target).await?;
         process_id(target, &other).await
     };
     // A pool in transaction mode has room for another client, so a refusal is no sign of one.

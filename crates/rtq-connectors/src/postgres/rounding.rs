@@ -3,34 +3,10 @@
 use arrow::array::{Array, AsArray};
 use arrow::datatypes::{DataType, TimestampMicrosecondType};
 use rtq_formats::calendar::Local;
-use tokio_postgres::types::Type;
 
 use super::Target;
-use super::table::Column;
+use super::table::{Column, Precision};
 use super::values::Form;
-
-/// What a column keeps of a number or a time.
-#[derive(Clone, Copy)]
-pub(super) enum Precision {
-    All,
-    /// So many digits after the point.
-    Scale(i32),
-    Real,
-    Double,
-}
-
-impl Precision {
-    pub fn of(column: &Type, modifier: i32) -> Self {
-        match (column.name(), modifier) {
-            ("float4", _) => Self::Real,
-            ("float8", _) => Self::Double,
-            ("timestamp" | "timestamptz", 0..6) => Self::Scale(modifier),
-            // After a header of 4, the low 11 bits are the scale, which may be negative.
-            ("numeric", 4..) => Self::Scale((modifier - 4) << 21 >> 21),
-            _ => Self::All,
-        }
-    }
-}
 
 /// Whether `column` keeps a row's value, which is not null, apart from all others. `text` spells it.
 pub(super) fn is_exact(

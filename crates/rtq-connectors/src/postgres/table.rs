@@ -4,7 +4,6 @@ use rtq_api::Fault;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Error, Row};
 
-use super::rounding::Precision;
 use super::values::Form;
 use super::{Target, errors};
 
@@ -159,5 +158,28 @@ impl Table {
 impl Column {
     pub fn allows(&self, privilege: &str) -> bool {
         self.privileges.iter().any(|it| it == privilege)
+    }
+}
+
+/// What a column keeps of a number or a time.
+#[derive(Clone, Copy)]
+pub(super) enum Precision {
+    All,
+    /// So many digits after the point.
+    Scale(i32),
+    Real,
+    Double,
+}
+
+impl Precision {
+    pub fn of(column: &Type, modifier: i32) -> Self {
+        match (column.name(), modifier) {
+            ("float4", _) => Self::Real,
+            ("float8", _) => Self::Double,
+            ("timestamp" | "timestamptz", 0..6) => Self::Scale(modifier),
+            // After a header of 4, the low 11 bits are the scale, which may be negative.
+            ("numeric", 4..) => Self::Scale((modifier - 4) << 21 >> 21),
+            _ => Self::All,
+        }
     }
 }

@@ -34,20 +34,20 @@ pub struct CheckpointMeta {
     /// The ids of the resets that have been applied.
     pub resets: Vec<String>,
     pub totals: Totals,
-    /// The operator's revision that committed this checkpoint.
+    /// The revision of the query that stored this checkpoint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_good: Option<LastGood>,
-    /// The one before it, which comes back if the operator never heard of that one's checkpoint.
+    /// The one before it, which comes back if the Kubernetes operator never heard of that one's checkpoint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub former_good: Option<LastGood>,
     /// The run that committed it, under the `availableNow` trigger.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
-    /// By the sink's name, the output that is made visible once this checkpoint is stored.
+    /// The output that is made visible once this checkpoint is stored.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub committables: BTreeMap<String, Vec<Committable>>,
+    pub committables: Committables,
 }
 
 /// The latest checkpoint of the last revision that ran up to one. A rollback returns to it.
@@ -114,11 +114,11 @@ impl CheckpointMeta {
     }
 
     /// Before it is committed as `batch_id`. A start, or a checkpoint that a failure asked for, is no proof.
-    pub(crate) fn stamp(&mut self, batch_id: u64, is_proof: bool) {
-        if is_proof && !self.is_proven() {
+    pub(crate) fn update_last_good(&mut self, batch_id: u64, marks_revision_good: bool) {
+        if marks_revision_good && !self.is_proven() {
             self.former_good = self.last_good.take();
         }
-        if is_proof || self.is_proven() {
+        if marks_revision_good || self.is_proven() {
             self.last_good =
                 (self.revision.clone()).map(|revision| LastGood { revision, batch_id });
         }
@@ -154,6 +154,9 @@ impl CheckpointMeta {
         self.sources.get(source).map_or(&[], Vec::as_slice)
     }
 }
+
+/// By the sink's name.
+pub type Committables = BTreeMap<String, Vec<Committable>>;
 
 /// By the source's name.
 pub type Positions = BTreeMap<String, Vec<Position>>;

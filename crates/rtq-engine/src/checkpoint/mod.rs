@@ -4,6 +4,6 @@ mod metadata;
 mod run;
 mod totals;
 
-pub use metadata::{CheckpointMeta, LastGood, Positions, SplitMeta, positions};
+pub use metadata::{CheckpointMeta, Committables, LastGood, Positions, SplitMeta, positions};
 pub use run::Run;
 pub use totals::Totals;

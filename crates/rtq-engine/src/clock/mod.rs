@@ -21,7 +21,7 @@ pub trait Clock: Send + Sync {
     /// For how long a task should sleep until `time`. None if the clock will wake it by itself.
     fn delay_until(&self, time: i64) -> Option<Duration>;
 
-    /// Hears what a task waits for after a step, with the messages that it sent less those that it
+    /// Hears what a task waits for after a poll, with the messages that it sent less those that it
     /// received. True if all tasks should be woken.
     fn report(&self, task: TaskId, wait: &dyn Fn() -> Wait, messages: i64) -> bool;
 

@@ -1,13 +1,14 @@
 //! The parts of connectors that run on worker 0: each source's enumerator, and each sink's committer.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rtq_api::Fault;
 use rtq_connectors::{Committable, Committer, Enumerator};
+use rtq_state::Manifest;
 
-use crate::checkpoint::{CheckpointMeta, Positions};
+use crate::checkpoint::{CheckpointMeta, Committables, Positions};
+use crate::ids::Epoch;
 use crate::job::Job;
 use crate::off_thread::off_thread;
 use crate::sinks;
@@ -42,7 +43,7 @@ impl Connectors {
     }
 
     /// Lets the enumerators add and remove splits.
-    pub async fn before_commit(&self, meta: &mut CheckpointMeta) -> Result<(), Fault> {
+    pub async fn before_store(&self, meta: &mut CheckpointMeta) -> Result<(), Fault> {
         let (this, mut positions) = (self.clone(), meta.positions());
         let positions = off_thread(move || {
             for (source, enumerator) in this
@@ -53,7 +54,7 @@ impl Connectors {
                 .zip(&mut *this.enumerators.lock())
             {
                 let splits = positions.entry(source.name.clone()).or_default();
-                *splits = enumerator.before_commit(std::mem::take(splits))?;
+                *splits = enumerator.before_store(std::mem::take(splits))?;
             }
             Ok(positions)
         });
@@ -63,7 +64,7 @@ impl Connectors {
         Ok(())
     }
 
-    pub async fn after_commit(&self, positions: Positions) -> Result<(), Fault> {
+    pub async fn after_store(&self, positions: Positions) -> Result<(), Fault> {
         let this = self.clone();
         off_thread(move || {
             for (source, enumerator) in this
@@ -73,30 +74,47 @@ impl Connectors {
                 .iter()
                 .zip(&mut *this.enumerators.lock())
             {
-                enumerator.after_commit(&positions[&source.name]);
+                enumerator.after_store(&positions[&source.name]);
             }
             Ok(())
         })
         .await
     }
 
-    /// The second phase: makes the output of the checkpoint `batch_id` visible.
+    /// The second phase: makes the output of `epoch` visible.
     pub async fn commit_output(
         &self,
-        batch_id: u64,
-        committables: BTreeMap<String, Vec<Committable>>,
+        epoch: Epoch,
+        mut committables: Committables,
+    ) -> Result<(), Fault> {
+        self.commit_each(epoch, move |sink| {
+            committables.remove(sink).unwrap_or_default()
+        })
+        .await
+    }
+
+    /// The attempt that stored `checkpoint` may have ended before it committed the output. An edit may
+    /// since have renamed the sinks, so each is offered all of it.
+    pub async fn recover_output(&self, checkpoint: &Manifest) -> Result<(), Fault> {
+        let committables = CheckpointMeta::of(checkpoint)?.committables;
+        let all: Vec<_> = committables.into_values().flatten().collect();
+        self.commit_each(checkpoint.batch_id, move |_| all.clone())
+            .await
+    }
+
+    async fn commit_each(
+        &self,
+        epoch: Epoch,
+        mut of_sink: impl FnMut(&str) -> Vec<Committable> + Send + 'static,
     ) -> Result<(), Fault> {
         let this = self.clone();
         off_thread(move || {
-            let (plan, mut committers) = (&this.job.plan, this.committers.lock());
-            for (name, committables) in committables {
-                let index = plan.sinks.iter().position(|sink| sink.name == name);
-                match index.and_then(|index| Some((index, committers[index].as_mut()?))) {
-                    Some((index, committer)) => (committer.commit(batch_id, &committables))
-                        .map_err(|fault| sinks::named(plan, index, fault))?,
-                    None => tracing::warn!(
-                        "the sink `{name}` is gone; if the query crashed right after checkpoint {batch_id}, it lacks that checkpoint's rows"
-                    ),
+            let plan = &this.job.plan;
+            for (index, committer) in this.committers.lock().iter_mut().enumerate() {
+                let committables = of_sink(&plan.sinks[index].name);
+                if let Some(committer) = committer.as_mut().filter(|_| !committables.is_empty()) {
+                    (committer.commit(epoch, &committables))
+                        .map_err(|it| sinks::named(plan, index, it))?;
                 }
             }
             Ok(())

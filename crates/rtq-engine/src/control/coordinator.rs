@@ -1,4 +1,4 @@
-//! Worker 0's part: it claims the store, starts the workers, and commits each checkpoint.
+//! Worker 0's part: it claims the store, starts the workers, and completes each checkpoint.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,9 +11,9 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
 use super::connectors::Connectors;
-use super::heartbeat::{Answer, CoordinatorState, Lease};
+use super::heartbeat::{Answer, ClaimLease, CoordinatorState};
 use super::link::Link;
-use super::protocol::{Checkpoint, CheckpointAck, CoordinatorMessage, Start, WorkerMessage};
+use super::protocol::{CheckpointAck, CheckpointOptions, CoordinatorMessage, Start, WorkerMessage};
 use super::recovery;
 use super::starting_point::starting_point;
 use super::tracker::CheckpointTracker;
@@ -35,7 +35,7 @@ pub async fn coordinate(
     links: Vec<Link<CoordinatorMessage, WorkerMessage>>,
     generation: u64,
     ids: Vec<String>,
-    ended: Vec<String>,
+    ended_workers: Vec<String>,
     run: u64,
     report: &watch::Sender<Report>,
 ) {
@@ -72,7 +72,7 @@ pub async fn coordinate(
     };
     let outcome = tokio::select! {
         biased;
-        outcome = coordinator.lead(generation, ids, ended) => outcome,
+        outcome = coordinator.lead(generation, ids, ended_workers) => outcome,
         fault = shared.supervise(&mut messages, to_answers) => Err(fault),
     };
     shared.broadcast(&CoordinatorMessage::Ended(outcome));
@@ -95,17 +95,17 @@ impl Coordinator<'_> {
         &mut self,
         generation: u64,
         workers: Vec<String>,
-        ended: Vec<String>,
+        ended_workers: Vec<String>,
     ) -> Result<(), Fault> {
         let Some(checkpoints) = &self.job.checkpoints else {
-            *self.shared.lease.lock() = Some(Lease::Unneeded);
+            *self.shared.lease.lock() = Some(ClaimLease::Unneeded);
             return self.run(None).await?;
         };
         let claimant = Claimant {
             owner: recovery::owner(&self.job.query),
             roster_generation: generation,
             members: workers,
-            ended,
+            ended: ended_workers,
             // Worker 0 notices a loss within one timeout, and its write lease lasts one more.
             peer_grace: PEER_TIMEOUT * 2,
         };
@@ -116,7 +116,7 @@ impl Coordinator<'_> {
             writer = recovery::claim(checkpoints, claimant, settings) => writer?,
             () = asked_to_end(self.shared) => return Ok(()),
         };
-        *self.shared.lease.lock() = Some(Lease::Claimed(writer.lease()));
+        *self.shared.lease.lock() = Some(ClaimLease::Claimed(writer.lease()));
         let ending = tokio::select! {
             ending = self.run(Some(&writer)) => ending?,
             error = writer.lost() => return Err(from_state(error)),
@@ -128,7 +128,8 @@ impl Coordinator<'_> {
         ending
     }
 
-    /// The inner result is how a query ends whose work is all committed.
+    /// An outer error leaves work that no checkpoint holds. After an inner one nothing is in flight, so
+    /// the claim can be released.
     async fn run(&mut self, writer: Option<&CheckpointWriter>) -> Result<Result<(), Fault>, Fault> {
         let shared = self.shared;
         let mut tracker = tokio::select! {
@@ -155,13 +156,13 @@ impl Coordinator<'_> {
             due = Instant::now() + interval;
             let is_last = shared.ending.borrow().is_some();
             let is_complete = shared.aggregator.lock().have_sources_ended();
-            let checkpoint = Checkpoint {
+            let checkpoint = CheckpointOptions {
                 is_last,
                 watermarks: None,
             };
             self.checkpoint(tracker, checkpoint).await?;
             if is_complete {
-                shared.broadcast(&CoordinatorMessage::Completed);
+                shared.broadcast(&CoordinatorMessage::SourcesEnded);
             }
             if is_last {
                 return Ok(());
@@ -199,8 +200,8 @@ impl Coordinator<'_> {
         }
     }
 
-    /// Commits the starting point before anything is read, but only once every worker has restored
-    /// it: a commit lets older checkpoints go, and one of those may be needed if this one is damaged.
+    /// Stores the starting checkpoint before anything is read, but only once every worker has restored
+    /// it: storing one lets older checkpoints go, and one of those may be needed if this one is damaged.
     async fn start<'s>(
         &mut self,
         writer: Option<&'s CheckpointWriter>,
@@ -227,7 +228,7 @@ impl Coordinator<'_> {
                 states: base.map(|base| base.states).unwrap_or_default(),
             })));
         self.collect(&tracker.meta).await;
-        self.commit(&mut tracker, Vec::new(), false, Instant::now())
+        self.complete(&mut tracker, Vec::new(), false, Instant::now())
             .await?;
         self.shared.broadcast(&CoordinatorMessage::Go);
         Ok(tracker)
@@ -236,28 +237,30 @@ impl Coordinator<'_> {
     pub(super) async fn checkpoint(
         &mut self,
         tracker: &mut CheckpointTracker<'_>,
-        checkpoint: Checkpoint,
+        checkpoint: CheckpointOptions,
     ) -> Result<(), Fault> {
         let began = Instant::now();
         (self.shared).broadcast(&CoordinatorMessage::Checkpoint(tracker.epoch, checkpoint));
         let acks = self.collect(&tracker.meta).await;
         tracker.meta.totals = self.shared.aggregator.lock().totals();
         let is_failing = matches!(*self.shared.ending.borrow(), Some(Err(_)));
-        self.commit(tracker, acks, !is_failing, began).await?;
+        self.complete(tracker, acks, !is_failing, began).await?;
         self.shared
-            .broadcast(&CoordinatorMessage::Committed(tracker.meta.positions()));
+            .broadcast(&CoordinatorMessage::CheckpointComplete(
+                tracker.meta.positions(),
+            ));
         self.publish_progress(&tracker.meta);
         Ok(())
     }
 
-    async fn commit(
+    async fn complete(
         &self,
         tracker: &mut CheckpointTracker<'_>,
         acks: Vec<CheckpointAck>,
-        is_proof: bool,
+        marks_revision_good: bool,
         began: Instant,
     ) -> Result<(), Fault> {
-        if let Some(manifest) = tracker.store(acks, is_proof).await? {
+        if let Some(manifest) = tracker.store(acks, marks_revision_good).await? {
             let status = CheckpointStatus {
                 batch_id: manifest.batch_id,
                 time: manifest.time,

@@ -20,7 +20,7 @@ pub struct CoordinatorState {
     pub workers: Vec<LinkSender<CoordinatorMessage>>,
     pub aggregator: Arc<Mutex<MetricsAggregator>>,
     /// Until when the claim lets the query write. None before there is one.
-    pub lease: Mutex<Option<Lease>>,
+    pub lease: Mutex<Option<ClaimLease>>,
     /// Once set, how the attempt ends after its last checkpoint.
     pub ending: watch::Sender<Option<Result<(), Fault>>>,
     /// From each worker, at the end of each step of a batch.
@@ -32,7 +32,8 @@ pub struct CoordinatorState {
     pub checkpoint_requested: Notify,
 }
 
-pub enum Lease {
+/// Worker 0's lease in the store, which no worker's write lease outlasts.
+pub enum ClaimLease {
     Claimed(watch::Receiver<Instant>),
     /// No checkpoints are kept, so there is nobody to make way for.
     Unneeded,
@@ -129,12 +130,12 @@ impl CoordinatorState {
         });
     }
 
-    /// In milliseconds. Among peers it is short, so that a survivor can soon count on the others
+    /// For how many milliseconds from its heartbeat a worker may write. Among peers it is short, so that a survivor can soon count on the others
     /// having stopped.
     fn write_lease(&self) -> Option<u64> {
         Some(match self.lease.lock().as_ref()? {
-            Lease::Unneeded => u64::MAX,
-            Lease::Claimed(lease) => {
+            ClaimLease::Unneeded => u64::MAX,
+            ClaimLease::Claimed(lease) => {
                 let left = lease.borrow().saturating_duration_since(Instant::now());
                 (if self.workers.len() > 1 {
                     left.min(PEER_TIMEOUT)

@@ -7,7 +7,7 @@ use rtq_plan::Trigger;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::coordinator::Coordinator;
-use super::protocol::{Checkpoint, CoordinatorMessage};
+use super::protocol::{CheckpointOptions, CoordinatorMessage};
 use super::tracker::CheckpointTracker;
 use crate::micro_batch::{BatchEnd, EndCause, MicroBatches, Next, StepReport};
 use crate::time::now;
@@ -39,7 +39,7 @@ impl Coordinator<'_> {
             batches.simulate(&job.plan, start, is_periodic);
         }
         let reads_files = job.reads_only_files();
-        let mut checkpoint = Checkpoint::default();
+        let mut checkpoint = CheckpointOptions::default();
         while !checkpoint.is_last {
             let due = Instant::now() + job.plan.checkpoint_interval;
             let end = self.read_batch(tracker, &mut batches).await?;
@@ -49,14 +49,14 @@ impl Coordinator<'_> {
                 Some(EndCause::Memory) => shared.aggregator.lock().end_batch_early(),
                 Some(EndCause::Read) | None => {}
             }
-            checkpoint = Checkpoint {
+            checkpoint = CheckpointOptions {
                 is_last: shared.ending.borrow().is_some(),
                 watermarks: end.map(|end| end.watermarks),
             };
             self.checkpoint_batch(tracker, &batches, checkpoint.clone())
                 .await?;
             if cause == Some(EndCause::SourcesEnded) {
-                shared.broadcast(&CoordinatorMessage::Completed);
+                shared.broadcast(&CoordinatorMessage::SourcesEnded);
             }
             if cause == Some(EndCause::Read) && is_periodic && !reads_files {
                 self.wait_for_checkpoint(due, &tracker.meta).await;
@@ -119,7 +119,7 @@ impl Coordinator<'_> {
                     Some(wakeup) => {
                         // A source asks for one to get new splits, which belong in this batch.
                         is_stale |= matches!(wakeup, Wakeup::CheckpointRequested);
-                        self.checkpoint_batch(tracker, batches, Checkpoint::default())
+                        self.checkpoint_batch(tracker, batches, CheckpointOptions::default())
                             .await?;
                         *due = self.next_checkpoint();
                     }
@@ -140,7 +140,7 @@ impl Coordinator<'_> {
         &mut self,
         tracker: &mut CheckpointTracker<'_>,
         batches: &MicroBatches,
-        checkpoint: Checkpoint,
+        checkpoint: CheckpointOptions,
     ) -> Result<(), Fault> {
         if let Some(run) = &mut tracker.meta.run {
             run.batches = batches.clone();

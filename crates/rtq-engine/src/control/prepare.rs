@@ -1,18 +1,14 @@
 //! The first phase of a checkpoint's commit on one worker: all of the epoch's output becomes durable.
 
-use std::collections::BTreeMap;
-
 use rtq_api::Fault;
-use rtq_connectors::{Committable, DeadLetter, SinkEvent};
+use rtq_connectors::{DeadLetter, SinkEvent};
 use tokio::sync::watch;
 
+use crate::checkpoint::Committables;
 use crate::ids::Epoch;
 use crate::report::Report;
 use crate::sinks;
 use crate::task::WorkerContext;
-
-/// By the sink's name.
-type Committables = BTreeMap<String, Vec<Committable>>;
 
 /// The sinks that have prepared the epoch in flight.
 #[derive(Default)]

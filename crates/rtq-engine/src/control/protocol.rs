@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use rtq_api::Fault;
-use rtq_connectors::Committable;
 use rtq_state::{ClaimNumber, StateFile, StateManifest};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{CheckpointMeta, Positions, SplitMeta};
+use crate::checkpoint::{CheckpointMeta, Committables, Positions, SplitMeta};
 use crate::ids::Epoch;
 use crate::metrics::WorkerMetrics;
 use crate::micro_batch::{Step, StepReport};
@@ -24,18 +23,20 @@ pub enum CoordinatorMessage {
     Go,
     /// With a batch trigger, what the sources are to read next.
     Step(Box<Step>),
-    Checkpoint(Epoch, Checkpoint),
-    Committed(Positions),
-    /// The checkpoint just committed has all that the sources will ever give.
-    Completed,
+    Checkpoint(Epoch, CheckpointOptions),
+    /// The checkpoint is stored, and the sinks have committed its output.
+    CheckpointComplete(Positions),
+    /// The checkpoint just completed has all that the sources will ever give.
+    SourcesEnded,
+    /// The attempt is over on all workers, with this outcome.
     Ended(Result<(), Fault>),
 }
 
 /// How an epoch is to end.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Checkpoint {
+pub struct CheckpointOptions {
     pub is_last: bool,
-    /// By source, if a batch ends with it.
+    /// Each source's last watermark of the micro-batch, if this checkpoint ends one.
     pub watermarks: Option<Vec<i64>>,
 }
 
@@ -85,8 +86,7 @@ pub struct CheckpointAck {
     pub sources: BTreeMap<String, Vec<SplitMeta>>,
     /// By the state's name.
     pub states: BTreeMap<String, StateAck>,
-    /// By the sink's name.
-    pub committables: BTreeMap<String, Vec<Committable>>,
+    pub committables: Committables,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -23,17 +23,21 @@ pub async fn starting_point(
     connectors: &Connectors,
     run: u64,
 ) -> Result<CheckpointMeta, Fault> {
-    // The last attempt may have ended between storing its checkpoint and committing the output.
-    if let Some(latest) = writer.and_then(CheckpointWriter::base) {
-        let committables = CheckpointMeta::of(&latest)?.committables;
-        connectors
-            .commit_output(latest.batch_id, committables)
-            .await?;
+    let mut base = Base::default();
+    if let Some((checkpoints, writer)) = job.checkpoints.as_ref().zip(writer) {
+        let latest = writer.base();
+        if let Some(latest) = &latest {
+            connectors.recover_output(latest).await?;
+        }
+        base = prepare_base(&job.plan, checkpoints, writer).await?;
+        // A reset may go on from another location's checkpoint, whose output may be waiting too.
+        if let Some(chosen) = writer
+            .base()
+            .filter(|it| latest.is_none_or(|latest| latest.meta != it.meta))
+        {
+            connectors.recover_output(&chosen).await?;
+        }
     }
-    let base = match job.checkpoints.as_ref().zip(writer) {
-        Some((checkpoints, writer)) => prepare_base(&job.plan, checkpoints, writer).await?,
-        None => Base::default(),
-    };
     let stored = base.meta;
     let (job, enumerators) = (job.clone(), connectors.enumerators.clone());
     off_thread(move || {

@@ -26,17 +26,23 @@ pub struct CheckpointTracker<'a> {
 
 impl CheckpointTracker<'_> {
     /// Writes the epoch's manifest, which is the moment at which its checkpoint comes to exist.
-    /// `is_proof` says whether it shows that the revision works.
+    /// With `marks_revision_good`, the Kubernetes operator will no longer roll this revision of the query back.
     pub async fn store(
         &mut self,
         acks: Vec<CheckpointAck>,
-        is_proof: bool,
+        marks_revision_good: bool,
     ) -> Result<Option<Manifest>, Fault> {
+        // The starting checkpoint has none, and must hold the splits that the readers were opened with.
+        let is_start = acks.is_empty();
         let states = self.merge(acks)?;
-        self.connectors.before_commit(&mut self.meta).await?;
+        if !is_start {
+            self.connectors.before_store(&mut self.meta).await?;
+        }
         // A rollback must not go back over output that a sink has committed.
-        self.meta
-            .stamp(self.epoch, is_proof || !self.meta.committables.is_empty());
+        self.meta.update_last_good(
+            self.epoch,
+            marks_revision_good || !self.meta.committables.is_empty(),
+        );
         self.epoch += 1;
         let Some(writer) = self.writer else {
             return Ok(None);
@@ -47,7 +53,7 @@ impl CheckpointTracker<'_> {
             .commit(Commit { meta, states })
             .await
             .map_err(from_state)?;
-        self.connectors.after_commit(self.meta.positions()).await?;
+        self.connectors.after_store(self.meta.positions()).await?;
         Ok(Some(manifest))
     }
 

@@ -109,7 +109,7 @@ impl Worker<'_> {
                     match message.ok_or_else(|| peer_lost("worker 0 has gone"))? {
                         CoordinatorMessage::Ended(outcome) => return outcome,
                         CoordinatorMessage::HeartbeatAck(ack) => self.take_heartbeat_ack(&ack, &mut leased),
-                        CoordinatorMessage::Completed => self.report.send_modify(|report| report.completed = true),
+                        CoordinatorMessage::SourcesEnded => self.report.send_modify(|report| report.completed = true),
                         message => {
                             // The first write lease needn't wait for the next heartbeat.
                             if matches!(message, CoordinatorMessage::Start(_)) {
@@ -246,7 +246,12 @@ impl Worker<'_> {
             context: context.clone(),
             metrics,
         });
-        for (index, sink) in context.sinks.iter().enumerate() {
+        for (index, sink) in context
+            .sinks
+            .iter()
+            .chain(context.dead_letters.sink())
+            .enumerate()
+        {
             let (query, signals) = (&self.job.query, self.signals.clone());
             sink.begin(WriterFence {
                 query: format!("{}/{}", query.namespace, query.name),
@@ -270,6 +275,7 @@ impl Worker<'_> {
         mut events: mpsc::UnboundedReceiver<Event>,
     ) -> Result<Infallible, Fault> {
         let Running { context, metrics } = running;
+        let task_count = metrics.len();
         let mut refreshes = JoinSet::new();
         refreshes.spawn(context.tables.clone().keep_fresh());
         // One checkpoint is in flight at a time, and passes through these in order.
@@ -291,7 +297,7 @@ impl Worker<'_> {
                         self.signals.begin_step(*step);
                         context.wake_all();
                     }
-                    CoordinatorMessage::Committed(positions) => {
+                    CoordinatorMessage::CheckpointComplete(positions) => {
                         self.signals.set_committed(positions);
                         self.report.send_modify(|report| report.committed = true);
                     }
@@ -308,11 +314,11 @@ impl Worker<'_> {
                 },
                 Some(result) = upload.join_next() => stored = Some(result.map_err(internal)??),
             }
-            if step_ends.len() == metrics.len() {
+            if step_ends.len() == task_count {
                 let report = step_report(context, std::mem::take(&mut step_ends));
                 self.coordinator.send(WorkerMessage::StepEnded(report));
             }
-            if let Some(epoch) = ordered.take_if(|_| snapshots.len() == metrics.len()) {
+            if let Some(epoch) = ordered.take_if(|_| snapshots.len() == task_count) {
                 let ack = upload::store(
                     self.job.clone(),
                     start.claim,

@@ -121,11 +121,11 @@ impl Builder<'_, '_> {
                 }
 
                 // A frontier is empty only when its senders are being torn down, which ends no epoch.
-                let arrived = frontiers
+                let frontier = frontiers
                     .iter()
                     .map(|input| input.frontier().first().map_or(0, |time| time / 2));
                 let epoch = running.epoch();
-                match running.step(arrived.min().unwrap_or(0), tick.take()) {
+                match running.poll(frontier.min().unwrap_or(0), tick.take()) {
                     Ok(true) => again.activate(),
                     Ok(false) => {}
                     Err(fault) => {
@@ -154,6 +154,7 @@ impl Builder<'_, '_> {
                     channel.send(credit.into());
                     channel.done();
                 }
+                // This is the barrier: later stages see their frontier pass the epoch.
                 if running.epoch() > epoch {
                     let time = 2 * running.epoch();
                     sending

@@ -1,5 +1,5 @@
-//! A task's input. It aligns barriers: the messages of a later epoch wait until the task has ended
-//! its own. It also combines the senders' watermarks, and returns credits for what the task has taken.
+//! A task's input. The messages of a later epoch wait here until the task has ended its own, which
+//! aligns a checkpoint. It also combines the senders' watermarks, and returns credits for what the task has taken.
 
 use std::collections::{BTreeMap, VecDeque};
 

@@ -1,4 +1,4 @@
-//! Wakes a task at a time, without asking its thread for the same wake-up after every step.
+//! Wakes a task at a time, without asking its thread for the same wake-up after every poll.
 
 use std::time::{Duration, Instant};
 

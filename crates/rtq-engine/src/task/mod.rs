@@ -109,7 +109,7 @@ impl Task {
         }
     }
 
-    /// How soon it must be stepped even if nothing arrives, unless it has said so before.
+    /// How soon it must be polled even if nothing arrives, unless it has said so before.
     pub fn take_alarm(&mut self) -> Option<Duration> {
         let delay = match &self.input {
             Input::Source(task) => task.delay(&self.cx),
@@ -119,7 +119,7 @@ impl Task {
         self.alarm.set(delay?)
     }
 
-    /// Tells the clock how things stand after a step, in which it sent `messages` more than it received.
+    /// Tells the clock how things stand after a poll, in which it sent `messages` more than it received.
     pub fn report_to_clock(&self, messages: i64) {
         let Self { input, cx, .. } = self;
         let wait = || match input {
@@ -135,14 +135,14 @@ impl Task {
 
     /// Does about a batch of work, or ends the epoch, and says whether there is more to do now.
     /// What it leaves in the output gate is of the epoch that it was in when called.
-    /// Every message of the epochs before `arrived` has been received.
-    pub fn step(&mut self, arrived: Epoch, tick: bool) -> Result<bool, Fault> {
+    /// `frontier` is the first epoch of which a message may still arrive.
+    pub fn poll(&mut self, frontier: Epoch, tick: bool) -> Result<bool, Fault> {
         self.cx.metrics.lock().set_activity(Activity::Busy);
         self.cx.is_tick_due |= tick;
         let more = match &mut self.input {
-            Input::Source(task) => task.step(&mut self.cx),
-            Input::Shuffle(task) => task.step(&mut self.cx, arrived),
-            Input::Processor(task) => task.step(&mut self.cx, arrived),
+            Input::Source(task) => task.poll(&mut self.cx),
+            Input::Shuffle(task) => task.poll(&mut self.cx, frontier),
+            Input::Processor(task) => task.poll(&mut self.cx, frontier),
         }?;
         let rest = match (&self.input, self.cx.rest(more)) {
             (Input::Processor(task), Activity::Idle) if task.is_busy() => Activity::Busy,
@@ -172,7 +172,7 @@ impl TaskContext {
             && std::mem::take(&mut self.is_tick_due)
     }
 
-    /// What the task does until its next step.
+    /// What the task does until its next poll.
     fn rest(&self, has_more: bool) -> Activity {
         match self.output_gate.backpressure() {
             Some(waiting) => waiting,
@@ -184,7 +184,7 @@ impl TaskContext {
     }
 
     /// Takes shuffled rows down the chains as far as it can now, and says whether all are through.
-    fn finish_chains(&mut self, step: &str) -> Result<bool, Fault> {
+    fn finish_chains(&mut self, name: &str) -> Result<bool, Fault> {
         while self.chains.is_busy() && !self.is_blocked() {
             let (context, stage) = (&self.context, self.task_id.stage);
             let outcome =
@@ -195,17 +195,17 @@ impl TaskContext {
             if let Some(Outcome::Bad(row, fault)) = outcome
                 && let Some(row) = self.chains.row(row)
             {
-                (context.dead_letters).send_row(self.epoch, step, &row, fault)?;
+                (context.dead_letters).send_row(self.epoch, name, &row, fault)?;
             }
         }
         Ok(!self.chains.is_busy())
     }
 
-    /// Shows the size of the step's state, and moves what it is charged there from `*charged`.
-    fn account(&self, step: &str, charged: &mut u64, size: Size) -> Result<(), Fault> {
+    /// Shows the size of the operator's state, and moves what it is charged there from `*charged`.
+    fn account(&self, name: &str, charged: &mut u64, size: Size) -> Result<(), Fault> {
         let counters = &mut self.metrics.lock().counters;
         (counters.state_rows, counters.state_bytes) = (size.entries, size.bytes);
-        self.context.budget.charge(step, charged, size.bytes)
+        self.context.budget.charge(name, charged, size.bytes)
     }
 
     /// Tells the later stages and the coordinator that all of a batch's step has been processed here.
@@ -217,6 +217,7 @@ impl TaskContext {
         });
     }
 
+    /// `dataflow::stage` sees the new epoch and moves the task's capability on, which is the barrier.
     fn close_epoch(&mut self, snapshot: Snapshot) {
         self.context.send(Event::Closed {
             stage: self.task_id.stage,

@@ -16,7 +16,7 @@ pub struct OperatorTask {
     /// None in a repartition.
     operator: Option<Box<dyn Operator>>,
     /// Names the stage in errors and dead letters.
-    step: String,
+    name: String,
     /// Rows that the operator has yet to take, because it had enough output for one batch.
     unread: Option<(usize, RecordBatch, LatencyMarker)>,
     /// Whether the watermark waits for the operator to emit what it closes.
@@ -34,14 +34,14 @@ impl OperatorTask {
         charged: u64,
         watermark: i64,
     ) -> Self {
-        let step = match &context.plan.stages[task_id.stage].input {
+        let name = match &context.plan.stages[task_id.stage].input {
             StageInput::Stateful { id, .. } => id.name.clone(),
             _ => format!("stage {}", task_id.stage),
         };
         Self {
             input_gate: InputGate::new(task_id, context.input_channels(task_id.stage), watermark),
             operator,
-            step,
+            name,
             unread: None,
             is_closing: false,
             oldest: None,
@@ -49,9 +49,9 @@ impl OperatorTask {
         }
     }
 
-    pub(super) fn step(&mut self, cx: &mut TaskContext, arrived: Epoch) -> Result<bool, Fault> {
+    pub(super) fn poll(&mut self, cx: &mut TaskContext, frontier: Epoch) -> Result<bool, Fault> {
         if !self.has_work(cx) {
-            if arrived <= cx.epoch {
+            if frontier <= cx.epoch {
                 return Ok(false);
             }
             if let Some(operator) = &mut self.operator
@@ -81,10 +81,10 @@ impl OperatorTask {
             self.take_input(cx)?;
             self.account(cx)?;
         }
-        if !cx.finish_chains(&self.step)? {
+        if !cx.finish_chains(&self.name)? {
             return Ok(false);
         }
-        Ok(self.has_work(cx) || arrived > cx.epoch)
+        Ok(self.has_work(cx) || frontier > cx.epoch)
     }
 
     pub(super) fn wait(&self) -> Wait {
@@ -152,7 +152,7 @@ impl OperatorTask {
 
     fn release(&self, cx: &mut TaskContext, emitted: Emitted) -> Result<(), Fault> {
         for (row, fault) in emitted.failed {
-            (cx.context.dead_letters).send_row(cx.epoch, &self.step, &row, fault)?;
+            (cx.context.dead_letters).send_row(cx.epoch, &self.name, &row, fault)?;
         }
         let age = self.oldest.unwrap_or_else(LatencyMarker::fresh);
         cx.chains.begin(emitted.output, age, Vec::new(), &[]);
@@ -174,11 +174,11 @@ impl OperatorTask {
         let processed = operator.process(side, &rows, self.input_gate.watermarks.watermark())?;
         let dead_letters = &cx.context.dead_letters;
         for (row, fault) in processed.failed {
-            dead_letters.send_row(cx.epoch, &self.step, &row, fault)?;
+            dead_letters.send_row(cx.epoch, &self.name, &row, fault)?;
         }
         if !processed.late.is_empty() {
             cx.metrics.lock().counters.late_rows += processed.late.len() as u64;
-            dead_letters.send_late(cx.epoch, &self.step, &rows, &processed.late)?;
+            dead_letters.send_late(cx.epoch, &self.name, &rows, &processed.late)?;
         }
         if let StageInput::Stateful { operator, .. } =
             &cx.context.plan.stages[cx.task_id.stage].input
@@ -203,6 +203,6 @@ impl OperatorTask {
         let Some(operator) = &self.operator else {
             return Ok(());
         };
-        cx.account(&self.step, &mut self.charged, operator.size())
+        cx.account(&self.name, &mut self.charged, operator.size())
     }
 }

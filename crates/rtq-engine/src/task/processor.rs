@@ -25,7 +25,7 @@ pub struct ProcessorTask {
     pub(super) input_gate: InputGate,
     processor: Running,
     /// Names the stage in errors and dead letters.
-    step: String,
+    name: String,
     /// Whether a later stage goes by the watermark.
     passes_watermark: bool,
     /// What is left of this task's share of the initial state.
@@ -44,7 +44,7 @@ impl ProcessorTask {
     pub fn new(
         context: &WorkerContext,
         task_id: TaskId,
-        step: &str,
+        name: &str,
         (processor, charged): (Running, u64),
         watermark: i64,
         initial: Option<RecordBatch>,
@@ -53,7 +53,7 @@ impl ProcessorTask {
         Self {
             input_gate: InputGate::new(task_id, context.input_channels(task_id.stage), watermark),
             processor,
-            step: step.to_owned(),
+            name: name.to_owned(),
             passes_watermark: targets.any(|to| context.graph.carries_watermark(task_id.stage, to)),
             initial: initial.filter(|rows| rows.num_rows() > 0),
             age: LatencyMarker::fresh(),
@@ -63,17 +63,17 @@ impl ProcessorTask {
         }
     }
 
-    pub(super) fn step(&mut self, cx: &mut TaskContext, arrived: Epoch) -> Result<bool, Fault> {
-        if !cx.finish_chains(&self.step)? {
+    pub(super) fn poll(&mut self, cx: &mut TaskContext, frontier: Epoch) -> Result<bool, Fault> {
+        if !cx.finish_chains(&self.name)? {
             return Ok(false);
         }
         if let Some(reply) = self.processor.poll()? {
             for (row, fault) in reply.failed {
-                (cx.context.dead_letters).send_row(cx.epoch, &self.step, &row, fault)?;
+                (cx.context.dead_letters).send_row(cx.epoch, &self.name, &row, fault)?;
             }
-            cx.account(&self.step, &mut self.charged, self.processor.size())?;
+            cx.account(&self.name, &mut self.charged, self.processor.size())?;
             cx.chains.begin(reply.output, self.age, Vec::new(), &[]);
-            if !cx.finish_chains(&self.step)? {
+            if !cx.finish_chains(&self.name)? {
                 return Ok(false);
             }
         }
@@ -94,7 +94,7 @@ impl ProcessorTask {
             cx.end_step(None, self.processor.size().live_bytes);
         }
         let has_input = self.initial.is_some() || self.input_gate.has(cx.epoch);
-        let is_ending = !has_input && arrived > cx.epoch;
+        let is_ending = !has_input && frontier > cx.epoch;
         if is_ending && !self.owes_timers(cx) {
             return self.close_epoch(cx);
         }
@@ -136,7 +136,7 @@ impl ProcessorTask {
         self.processor.is_busy()
     }
 
-    /// How soon the task must be stepped even if nothing arrives.
+    /// How soon the task must be polled even if nothing arrives.
     pub(super) fn delay(&self, cx: &TaskContext) -> Option<Duration> {
         // Whatever holds the task up wakes it when it is over.
         let is_held_up = self.processor.is_busy() || cx.chains.is_busy() || cx.is_blocked();
@@ -243,7 +243,7 @@ impl ProcessorTask {
         let is_late = |&row: &u32| time_at(times, row as usize).is_some_and(|it| it < watermark);
         let (late, on_time): (Vec<_>, Vec<_>) = (0..rows.num_rows() as u32).partition(is_late);
         cx.metrics.lock().counters.late_rows += late.len() as u64;
-        (cx.context.dead_letters).send_late(cx.epoch, &self.step, &rows, &late)?;
+        (cx.context.dead_letters).send_late(cx.epoch, &self.name, &rows, &late)?;
         take_rows(&rows, &on_time)
     }
 
@@ -258,7 +258,7 @@ impl ProcessorTask {
             Some(_) => {}
         }
         let (changes, variables) = self.processor.take_changes()?;
-        cx.account(&self.step, &mut self.charged, self.processor.size())?;
+        cx.account(&self.name, &mut self.charged, self.processor.size())?;
         self.input_gate.end(cx.epoch);
         cx.close_epoch(Snapshot::State {
             changes,

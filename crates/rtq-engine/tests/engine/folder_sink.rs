@@ -1,7 +1,7 @@
 //! The worked example of a sink in CONTRIBUTING.md. It writes each row exactly once, as files of
 //! JSON Lines in a folder.
 //!
-//! A worker stages each epoch's rows in a hidden file. Its name is the committable, and the committer
+//! A worker stages each epoch's rows in a hidden file. Its path is the committable, and the committer
 //! renames the file once the checkpoint is stored. What a failed attempt staged is never renamed.
 
 use std::collections::BTreeMap;
@@ -21,9 +21,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone)]
 pub struct FolderSink(pub PathBuf);
 
-/// A file's name once it is committed. Until then it has a dot in front.
 #[derive(Serialize, Deserialize)]
-struct Staged(String);
+struct Staged {
+    folder: PathBuf,
+    /// Until the file is committed, it has a dot in front.
+    name: String,
+}
 
 impl Stored for Staged {
     const KEY: &'static str = "stagedFile";
@@ -56,19 +59,20 @@ impl Sink for FolderSink {
 }
 
 impl Committer for FolderSink {
-    fn commit(&mut self, _batch_id: u64, committables: &[Committable]) -> Result<(), Fault> {
+    fn commit(&mut self, _epoch: u64, committables: &[Committable]) -> Result<(), Fault> {
         for committable in committables {
-            // A file that is already there was committed by an earlier attempt.
-            if let Some(Staged(name)) = committable.read()?
-                && !self.0.join(&name).exists()
-            {
-                fs::rename(self.0.join(format!(".{name}")), self.0.join(name))
-                    .map_err(write_failed)?;
+            let Some(Staged { folder, name }) = committable.read()? else {
+                continue;
+            };
+            match fs::rename(folder.join(format!(".{name}")), folder.join(name)) {
+                // An earlier call has committed it.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                renamed => {
+                    (renamed.and_then(|()| File::open(folder)?.sync_all())).map_err(write_failed)?
+                }
             }
         }
-        File::open(&self.0)
-            .and_then(|folder| folder.sync_all())
-            .map_err(write_failed)
+        Ok(())
     }
 }
 
@@ -146,7 +150,13 @@ fn stage(folder: &Path, queue: &mpsc::Receiver<Request>, shared: &Shared) -> io:
                     Entry::Vacant(entry) => {
                         let name = format!("{epoch}-{}.jsonl", uuid::Uuid::new_v4());
                         let file = File::create(folder.join(format!(".{name}")))?;
-                        entry.insert((Staged(name), file))
+                        entry.insert((
+                            Staged {
+                                folder: folder.into(),
+                                name,
+                            },
+                            file,
+                        ))
                     }
                 };
                 let (encoded, mut text) = (encoder.rows(&rows), Vec::new());

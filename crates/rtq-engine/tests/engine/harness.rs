@@ -119,8 +119,9 @@ impl World {
                 earlier_time_zone: None,
                 store: Store::open(folder.to_str().unwrap(), &BTreeMap::new()).unwrap(),
                 revision: None,
+                reset_store: (spec.reset.as_ref().and_then(|it| it.from_location.as_ref()))
+                    .map(|it| Store::open(it, &BTreeMap::new()).unwrap()),
                 reset: spec.reset,
-                reset_store: None,
             }),
             threads: self.threads,
             memory_bytes: self.memory_bytes,

@@ -103,10 +103,10 @@ impl Sink for Unreliable {
 }
 
 impl Committer for Unreliable {
-    fn commit(&mut self, batch_id: u64, committables: &[Committable]) -> Result<(), Fault> {
+    fn commit(&mut self, epoch: u64, committables: &[Committable]) -> Result<(), Fault> {
         match self.is_down.load(SeqCst) {
             true => Err(Fault::outage("DOWN", "down")),
-            false => self.sink.commit(batch_id, committables),
+            false => self.sink.commit(epoch, committables),
         }
     }
 }
@@ -152,6 +152,30 @@ fn output_that_was_checkpointed_and_not_committed_is_committed_once_by_the_next_
             Vec::from_iter(numbers(0..150))
         );
     }
+}
+
+#[test]
+fn output_that_waits_to_be_committed_survives_a_new_name_and_a_new_location() {
+    let [old, new, output] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+    let mut world = World::new(spec("n BIGINT", "SELECT n FROM s"));
+    let sink = FolderSink(output.path().into());
+    let down = Unreliable {
+        sink: sink.clone(),
+        is_down: Arc::new(true.into()),
+    };
+    world.sinks.insert("sink".to_owned(), Arc::new(down));
+    world.push(numbers(0..100));
+    assert_eq!(world.run(Some(old.path())).unwrap_err().code, "DOWN");
+
+    let location = old.path().to_str().unwrap();
+    world.spec["sinks"] = json!([{ "name": "renamed", "console": {} }]);
+    world.spec["reset"] = json!({ "id": "move", "fromLocation": location });
+    world.sinks.insert("renamed".to_owned(), Arc::new(sink));
+    world.run(Some(new.path())).unwrap();
+    assert_eq!(
+        rows_in(output.path(), false),
+        Vec::from_iter(numbers(0..100))
+    );
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod msk;
 mod oidc;
 mod renewal;
 mod token;
+mod token_cache;
 
 use rdkafka::ClientConfig;
 use rtq_api::{Fault, KafkaConnection, KafkaSasl, SaslMechanism};

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use rtq_api::{Fault, KafkaConnection, KafkaSasl};
 
 use super::token::{self, Token};
+use super::token_cache;
 use super::{Diagnosis, read_login, uses_tokens};
 use crate::kafka::native::{Client, WeakClient};
 use crate::{Secrets, threads};
@@ -90,7 +91,7 @@ impl Renewal {
 
     fn renew_token(&mut self, client: &Client, sasl: &KafkaSasl) -> Result<(), Fault> {
         self.asked = Instant::now();
-        let token = token::obtain(sasl, &self.secrets, self.token.as_ref())?;
+        let token = token_cache::obtain(sasl, &self.secrets, self.token.as_ref())?;
         let extensions = sasl.oidc.iter().flat_map(|oidc| &oidc.extensions);
         if !client.set_token(&token.value, token.expires, extensions) {
             return Err(token::unavailable(

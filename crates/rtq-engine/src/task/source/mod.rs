@@ -59,7 +59,7 @@ impl SourceTask {
         }
     }
 
-    pub(super) fn step(&mut self, cx: &mut TaskContext) -> Result<bool, Fault> {
+    pub(super) fn poll(&mut self, cx: &mut TaskContext) -> Result<bool, Fault> {
         let (name, signals) = (
             &cx.context.plan.sources[self.index].name,
             &cx.context.signals,
@@ -101,7 +101,7 @@ impl SourceTask {
         Ok(more && self.reader.throttle().is_none())
     }
 
-    /// How soon the task must be stepped even if nothing arrives.
+    /// How soon the task must be polled even if nothing arrives.
     pub(super) fn delay(&self, cx: &TaskContext) -> Option<Duration> {
         let until_next_record = || {
             let time = self.reader.source.next_record_time()?;
@@ -284,7 +284,7 @@ impl SourceTask {
         cx.metrics.lock().counters.event_time = self.watermarks.clocks.metrics(watermark);
     }
 
-    /// Hands over the positions. Ending the epoch is what sends the barrier.
+    /// Hands over the positions, and ends the epoch.
     fn close_epoch(&mut self, cx: &mut TaskContext, is_last: bool) {
         self.tick(cx);
         if let Some(watermark) = cx.context.signals.closing_watermark(self.index) {
