@@ -100,7 +100,7 @@ impl<'a> Batch<'a> {
                 };
                 (target.plan.has_groups
                     && !rounding::is_exact(&written.column, column, row, target, text))
-                .then(|| errors::inexact_key(&written.column))
+                .then(|| errors::inexact_key(&written.column.name, &written.column.declared))
             });
             match incompatibility {
                 Some(fault) if row == 0 => return Err(fault),

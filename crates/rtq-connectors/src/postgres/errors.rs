@@ -12,8 +12,6 @@ use tokio_postgres::Error;
 use tokio_postgres::error::{DbError, Severity};
 
 use super::Target;
-use super::layout::Layout;
-use super::table::Column;
 
 /// The classes of SQLSTATE that are about the server, the session or the schema, whatever the row.
 const OUTAGE_CLASSES: [&str; 21] = [
@@ -58,12 +56,12 @@ pub(super) fn null_key() -> Fault {
 }
 
 /// Such a row would overwrite that of another group.
-pub(super) fn inexact_key(column: &Column) -> Fault {
+pub(super) fn inexact_key(column: &str, declared_type: &str) -> Fault {
     let message = format!(
         "The key's column `{}` is {}, and can't tell a row's value from others: it would be rounded, or is a time at \
          which the clocks of `timeZone` change. Use a type that holds it, such as timestamptz or numeric, or round it \
          in GROUP BY.",
-        column.name, column.declared
+        column, declared_type
     );
     Fault::terminal(rtq_codes::POSTGRES_KEY_NOT_EXACT, message)
 }
@@ -126,7 +124,12 @@ pub(super) enum Failure {
     Outage(Fault),
 }
 
-pub(super) fn of_write(target: &Target, layout: &Layout, error: &Error) -> Failure {
+/// `depends_on_rows` says whether the rows have a say in a column of the table.
+pub(super) fn of_write(
+    target: &Target,
+    depends_on_rows: impl Fn(&str) -> bool,
+    error: &Error,
+) -> Failure {
     let Some(error) = error.as_db_error() else {
         return Failure::Outage(of_setup(target, error));
     };
@@ -135,7 +138,7 @@ pub(super) fn of_write(target: &Target, layout: &Layout, error: &Error) -> Failu
     }
     let state = error.code().code();
     let cause = format!("{} (SQLSTATE {state})", explain(state));
-    if !is_about_rows(error, layout) {
+    if !is_about_rows(error, depends_on_rows) {
         let message = format!(
             "{} refuses writes: {cause}. Its log has more. Rows wait, and none is dropped.",
             target.server()
@@ -163,7 +166,7 @@ pub(super) fn of_write(target: &Target, layout: &Layout, error: &Error) -> Failu
 }
 
 /// A trigger may raise a code of its own, so it is outages that are listed.
-fn is_about_rows(error: &DbError, layout: &Layout) -> bool {
+fn is_about_rows(error: &DbError, depends_on_rows: impl Fn(&str) -> bool) -> bool {
     let state = error.code().code();
     match (state, error.routine()) {
         _ if error.parsed_severity() != Some(Severity::Error) => false,
@@ -174,9 +177,7 @@ fn is_about_rows(error: &DbError, layout: &Layout) -> bool {
         // The statement has been parsed, so outside a trigger this is a value's syntax.
         ("42601", _) => error.where_().is_none(),
         // A column that no row has a say in has become required.
-        ("23502", _) if error.where_().is_none() => {
-            (error.column()).is_none_or(|column| layout.depends_on_rows(column))
-        }
+        ("23502", _) if error.where_().is_none() => (error.column()).is_none_or(depends_on_rows),
         _ => !OUTAGE_CLASSES.iter().any(|class| state.starts_with(class)),
     }
 }

@@ -186,7 +186,8 @@ impl<'a> Writer<'a> {
                     return errors::unanswered();
                 }
             };
-            match answer.map_err(|error| errors::of_write(self.target, &session.layout, &error)) {
+            let depends_on_rows = |column: &str| session.layout.depends_on_rows(column);
+            match answer.map_err(|error| errors::of_write(self.target, depends_on_rows, &error)) {
                 Ok(1) => {
                     sequence += 1;
                     self.settle();
