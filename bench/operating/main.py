@@ -29,18 +29,20 @@ def _bound(it: Result) -> int:
 
 
 FIGURES: dict[str, Callable[[Result], object]] = {
-    "Operator's peak RSS, MiB": lambda it: _mib(it.peak_bytes),
-    "Its successor's, MiB": lambda it: _mib(it.successor_peak_bytes),
-    "Largest child's peak RSS, MiB": lambda it: _mib(it.child_peak_bytes),
-    "Operator and two children, at most, MiB": lambda it: _mib(_bound(it)),
-    "Invalid query to errors, median, s": lambda it: f"{median(it.invalid_seconds):.2f}",
-    "Invalid query to errors, slowest, s": lambda it: f"{max(it.invalid_seconds):.2f}",
-    "First apply to all Running, s": lambda it: f"{it.start_seconds:.0f}",
+    "The operator's peak RSS, MiB": lambda it: _mib(it.peak_bytes),
+    "The same after a restart, MiB": lambda it: _mib(it.successor_peak_bytes),
+    "The largest validation process's peak RSS, MiB": lambda it: _mib(it.child_peak_bytes),
+    "The operator and two validation processes, at most, MiB": lambda it: _mib(_bound(it)),
+    "From an invalid query to its errors, median, s": lambda it: (
+        f"{median(it.invalid_seconds):.2f}"
+    ),
+    "From an invalid query to its errors, slowest, s": lambda it: f"{max(it.invalid_seconds):.2f}",
+    "From the first apply until all are `Running`, s": lambda it: f"{it.start_seconds:.0f}",
     "API calls until then": lambda it: f"{sum(it.calls_to_start.values()):,}",
     "The same, for each query": lambda it: f"{sum(it.calls_to_start.values()) / it.queries:.1f}",
     f"API calls in {REST_SECONDS} s at rest": lambda it: it.calls_at_rest,
     "Writes among them": lambda it: it.writes_at_rest,
-    f"Writes in a successor's first {REST_SECONDS} s": lambda it: it.successor_writes,
+    f"Writes in the first {REST_SECONDS} s after a restart": lambda it: it.successor_writes,
     "CPU at rest, % of a core": lambda it: f"{it.cpu_percent_at_rest:.1f}",
 }
 
