@@ -151,7 +151,7 @@ class Drain:
 
 
 def private_bytes(process: Process) -> int:
-    """The peak has to be sampled. VmHWM less RssFile is too high once the kernel has dropped pages."""
+    """Callers sample the peak. VmHWM less RssFile is too high once the kernel drops pages."""
     return process.memory_bytes("RssAnon")
 
 

@@ -117,8 +117,6 @@ def test_an_access_key_in_a_secret_logs_in(msk, new_job, cleanup):
     msk.keys["AKIA"] = Credentials("AKIA", "canary")
     job = new_job()
     job.env |= without_keys(cleanup.enter_context(http_server(lambda _: (404, ""))))
-    on_msk(
-        job, username="AKIA", password=job.secret("password", "canary")
-    ).start().assert_healthy()
+    on_msk(job, username="AKIA", password=job.secret("password", "canary")).start().assert_healthy()
     assert job.workers.preflight() == []
     job.assert_no_leak()
