@@ -6,6 +6,7 @@ use rtq_connectors::{Secrets, kafka};
 use rtq_engine::Endpoints;
 use rtq_plan::{Plan, SinkPlan};
 
+use crate::connections::Connections;
 use crate::{lifecycle, pod, schemas};
 
 /// What was learned of the systems, and all that is wrong.
@@ -71,7 +72,7 @@ fn check(
         let stored = lifecycle::block_on(async {
             Ok(tokio::join!(
                 check_store(config, plan),
-                check_tables(config, plan)
+                check_tables(config, plan, connections)
             ))
         })?;
 
@@ -125,12 +126,15 @@ async fn check_store(config: &WorkerConfig, plan: &Plan) -> Vec<ValidationError>
         .unwrap_or_else(|fault| vec![at("spec.checkpointLocation", fault)])
 }
 
-async fn check_tables(config: &WorkerConfig, plan: &Plan) -> Vec<ValidationError> {
-    let connections = pod::connections(config, plan, false);
+async fn check_tables(
+    config: &WorkerConfig,
+    plan: &Plan,
+    connections: &Connections,
+) -> Vec<ValidationError> {
     let mut errors = Vec::new();
     for table in &plan.tables {
         if let Err(fault) =
-            rtq_engine::check_table(table, &connections, config.memory_limit_bytes).await
+            rtq_engine::check_table(table, connections, config.memory_limit_bytes).await
         {
             let index = config
                 .spec

@@ -44,19 +44,10 @@ impl Connectors {
 
     /// Lets the enumerators add and remove splits.
     pub async fn before_store(&self, meta: &mut CheckpointMeta) -> Result<(), Fault> {
-        let (this, mut positions) = (self.clone(), meta.positions());
-        let positions = off_thread(move || {
-            for (source, enumerator) in this
-                .job
-                .plan
-                .sources
-                .iter()
-                .zip(&mut *this.enumerators.lock())
-            {
-                let splits = positions.entry(source.name.clone()).or_default();
-                *splits = enumerator.before_store(std::mem::take(splits))?;
-            }
-            Ok(positions)
+        let positions = self.each_enumerator(meta.positions(), |enumerator, source, positions| {
+            let splits = positions.entry(source.to_owned()).or_default();
+            *splits = enumerator.before_store(std::mem::take(splits))?;
+            Ok(())
         });
         for (source, positions) in positions.await? {
             meta.replace(&source, positions);
@@ -65,18 +56,26 @@ impl Connectors {
     }
 
     pub async fn after_store(&self, positions: Positions) -> Result<(), Fault> {
-        let this = self.clone();
-        off_thread(move || {
-            for (source, enumerator) in this
-                .job
-                .plan
-                .sources
-                .iter()
-                .zip(&mut *this.enumerators.lock())
-            {
-                enumerator.after_store(&positions[&source.name]);
-            }
+        self.each_enumerator(positions, |enumerator, source, positions| {
+            enumerator.after_store(&positions[source]);
             Ok(())
+        })
+        .await
+        .map(drop)
+    }
+
+    /// `call` gets each enumerator with its source's name.
+    async fn each_enumerator(
+        &self,
+        mut positions: Positions,
+        call: fn(&mut dyn Enumerator, &str, &mut Positions) -> Result<(), Fault>,
+    ) -> Result<Positions, Fault> {
+        let (job, enumerators) = (self.job.clone(), self.enumerators.clone());
+        off_thread(move || {
+            for (source, enumerator) in job.plan.sources.iter().zip(&mut *enumerators.lock()) {
+                call(&mut **enumerator, &source.name, &mut positions)?;
+            }
+            Ok(positions)
         })
         .await
     }
